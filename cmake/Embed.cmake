@@ -1,0 +1,11 @@
+# Run as a script: writes OUTPUT, a table of every file below FOLDER, for engine/base/Installation.cpp.
+file(GLOB_RECURSE names RELATIVE "${FOLDER}" "${FOLDER}/*")
+set(rows "")
+foreach(name IN LISTS names)
+    file(READ "${FOLDER}/${name}" hex HEX)
+    string(LENGTH "${hex}" digits)
+    math(EXPR size "${digits} / 2")
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+    string(APPEND rows "EmbeddedFile{\"${name}\", {\"${escaped}\", ${size}}},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "${rows}")

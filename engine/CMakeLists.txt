@@ -1,0 +1,40 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED GLOBAL)
+find_package(magic_enum REQUIRED GLOBAL)
+find_package(nlohmann_json REQUIRED GLOBAL)
+find_package(PkgConfig REQUIRED)
+find_path(BOOST_INCLUDE_DIR boost/pfr.hpp REQUIRED)
+# Only CUDA's headers are needed to build; its libraries are loaded at run time.
+find_path(CUDA_INCLUDE_DIR nvrtc.h REQUIRED PATH_SUFFIXES include
+    HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH PATHS /usr/local/cuda /opt/cuda NO_CMAKE_PATH)
+
+# What all of our own code compiles with. None of it shows in the installed headers.
+add_library(engine_common INTERFACE)
+target_include_directories(engine_common INTERFACE "${PROJECT_SOURCE_DIR}")
+target_include_directories(engine_common SYSTEM INTERFACE "${BOOST_INCLUDE_DIR}")
+target_link_libraries(engine_common INTERFACE fmt::fmt magic_enum::magic_enum Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(cuda_headers INTERFACE)
+target_include_directories(cuda_headers SYSTEM INTERFACE "${CUDA_INCLUDE_DIR}")
+
+foreach(target engine_headers engine_hot_headers)
+    kernelpad_precompiled_headers(${target} ${KERNELPAD_STANDARD_HEADERS})
+    target_link_libraries(${target} PRIVATE engine_common)
+endforeach()
+target_compile_options(engine_hot_headers PRIVATE -O2)
+
+add_library(kernelpad_engine SHARED)
+set_target_properties(kernelpad_engine PROPERTIES OUTPUT_NAME kernelpad EXPORT_NAME Engine SOVERSION 0)
+target_compile_features(kernelpad_engine PUBLIC cxx_std_23)
+target_link_options(kernelpad_engine PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOURCE_DIR}" FILES
+    base/Error.h base/Job.h
+    compiler/Compiler.h compiler/Diagnostic.h compiler/Program.h
+    data/Type.h
+    device/Device.h device/Finding.h device/Launch.h)
+
+foreach(module base data compiler device gpu cpu analysis project runner)
+    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt")
+        add_subdirectory(${module})
+    endif()
+endforeach()

@@ -1,0 +1,79 @@
+#include "engine/base/Installation.h"
+
+#include "BuildSettings.h"
+
+#include <algorithm>
+#include <array>
+#include <dlfcn.h>
+
+namespace kernelpad {
+namespace {
+
+constexpr std::array embedded{
+#include "EmbeddedFiles.inc"
+};
+
+std::filesystem::path pathFromEnvironment(const char *variable)
+{
+    const char *value = std::getenv(variable);
+    return value ? value : "";
+}
+
+} // namespace
+
+std::string_view version()
+{
+    return KERNELPAD_VERSION;
+}
+
+std::filesystem::path installationRoot()
+{
+    Dl_info library{};
+    ::dladdr(&embedded, &library);
+    std::error_code ignored;
+    return std::filesystem::canonical(library.dli_fname, ignored).parent_path().parent_path();
+}
+
+std::filesystem::path resourceFolder()
+{
+    return installationRoot() / "share/kernelpad";
+}
+
+std::filesystem::path cacheFolder(std::string_view purpose)
+{
+    std::filesystem::path folder = pathFromEnvironment("XDG_CACHE_HOME");
+    if (folder.empty())
+        folder = pathFromEnvironment("HOME") / ".cache";
+    folder = folder / "kernelpad" / purpose;
+    std::error_code ignored; // Every cache works, more slowly, when it cannot be written.
+    std::filesystem::create_directories(folder, ignored);
+    return folder;
+}
+
+std::vector<std::filesystem::path> toolkitRoots()
+{
+    if (const auto chosen = pathFromEnvironment("KERNELPAD_CUDA_PATH"); !chosen.empty())
+        return {chosen};
+    std::vector<std::filesystem::path> roots{installationRoot() / "cuda",
+                                             KERNELPAD_BUILD_TOOLKIT,
+                                             pathFromEnvironment("CUDA_PATH"),
+                                             "/usr/local/cuda",
+                                             "/opt/cuda",
+                                             "/usr/lib/cuda",
+                                             "/usr"};
+    std::erase(roots, "");
+    return roots;
+}
+
+std::span<const EmbeddedFile> embeddedFiles()
+{
+    return embedded;
+}
+
+std::string_view embeddedFile(std::string_view name)
+{
+    const auto *found = std::ranges::find(embedded, name, &EmbeddedFile::name);
+    return found == embedded.end() ? std::string_view() : found->contents;
+}
+
+} // namespace kernelpad

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <vector>
+
+namespace kernelpad {
+
+std::string_view version();
+
+// The folder that holds bin/, lib/ and share/, found from the engine library's own place.
+std::filesystem::path installationRoot();
+// Examples, lessons, syntax definitions and icons.
+std::filesystem::path resourceFolder();
+// Created on demand below the user's cache folder.
+std::filesystem::path cacheFolder(std::string_view purpose);
+// Where a CUDA toolkit may be, best first. KERNELPAD_CUDA_PATH, when set, is the only place.
+std::vector<std::filesystem::path> toolkitRoots();
+
+// A file of resources/embedded/, compiled into the library so that a worker needs nothing beside it.
+struct EmbeddedFile {
+    std::string_view name;
+    std::string_view contents;
+};
+std::span<const EmbeddedFile> embeddedFiles();
+std::string_view embeddedFile(std::string_view name);
+
+} // namespace kernelpad

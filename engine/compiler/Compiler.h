@@ -1,0 +1,84 @@
+#pragma once
+
+#include "engine/base/Job.h"
+#include "engine/compiler/Program.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace kernelpad {
+
+enum class SourceKind : std::uint8_t { Cuda, Ptx, Cubin };
+
+struct Source {
+    std::string text;
+    std::string path = "kernel.cu"; // names it in diagnostics; its folder is searched for #include "..."
+    SourceKind kind = SourceKind::Cuda;
+    std::map<std::string, std::string> openFiles; // unsaved text of headers, by absolute path
+
+    // The kind follows the extension.
+    static Result<Source> fromFile(const std::filesystem::path &path);
+};
+
+// An option that is left out is not passed to NVRTC.
+struct CompileOptions {
+    std::vector<std::string> defines; // "TILE=16"
+    std::vector<std::string> includePaths;
+    std::optional<std::string> architecture; // "sm_90"
+    std::optional<std::string> standard; // "c++17"
+    std::optional<bool> flushToZero;
+    std::optional<bool> preciseSqrt;
+    std::optional<bool> preciseDivide;
+    std::optional<bool> fusedMultiplyAdd;
+    std::optional<bool> fastMath;
+    std::optional<int> maxRegisters;
+    std::vector<std::string> extra; // nvcc's flags are translated or dropped, with a note
+    bool strict = false; // no stand-in headers, everyday names or host code set aside
+
+    bool operator==(const CompileOptions &) const = default;
+};
+
+struct CompileRequest {
+    Source source;
+    CompileOptions options;
+    std::vector<std::string> kernels; // names to instantiate: "reduce<float, 256>". Plain kernels need no entry.
+    std::vector<std::string> types; // spellings to describe in Program::types; those the source lacks are left out
+    std::vector<Type> declaredStructs; // made in the table: declared for the source, unless it defines them itself
+    bool reflect = true; // off: no -G build, and parameters are known by size only
+    bool assemble = true; // off: no cubin and no resources, which is all that the CPU device needs
+    bool precompileHeaders = true; // off for variants that are each compiled once
+};
+
+// The flags that these options become, without those that the compiler adds for its own headers. Needs no NVRTC.
+std::vector<std::string> flagsFor(const CompileOptions &options);
+
+struct CompilerInfo {
+    int major = 0;
+    int minor = 0;
+    std::string library;
+    std::vector<std::string> includeFolders;
+    std::vector<std::string> architectures; // "sm_75", ...
+};
+
+// NVRTC, loaded at run time. Safe to use from several threads at once.
+class Compiler {
+public:
+    static Result<Compiler> load();
+
+    const CompilerInfo &info() const;
+
+    // Bad source gives a Program that is not `compiled`. An unchanged request whose headers are unchanged too
+    // returns the same Program at once. With no architecture, compiles for sm_90.
+    Result<std::shared_ptr<const Program>> compile(const CompileRequest &request, const Job &job = {}) const;
+
+private:
+    struct State;
+    explicit Compiler(std::shared_ptr<State> state)
+        : m_state(std::move(state))
+    {
+    }
+
+    std::shared_ptr<State> m_state;
+};
+
+} // namespace kernelpad

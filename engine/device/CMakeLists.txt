@@ -1,0 +1,1 @@
+kernelpad_engine_module(device LIBRARIES cuda_headers)

@@ -1,0 +1,35 @@
+#include "engine/device/Finding.h"
+
+#include <fmt/format.h>
+
+namespace kernelpad {
+
+std::string_view nameOf(FindingKind kind)
+{
+    switch (kind) {
+    case FindingKind::OutOfBounds: return "out_of_bounds";
+    case FindingKind::Misaligned: return "misaligned";
+    case FindingKind::Race: return "race";
+    case FindingKind::UninitializedRead: return "uninitialized_read";
+    case FindingKind::BarrierDivergence: return "barrier_divergence";
+    case FindingKind::InvalidWarpMask: return "invalid_warp_mask";
+    case FindingKind::Assert: return "assert";
+    case FindingKind::StackOverflow: return "stack_overflow";
+    case FindingKind::Deadlock: return "deadlock";
+    case FindingKind::Timeout: return "timeout";
+    case FindingKind::Fault: break;
+    }
+    return "fault";
+}
+
+std::string describe(Dim3 index)
+{
+    return fmt::format("({},{},{})", index.x, index.y, index.z);
+}
+
+std::string describe(const ThreadId &thread)
+{
+    return fmt::format("thread {} of block {}", describe(thread.thread), describe(thread.block));
+}
+
+} // namespace kernelpad

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/device/Finding.h"
+
+#include <chrono>
+#include <cstddef>
+#include <vector>
+
+namespace kernelpad {
+
+struct LaunchShape {
+    Dim3 grid;
+    Dim3 block;
+    std::uint64_t sharedBytes = 0; // dynamic
+
+    bool operator==(const LaunchShape &) const = default;
+};
+
+// Enough blocks for one thread an element.
+LaunchShape covering(std::uint64_t elements, std::uint32_t blockSize = 256);
+
+using ArgumentBytes = std::vector<std::byte>;
+
+constexpr std::size_t maxOutputBytes = std::size_t{1} << 20;
+
+struct Launch {
+    std::string symbol;
+    LaunchShape shape;
+    std::vector<ArgumentBytes> arguments; // one a parameter, each of the parameter's size
+    // The CPU device ends the launch with a Timeout finding. A kernel on a GPU cannot be ended; it is reported
+    // and abandoned, and the process must exit.
+    std::optional<std::chrono::steady_clock::time_point> deadline;
+};
+
+struct LaunchOutcome {
+    double milliseconds = 0; // on the CPU device, the time that the simulation took
+    std::string output; // from printf, up to maxOutputBytes
+    bool outputCut = false;
+    std::vector<Finding> findings;
+    bool finished = true; // false when a fault, an assert, a deadlock or the deadline ended it early
+};
+
+} // namespace kernelpad

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "engine/project/Project.h"
+
+namespace kernelpad {
+
+constexpr int projectFormat = 1;
+
+struct LoadedProject {
+    Project project;
+    std::vector<Diagnostic> warnings; // unknown keys
+};
+
+// Opens a .kpad file with its source, or a bare .cu, .ptx or .cubin as a project with no launch.
+Result<LoadedProject> loadProject(const std::filesystem::path &file);
+// `file` names it in messages and gives its folder. Reads the source that it names.
+Result<LoadedProject> parseProject(std::string_view text, const std::filesystem::path &file);
+
+// The .kpad text. It holds the code only when the project has no sourcePath.
+std::string formatProject(const Project &project);
+
+// A Value as TOML writes it inline, and back, for cells and forms. Text that is no TOML value is an expression,
+// so `A + 16` and `{ x = i % 3, y = 2 }` need no quotes.
+std::string formatValue(const Value &value);
+Value parseValue(std::string_view text);
+
+} // namespace kernelpad

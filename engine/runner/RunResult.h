@@ -1,0 +1,72 @@
+#pragma once
+
+#include "engine/data/Comparison.h"
+#include "engine/device/Device.h"
+
+namespace kernelpad {
+
+// "cpu", "gpu", "gpu:1", or neither kind: the first GPU, or the CPU device where there is none.
+struct DeviceChoice {
+    std::optional<DeviceKind> kind;
+    int ordinal = 0;
+
+    bool operator==(const DeviceChoice &) const = default;
+};
+
+// A moment between launches: after this pass of this launch.
+struct RunPoint {
+    std::uint32_t launch = 0;
+    std::uint64_t pass = 0; // counted across the rounds of a loop
+
+    bool operator==(const RunPoint &) const = default;
+};
+
+struct RunOptions {
+    DeviceChoice device;
+    std::optional<double> timeLimitSeconds; // for the launches together
+    std::optional<RunPoint> stopAfter; // the buffers as they are then; no checks
+    bool keepBuffers = true; // off when only the verdicts are wanted
+};
+
+struct LaunchResult {
+    std::string kernel;
+    LaunchShape shape; // of the first pass
+    std::uint64_t passes = 0;
+    double milliseconds = 0; // of all passes
+};
+
+// Memory that nothing has written holds this byte on both devices: as a float, -2.87e-16, and as an int,
+// -1,515,870,811, which no kernel is likely to write.
+constexpr std::byte unwrittenByte{0xA5};
+
+struct BufferResult {
+    std::string name;
+    HostArray contents;
+    // Before the first launch. Absent when the buffer was uninitialised: elements that still hold only
+    // unwrittenByte were never written.
+    std::optional<HostArray> initial;
+};
+
+struct CheckResult {
+    std::string buffer;
+    Tolerance tolerance;
+    Comparison comparison;
+    std::optional<HostArray> expected; // kept when the check failed
+
+    bool passed() const { return comparison.mismatches == 0; }
+};
+
+struct RunResult {
+    DeviceInfo device;
+    std::optional<Error> error; // why it could not run, or could not go on
+    std::shared_ptr<const Program> program; // null when the error came before compiling
+    std::vector<Diagnostic> diagnostics; // about the project and its data; the compiler's are in `program`
+    std::string output;
+    bool outputCut = false;
+    std::vector<LaunchResult> launches;
+    std::vector<Finding> findings;
+    std::vector<CheckResult> checks;
+    std::vector<BufferResult> buffers;
+};
+
+} // namespace kernelpad

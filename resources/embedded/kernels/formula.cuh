@@ -1,0 +1,1 @@
+// What every fill and check formula sees.

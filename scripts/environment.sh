@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Creates the dependency environments under the user's cache folder. Sourced by ./run.
+
+cache=${KERNELPAD_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kernelpad}
+# Compiler wrappers and pkg-config files inside a conda environment break on white space in its path.
+case $cache in *[[:space:]]*) cache=/var/tmp/kernelpad-$(id -u) ;; esac
+
+say() { printf '\033[1m==> %s\033[0m\n' "$*" >&2; }
+die() { printf 'run: %s\n' "$*" >&2; exit 1; }
+
+# download URL FILE
+download() {
+    if command -v curl >/dev/null; then curl -fsSL --retry 3 -o "$2" "$1"; else wget -q -O "$2" "$1"; fi
+}
+
+# has_sum FILE SHA256
+has_sum() { [ -f "$1" ] && [ "$(sha256sum <"$1" | cut -d' ' -f1)" = "$2" ]; }
+
+find_package_manager() {
+    command -v micromamba || command -v mamba || command -v conda || fetch_micromamba
+}
+
+fetch_micromamba() {
+    local program=$cache/micromamba
+    local release=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64
+    if [ ! -x "$program" ]; then
+        say "Fetching micromamba, which installs the dependencies"
+        download "$release" "$program.part" && download "$release.sha256" "$program.sha256" ||
+            die "cannot download micromamba; put micromamba, mamba or conda on PATH and try again"
+        has_sum "$program.part" "$(cut -d' ' -f1 "$program.sha256")" || die "the micromamba download is damaged"
+        chmod +x "$program.part"
+        mv "$program.part" "$program"
+    fi
+    echo "$program"
+}
+
+# Downloads Debian 13's packages into the current folder without changing anything on the system.
+download_with_apt() {
+    local mirror
+    command -v apt-get >/dev/null || return 1
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/*$') || return 1
+    mkdir -p lists/partial parts archives
+    # The packages are checked against their sums, so the index needs no signing key.
+    echo "deb [arch=amd64 trusted=yes] $mirror trixie main" >sources.list
+    local options=(-qq "-oDir::Etc::SourceList=$PWD/sources.list" "-oDir::Etc::SourceParts=$PWD/parts"
+        "-oDir::State::Lists=$PWD/lists" "-oDir::Cache=$PWD/archives" -oAcquire::Languages=none)
+    { apt-get "${options[@]}" update && apt-get "${options[@]}" download "$@"; } >apt.log 2>&1
+}
+
+# conda-forge has no KSyntaxHighlighting for Qt 6; Debian's build works with conda-forge's Qt.
+install_syntax_highlighting() (
+    local prefix=$1 version=6.13.0-1 name file
+    local pool=https://mirrors.kernel.org/debian/pool/main/k/kf6-syntax-highlighting
+    local -A sums=(
+        [libkf6syntaxhighlighting6]=9099a2bd1d856471da40012f0b838bef3747dbe41dcc9edf2011102c8a6e4b5f
+        [libkf6syntaxhighlighting-dev]=7d1180de59440fd425e7e440170663b78e7f5ee9d46050c2011b6501e003a768)
+    say "Unpacking KSyntaxHighlighting"
+    mkdir "$prefix/downloads" && cd "$prefix/downloads"
+    download_with_apt "${!sums[@]}" || true
+    for name in "${!sums[@]}"; do
+        file=${name}_${version}_amd64.deb
+        has_sum "$file" "${sums[$name]}" || download "$pool/$file" "$file" || die "cannot download $file"
+        has_sum "$file" "${sums[$name]}" || die "$file does not have the expected checksum"
+        "$prefix/bin/cmake" -E tar xf "$file"
+        "$prefix/bin/cmake" -E tar xf data.tar.*
+        rm data.tar.*
+    done
+    mv usr "$prefix/kf6"
+    cd .. && rm -r downloads
+)
+
+# ensure_environment NAME SPECIFICATION [FINISHING_STEP]: sets $prefix. An interrupted one is made again.
+ensure_environment() {
+    local name=$1 specification=$2 finish=${3:-true} manager
+    prefix=$cache/$name-$(grep -v '^#' "$specification" | sha256sum | cut -c1-12)
+    [ -e "$prefix/.complete" ] && return
+    mkdir -p "$cache"
+    [ -O "$cache" ] || die "$cache belongs to another user; set KERNELPAD_CACHE to a folder of your own"
+    exec 9>"$cache/$name.lock"
+    flock 9
+    if [ ! -e "$prefix/.complete" ]; then
+        manager=$(find_package_manager)
+        say "Installing the $name dependencies into $prefix (once; about a minute)"
+        rm -rf "$prefix"
+        MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba} \
+            "$manager" env create --yes --quiet --prefix "$prefix" --file "$specification" >&2
+        "$finish" "$prefix"
+        touch "$prefix/.complete"
+    fi
+    exec 9>&-
+}
+
+use_build_environment() {
+    ensure_environment build "$root/environment.yml" install_syntax_highlighting
+    export KERNELPAD_ENVIRONMENT=$prefix PATH=$prefix/bin:$PATH
+    export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_MAXSIZE=${CCACHE_MAXSIZE:-10G}
+    export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime CCACHE_DEPEND=1
+}

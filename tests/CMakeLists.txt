@@ -1,0 +1,30 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(rapidcheck REQUIRED)
+find_package(Python3 3.11 REQUIRED)
+
+add_library(test_support STATIC)
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+target_sources(test_support PRIVATE ${support})
+target_link_libraries(test_support PUBLIC kernelpad_engine engine_common Qt6::Test Qt6::Widgets Qt6::Concurrent
+    KF6::SyntaxHighlighting nlohmann_json::nlohmann_json rapidcheck)
+# Tests spend their time in the engine, so optimising them would only slow the build.
+target_compile_options(test_support PUBLIC -O0)
+target_precompile_headers(test_support PRIVATE ${KERNELPAD_STANDARD_HEADERS} ${KERNELPAD_QT_HEADERS} <QTest>)
+set(environment QT_QPA_PLATFORM=offscreen "KERNELPAD_TESTS=${CMAKE_CURRENT_SOURCE_DIR}"
+    "KERNELPAD_PYTHON=${Python3_EXECUTABLE}" "RC_PARAMS=seed=1 max_success=100")
+
+# Each tests/GROUP/tst_NAME.cpp is a program and a test, both called GROUP_NAME.
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" engine/tst_*.cpp cli/tst_*.cpp ui/tst_*.cpp)
+foreach(source IN LISTS tests)
+    string(REGEX REPLACE "^(.*)/tst_(.*)\\.cpp$" "\\1_\\2" name "${source}")
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" UNITY_BUILD OFF)
+    kernelpad_use_moc(${name})
+    target_link_libraries(${name} PRIVATE test_support $<$<STREQUAL:$<PATH:GET_PARENT_PATH,${source}>,ui>:kernelpad_ui>)
+    target_precompile_headers(${name} REUSE_FROM test_support)
+    add_dependencies(${name} kernelpad-cli)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+endforeach()
+
+add_subdirectory(benchmarks)

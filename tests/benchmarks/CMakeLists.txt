@@ -1,0 +1,16 @@
+# Each bench_NAME.cpp is a program that prints a table; `./run bench NAME` builds and runs it.
+add_custom_target(benchmarks)
+file(GLOB sources CONFIGURE_DEPENDS bench_*.cpp)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(${name} EXCLUDE_FROM_ALL "${source}")
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/benchmarks" UNITY_BUILD OFF)
+    # The scalar loops that the CPU device is compared with are -O2 with no auto-vectorising.
+    target_compile_options(${name} PRIVATE -O2 -fno-tree-vectorize)
+    target_link_libraries(${name} PRIVATE kernelpad_engine engine_common)
+    if(name MATCHES "^bench_window")
+        target_link_libraries(${name} PRIVATE kernelpad_ui Qt6::Test)
+    endif()
+    add_dependencies(${name} kernelpad-cli)
+    add_dependencies(benchmarks ${name})
+endforeach()
