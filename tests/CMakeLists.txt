@@ -1,4 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
+# Qt Test's macros for the source and build folders would make ccache miss in every other checkout.
+set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 find_package(rapidcheck REQUIRED)
 find_package(Python3 3.11 REQUIRED)
 
