@@ -1,0 +1,32 @@
+#pragma once
+
+#include "engine/project/Project.h"
+
+namespace kernelpad {
+
+// Fills in what `project` lacks in order to run `program`, which is its compiled source, and marks that as guessed.
+// What is still marked follows the source and the kernel's signature; what is not is the user's and stays. A
+// project with no launch gets one, and a launch that names only a kernel gets the rest. A program that did not
+// compile changes nothing, and neither does proposing twice.
+Project withProposals(Project project, const Program &program);
+
+// Whether a launch names an instance of a template that `program` was not compiled with, as it does after template
+// arguments were proposed. Compile the project again and propose once more.
+bool needsInstantiation(const Project &project, const Program &program);
+
+// An instance of the template, with arguments from the source's own launch or from the parameters' names.
+std::string proposedInstance(const KernelTemplate &kernel, const Project &project);
+
+// A `#define NAME number` of the source that could become a constant of the project.
+struct AdjustableDefine {
+    Constant constant;
+    int line = 0;
+};
+
+std::vector<AdjustableDefine> adjustableDefines(const Project &project);
+
+// Adds the constant and the define NAME={NAME}, and puts the source's own #define under #ifndef, so that the file
+// still compiles elsewhere. Unchanged when `name` is not one of adjustableDefines().
+Project withDefineAsConstant(Project project, std::string_view name);
+
+} // namespace kernelpad
