@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ui/common/Theme.h"
+
+#include <functional>
+#include <vector>
+
+namespace kernelpad::ui {
+
+struct NoticeChoice {
+    QString label;
+    std::function<void()> act;
+};
+
+// A message in a bar across the window. It stays until it is answered, dismissed or withdrawn, and blocks nothing.
+struct Notice {
+    QString topic; // a later notice on the same topic takes its place
+    Tone tone = Tone::Error;
+    QString text; // plain
+    std::vector<NoticeChoice> choices;
+};
+
+class Notices : public QObject {
+    Q_OBJECT
+public:
+    void post(const Notice &notice) { emit posted(notice); }
+    void postError(const QString &text) { post({"error", Tone::Error, text}); }
+    void withdraw(const QString &topic) { emit withdrawn(topic); }
+
+signals:
+    void posted(const kernelpad::ui::Notice &notice);
+    void withdrawn(const QString &topic);
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,110 @@
+#pragma once
+
+#include "engine/project/Plan.h"
+#include "engine/runner/Worker.h"
+#include "ui/common/LatestJob.h"
+
+#include <QTimer>
+
+namespace kernelpad::ui {
+
+class Document;
+
+// Compiles and runs the Document in worker processes, and holds what came back.
+class Session : public QObject {
+    Q_OBJECT
+public:
+    explicit Session(Document &document);
+    ~Session() override;
+
+    // Empty until a worker has answered.
+    const MachineInfo &machine() const { return m_machine; }
+    const DeviceInfo *device() const; // null until then
+    void chooseDevice(DeviceChoice choice);
+    // Runs through a command such as "ssh gpubox kernelpad-cli worker"; empty is this computer.
+    const std::string &remoteCommand() const { return m_remoteCommand; }
+    void setRemoteCommand(const std::string &command);
+
+    // The latest outcome of compiling, good or bad. Null before the first, and after a compileError().
+    const std::shared_ptr<const Program> &program() const { return m_program; }
+    // The latest that compiled, so that forms and listings survive a half-typed line. May be null.
+    const std::shared_ptr<const Program> &workingProgram() const { return m_workingProgram; }
+    // Why the compiler could not be asked: no NVRTC, a bad {NAME}, a dead worker.
+    const std::optional<Error> &compileError() const { return m_compileError; }
+    // True from an edit until program() is that of the current text.
+    bool isCompiling() const;
+
+    // The tables' names and sizes, against workingProgram(). With a projectError(), as much as could be worked out.
+    const Scope &scope() const { return m_scope; }
+    const std::optional<Error> &projectError() const { return m_projectError; }
+    // About the project file, such as unknown keys.
+    const std::vector<Diagnostic> &projectWarnings() const { return m_projectWarnings; }
+    void setProjectWarnings(std::vector<Diagnostic> warnings);
+
+    // Null before the first run of a project. A stopped run leaves the one before.
+    const std::shared_ptr<const RunResult> &result() const { return m_result; }
+    // The project as it was run, for replaying it.
+    const std::shared_ptr<const Project> &resultProject() const { return m_resultProject; }
+    bool isResultStale() const { return m_resultStale; }
+    bool isRunning() const;
+    const RunOptions &runOptions() const { return m_runOptions; }
+    // Runs up to that moment, now and until it is cleared.
+    void setStopAfter(std::optional<RunPoint> point);
+
+    void run();
+    // For a project just opened: runs it if that starts nothing on a GPU.
+    void runIfHarmless();
+    void stop();
+    bool isLive() const { return m_live; }
+    void setLive(bool live);
+
+signals:
+    void machineChanged();
+    void deviceChanged();
+    void programChanged(const std::shared_ptr<const kernelpad::Program> &program);
+    void scopeChanged(); // after every change of the tables or the program; also for projectError() and warnings
+    void resultChanged(const std::shared_ptr<const kernelpad::RunResult> &result);
+    void stateChanged(); // isCompiling(), isRunning(), isResultStale() or isLive()
+    void progressed(const kernelpad::Progress &progress);
+    void stopped(); // by stop(); panels with long work of their own end it too
+
+private:
+    enum class Wish : std::uint8_t { None, RunIfHarmless, Run };
+
+    void findDevices();
+    void forget();
+    void documentChanged();
+    void advance();
+    void compile(CompileRequest request);
+    void takeProgram(Result<std::shared_ptr<const Program>> program);
+    void refreshScope();
+    void startRun();
+
+    Document &m_document;
+    std::string m_remoteCommand;
+    MachineInfo m_machine;
+    RunOptions m_runOptions;
+    bool m_live = false;
+    bool m_trusted = false; // the person has run this project
+    Wish m_wish = Wish::None; // what to do once the program is up to date
+
+    std::optional<CompileRequest> m_request; // the one that m_program answers, or will
+    std::shared_ptr<const Program> m_program;
+    std::shared_ptr<const Program> m_workingProgram;
+    std::optional<Error> m_compileError;
+    Scope m_scope;
+    std::optional<Error> m_projectError;
+    std::vector<Diagnostic> m_projectWarnings;
+    std::shared_ptr<const RunResult> m_result;
+    std::shared_ptr<const Project> m_resultProject;
+    bool m_resultStale = false;
+
+    QTimer m_pause;
+    std::shared_ptr<Worker> m_compileWorker;
+    std::shared_ptr<Worker> m_runWorker;
+    LatestJob m_discovery;
+    LatestJob m_compileJob;
+    LatestJob m_runJob;
+};
+
+} // namespace kernelpad::ui

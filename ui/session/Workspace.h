@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ui/common/Notices.h"
+#include "ui/document/Document.h"
+#include "ui/session/Selection.h"
+#include "ui/session/Session.h"
+
+namespace kernelpad::ui {
+
+// The state that a window's panels share. It outlives them, and they never call each other.
+struct Workspace {
+    Theme theme;
+    Notices notices;
+    Document document;
+    Session session{document};
+    Selection selection;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QMainWindow>
+#include <map>
+
+namespace kernelpad::ui {
+
+struct Workspace;
+
+// The frame: menus, tool bar and docks. Panels.cpp says what goes in it.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+public:
+    // Where a panel starts, as a tab: top right, bottom right, and below the editor.
+    enum class Area : std::uint8_t { Setup, Results, Messages };
+    enum class Menu : std::uint8_t { File, Edit, View, Run, Help };
+
+    explicit MainWindow(Workspace &workspace);
+
+    // The dock is called `name` + "Dock", and the View menu lists it. The panel's windowTitle(), once set, is shown
+    // in place of `title`: "Problems (2)".
+    void addPanel(Area area, const QString &name, const QString &title, QWidget *panel);
+    // Brings the panel to the front, without taking the keyboard focus.
+    void showPanel(const QString &name);
+    QMenu *menu(Menu which) const { return m_menus.at(which); }
+
+private:
+    Workspace &m_workspace;
+    std::map<Menu, QMenu *> m_menus;
+    std::map<Area, QDockWidget *> m_firstDocks;
+};
+
+} // namespace kernelpad::ui
