@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/device/Device.h"
+
+namespace kernelpad {
+
+namespace cpu {
+class Observer;
+}
+
+// Blocks by their flat index, x fastest.
+struct BlockRange {
+    std::uint64_t first = 0;
+    std::uint64_t count = ~std::uint64_t{0};
+};
+
+struct CpuOptions {
+    unsigned cores = 0; // 0 for all that this process may use
+    // Off, each PTX statement runs as written. The results are the same.
+    bool optimise = true;
+    // Told of every launch, allocation and copy, in order. With any, launches run on one core, the same each time.
+    std::vector<cpu::Observer *> observers;
+    BlockRange blocks; // the others are skipped
+};
+
+// Runs PTX on the processor.
+class CpuDevice : public Device {
+public:
+    // May be changed between launches.
+    virtual CpuOptions &options() = 0;
+};
+
+DeviceInfo cpuDeviceInfo();
+std::unique_ptr<CpuDevice> openCpuDevice();
+
+} // namespace kernelpad
