@@ -61,6 +61,7 @@ struct Leaf {
     std::uint64_t offset = 0;
     Scalar scalar = Scalar::U8; // U64 for a pointer
     bool isPointer = false;
+    std::vector<Enumerator> enumerators;
 };
 
 using Shape = std::vector<std::uint64_t>; // row-major
@@ -77,5 +78,14 @@ std::optional<Type> builtinType(std::string_view spelling);
 
 // In declaration order; padding has no leaf.
 std::vector<Leaf> leavesOf(const Type &type);
+// The element of an array of any rank; any other type is its own.
+const Type &withoutExtents(const Type &type);
+std::vector<std::string> builtinTypeNames(); // one spelling of each, the commonest first
+
+// Saturates at the largest 64-bit number, so that a shape from a file or a person cannot wrap round.
+std::uint64_t elementCount(const Shape &shape);
+std::uint64_t saturatingProduct(std::uint64_t a, std::uint64_t b);
+std::string formatShape(const Shape &shape); // "64 × 32"
+std::string formatIndex(const Shape &shape, std::uint64_t index); // "[3][17]"
 
 } // namespace kernelpad

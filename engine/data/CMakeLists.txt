@@ -1,0 +1,3 @@
+find_package(PNG REQUIRED GLOBAL)
+pkg_check_modules(turbojpeg REQUIRED IMPORTED_TARGET GLOBAL libturbojpeg)
+kernelpad_engine_module(data HOT LIBRARIES PNG::PNG PkgConfig::turbojpeg)

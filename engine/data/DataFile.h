@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/base/Job.h"
+#include "engine/data/HostArray.h"
+
+#include <filesystem>
+
+namespace kernelpad {
+
+enum class DataFormat : std::uint8_t { Npy, Csv, Tsv, Png, Jpeg, Pnm, Raw };
+
+// By the extension, in any letter case. One that we do not know means raw bytes.
+DataFormat formatOf(const std::filesystem::path &path);
+bool isImage(DataFormat format);
+
+struct ArrayDescription {
+    Type type;
+    Shape shape;
+};
+
+// The type and shape that a file suggests for a buffer. Given the type, the shape is in elements of that type.
+Result<ArrayDescription> describeDataFile(const std::filesystem::path &path, const std::optional<Type> &type = {});
+
+struct LoadedArray {
+    HostArray array;
+    std::vector<std::string> warnings; // values that changed in converting, a shape that was reinterpreted
+};
+
+// Messages start with the file's name.
+Result<LoadedArray> readDataFile(const std::filesystem::path &path, const ArrayDescription &wanted,
+                                 const Job &job = {});
+// Atomically, in the format of the extension.
+Result<> writeDataFile(const std::filesystem::path &path, const HostArray &array, const Job &job = {});
+
+} // namespace kernelpad
