@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/device/Device.h"
+
+namespace kernelpad {
+
+// A GPU: a Device that can also time a launch with the launch's latency kept out.
+class Gpu : public Device {
+public:
+    // Queues the launch behind `hold`, a one-thread kernel that spins until its one argument, a pointer to an int,
+    // points at a non-zero, and then lets both go. The outcome's time is then the kernel's alone.
+    virtual Result<LaunchOutcome> launchHeld(Module &module, const Launch &launch, Module &holdModule,
+                                             const std::string &hold, const Job &job) = 0;
+    virtual std::uint64_t l2CacheBytes() const = 0;
+};
+
+Result<std::vector<DeviceInfo>> listGpus();
+Result<std::unique_ptr<Gpu>> openGpu(int ordinal);
+// The newest CUDA version that the driver supports, such as "13.0".
+Result<std::string> driverVersion();
+
+} // namespace kernelpad

@@ -1,0 +1,144 @@
+#include "engine/gpu/Launcher.h"
+
+#include "engine/base/Fail.h"
+#include "engine/gpu/DeviceOutput.h"
+
+#include <atomic>
+#include <thread>
+
+namespace kernelpad::gpu {
+
+using namespace std::chrono_literals;
+
+Result<Launcher> Launcher::create(const std::shared_ptr<Context> &context, const DeviceLimits &limits)
+{
+    auto start = KP_TRY(createEvent(context));
+    auto stop = KP_TRY(createEvent(context));
+    return Launcher(context, limits, std::move(start), std::move(stop));
+}
+
+Launcher::Launcher(std::shared_ptr<Context> context, const DeviceLimits &limits, Owned<CUevent> start,
+                   Owned<CUevent> stop)
+    : m_context(std::move(context))
+    , m_limits(limits)
+    , m_start(std::move(start))
+    , m_stop(std::move(stop))
+{
+}
+
+Result<LaunchOutcome> Launcher::run(GpuModule &module, const Launch &launch, CUfunction hold, const Job &job)
+{
+    const Driver &driver = m_context->driver;
+    const auto [kernel, attributes] = KP_TRY(module.function(launch.symbol));
+    KP_TRY(checkShape(launch.shape, m_limits, attributes));
+    constexpr std::uint64_t sharedBytesWithoutOptingIn = 48 * 1024;
+    if (attributes.staticSharedBytes + launch.shape.sharedBytes > sharedBytesWithoutOptingIn)
+        KP_TRY(driver.check(driver.cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                      static_cast<int>(launch.shape.sharedBytes)),
+                            "opt in to more than 48 KiB of shared memory"));
+
+    std::optional<StreamCapture> output;
+    std::optional<StreamCapture> messages;
+    if (module.prints) {
+        output.emplace(stdout);
+        messages.emplace(stderr);
+    }
+    KP_TRY(hold ? enqueueHeld(kernel, launch, module.synchronisesGrid, hold)
+                : enqueue(kernel, launch, module.synchronisesGrid));
+    const CUresult status = wait(launch, job);
+    m_context->broken = status != CUDA_SUCCESS;
+    if (status == CUDA_ERROR_NOT_READY)
+        KP_TRY(job.checkStop());
+    else
+        driver.cuStreamSynchronize(nullptr); // which is when the driver prints
+
+    LaunchOutcome outcome{.finished = status == CUDA_SUCCESS};
+    if (output)
+        takeOutput(*output, outcome);
+    if (outcome.finished) {
+        float milliseconds = 0;
+        KP_TRY(driver.check(driver.elapsedTime(&milliseconds, m_start.get(), m_stop.get()), "time the kernel"));
+        outcome.milliseconds = milliseconds;
+        return outcome;
+    }
+    if (messages)
+        outcome.findings = parseFailedAsserts(messages->text(printfRingBytes));
+    if (outcome.findings.empty())
+        outcome.findings.push_back(findingFor(status));
+    return outcome;
+}
+
+Result<> Launcher::enqueue(CUfunction kernel, const Launch &launch, bool cooperative) const
+{
+    const Driver &driver = m_context->driver;
+    std::vector<void *> arguments;
+    arguments.reserve(launch.arguments.size());
+    for (const ArgumentBytes &argument : launch.arguments)
+        arguments.push_back(const_cast<std::byte *>(argument.data()));
+    const auto &[grid, block, shared] = launch.shape;
+
+    KP_TRY(driver.check(driver.cuEventRecord(m_start.get(), nullptr), "record an event"));
+    const CUresult status = cooperative
+        ? driver.cuLaunchCooperativeKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, nullptr,
+                                           arguments.data())
+        : driver.cuLaunchKernel(kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared, nullptr,
+                                arguments.data(), nullptr);
+    KP_TRY(driver.check(status, "launch the kernel"));
+    // A kernel that faults at once can fail this call too; wait() reports it.
+    driver.cuEventRecord(m_stop.get(), nullptr);
+    return {};
+}
+
+Result<> Launcher::enqueueHeld(CUfunction kernel, const Launch &launch, bool cooperative, CUfunction hold)
+{
+    const Driver &driver = m_context->driver;
+    if (!m_holdFlag)
+        m_holdFlag.emplace(KP_TRY(allocatePinned(m_context, sizeof(int))));
+    void *address = m_holdFlag->get(); // the same on the GPU, with unified addressing
+    const std::atomic_ref released(*static_cast<int *>(address));
+    released = 0;
+    std::array<void *, 1> arguments{&address};
+    KP_TRY(driver.check(driver.cuLaunchKernel(hold, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments.data(), nullptr),
+                        "hold the stream"));
+    const Result<> queued = enqueue(kernel, launch, cooperative);
+    released = 1;
+    return queued;
+}
+
+// Polls, because a blocking wait could not be left. CUDA_ERROR_NOT_READY means that the kernel still runs.
+CUresult Launcher::wait(const Launch &launch, const Job &job) const
+{
+    const auto began = std::chrono::steady_clock::now();
+    while (true) {
+        const CUresult status = m_context->driver.cuEventQuery(m_stop.get());
+        const auto now = std::chrono::steady_clock::now();
+        if (status != CUDA_ERROR_NOT_READY || (launch.deadline && now > *launch.deadline))
+            return status;
+        // Abandoning a kernel costs the process, so a short one is given time to end by itself.
+        if (job.stop.stop_requested() && now - began > 100ms)
+            return status;
+        if (now - began > 5ms)
+            std::this_thread::sleep_for(200us);
+    }
+}
+
+Finding Launcher::findingFor(CUresult status) const
+{
+    if (status == CUDA_ERROR_NOT_READY)
+        return {FindingKind::Timeout, "the kernel was still running on the GPU at the time limit",
+                "Look for a loop whose condition never changes; the CPU device shows where the threads are."};
+    const Driver &driver = m_context->driver;
+    Finding finding{
+        FindingKind::Fault,
+        fmt::format("the kernel faulted on the GPU: {} ({})", driver.explain(status), driver.nameOf(status)),
+        "Run it on the CPU device, which names the thread and the line."};
+    switch (status) {
+    case CUDA_ERROR_MISALIGNED_ADDRESS: finding.kind = FindingKind::Misaligned; break;
+    case CUDA_ERROR_ASSERT: finding.kind = FindingKind::Assert; break;
+    case CUDA_ERROR_LAUNCH_TIMEOUT: finding.kind = FindingKind::Timeout; break;
+    default: break;
+    }
+    return finding;
+}
+
+} // namespace kernelpad::gpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/gpu/Driver.h"
+
+#include <span>
+#include <vector>
+
+namespace kernelpad::gpu {
+
+// Downloads a large range on several threads, each through a pinned buffer of its own. The driver's own copy to
+// ordinary memory uses one thread, and spends most of its time in memcpy and page faults.
+class StagedDownload {
+public:
+    static constexpr std::size_t worthwhileBytes = std::size_t{32} << 20;
+
+    // Needs the context to be current.
+    static Result<StagedDownload> create(const std::shared_ptr<Context> &context);
+
+    Result<> run(std::span<std::byte> to, CUdeviceptr from) const;
+
+private:
+    struct Lane {
+        Owned<void *> staging;
+        Owned<CUstream> stream;
+    };
+
+    std::shared_ptr<Context> m_context;
+    std::vector<Lane> m_lanes;
+};
+
+} // namespace kernelpad::gpu
