@@ -1,4 +1,4 @@
-find_package(Qt6 6.8 REQUIRED COMPONENTS Widgets Concurrent GLOBAL)
+find_package(Qt6 6.8 REQUIRED COMPONENTS Widgets Concurrent Svg GLOBAL)
 find_package(KF6SyntaxHighlighting REQUIRED GLOBAL)
 
 add_library(kernelpad_ui STATIC)
@@ -6,4 +6,5 @@ kernelpad_add_sources(kernelpad_ui)
 kernelpad_use_moc(kernelpad_ui)
 target_link_libraries(kernelpad_ui PUBLIC kernelpad_engine engine_common Qt6::Widgets Qt6::Concurrent
     KF6::SyntaxHighlighting nlohmann_json::nlohmann_json)
+target_link_libraries(kernelpad_ui PRIVATE Qt6::Svg)
 target_precompile_headers(kernelpad_ui PRIVATE ${KERNELPAD_STANDARD_HEADERS} ${KERNELPAD_QT_HEADERS})

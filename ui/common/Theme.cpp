@@ -1,5 +1,7 @@
 #include "ui/common/Theme.h"
 
+#include "ui/common/FlatStyle.h"
+
 #include <QApplication>
 #include <QFontDatabase>
 #include <QPalette>
@@ -76,7 +78,7 @@ Theme::Theme()
     const QSettings settings;
     m_mode = static_cast<Mode>(std::clamp(settings.value("theme/mode").toInt(), 0, 2));
     m_zoom = std::clamp(settings.value("theme/zoom", 1).toDouble(), minZoom, maxZoom);
-    QApplication::setStyle("fusion");
+    QApplication::setStyle(new FlatStyle);
     connect(QApplication::styleHints(), &QStyleHints::colorSchemeChanged, this, &Theme::apply);
     apply();
 }
