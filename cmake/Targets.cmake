@@ -14,6 +14,9 @@ function(kernelpad_add_sources target)
     endforeach()
 endfunction()
 
+# Arithmetic that may set errno or trap cannot become vector instructions.
+set(KERNELPAD_HOT_OPTIONS -fno-math-errno -fno-trapping-math)
+
 # Makes the current folder a part of the engine library. A HOT one is optimised in every build.
 function(kernelpad_engine_module name)
     cmake_parse_arguments(PARSE_ARGV 1 module "HOT" "" "LIBRARIES")
@@ -22,8 +25,8 @@ function(kernelpad_engine_module name)
     kernelpad_add_sources(${target})
     target_link_libraries(${target} PRIVATE engine_common ${module_LIBRARIES})
     target_link_libraries(kernelpad_engine PRIVATE ${target})
-    if(module_HOT AND CMAKE_BUILD_TYPE STREQUAL "Dev")
-        target_compile_options(${target} PRIVATE -O2)
+    if(module_HOT)
+        target_compile_options(${target} PRIVATE -O2 ${KERNELPAD_HOT_OPTIONS})
         target_precompile_headers(${target} REUSE_FROM engine_hot_headers)
     else()
         target_precompile_headers(${target} REUSE_FROM engine_headers)

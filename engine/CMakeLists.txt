@@ -21,7 +21,7 @@ foreach(target engine_headers engine_hot_headers)
     kernelpad_precompiled_headers(${target} ${KERNELPAD_STANDARD_HEADERS})
     target_link_libraries(${target} PRIVATE engine_common)
 endforeach()
-target_compile_options(engine_hot_headers PRIVATE -O2)
+target_compile_options(engine_hot_headers PRIVATE -O2 ${KERNELPAD_HOT_OPTIONS})
 
 add_library(kernelpad_engine SHARED)
 set_target_properties(kernelpad_engine PROPERTIES OUTPUT_NAME kernelpad EXPORT_NAME Engine SOVERSION 0)
