@@ -1,0 +1,180 @@
+#pragma once
+
+#include "engine/cpu/Site.h"
+#include "engine/cpu/memory/Region.h"
+
+// How analyses watch the CPU device: put an Observer in CpuOptions::observers. Events come one warp instruction at a
+// time, from one thread, in the same order in every run. Blocks run one after another in order, except that a block
+// which spins on memory is set aside for later ones; the warps of a block take turns from barrier to barrier.
+// What an event refers to lasts until it returns; Sites, Regions and syntax last until the launch ends.
+namespace kernelpad::cpu {
+
+class Block;
+class Grid;
+class Warp;
+struct Frame;
+
+class LaunchView {
+public:
+    explicit LaunchView(const Grid &grid)
+        : m_grid(grid)
+    {
+    }
+
+    const Launch &launch() const;
+    const ptx::Module &module() const; // its debug sections are read with ptx::parseSection()
+    const ptx::Function &kernel() const;
+    std::span<const Site> sites() const; // every statement that the kernel can reach
+    std::span<const Region> sharedVariables() const; // by Region::id; the first is the dynamic memory
+    const Region *globalRegionAt(DeviceAddress address) const; // a buffer or a module's variable, or null
+    ThreadId threadId(std::uint64_t block, std::uint32_t thread) const; // from flat indices
+    void stop() const; // ends the launch soon, as not finished
+
+private:
+    const Grid &m_grid;
+};
+
+class BlockView {
+public:
+    explicit BlockView(const Block &block)
+        : m_block(block)
+    {
+    }
+
+    std::uint64_t index() const; // flat
+    std::span<const std::byte> shared(const Region &variable) const;
+
+private:
+    const Block &m_block;
+};
+
+// One call in progress.
+class FrameView {
+public:
+    FrameView(const Warp &warp, const Frame &frame)
+        : m_warp(warp)
+        , m_frame(frame)
+    {
+    }
+
+    const ptx::Function &function() const;
+    unsigned depth() const; // 0 in the kernel
+    std::optional<FrameView> caller() const;
+    const Site *callSite() const; // null in the kernel
+    // "%r12", zero-extended; or a .param of up to 8 bytes. Needs Interests::registers. Nothing if no statement uses it.
+    std::optional<std::uint64_t> registerValue(std::string_view name, unsigned lane) const;
+    std::span<const std::byte> local(unsigned lane) const;
+    std::optional<std::uint64_t> localOffset(std::string_view variable) const; // of "__local_depot0" in local()
+
+private:
+    const Warp &m_warp;
+    const Frame &m_frame;
+};
+
+class WarpView {
+public:
+    explicit WarpView(const Warp &warp)
+        : m_warp(warp)
+    {
+    }
+
+    BlockView block() const;
+    unsigned index() const; // in its block: lane n is thread 32 * index() + n
+    LaneMask active() const;
+    LaneMask live() const; // the lanes that exist and have not exited
+    FrameView frame() const;
+    // `site` if that has a line of the user's, or else the nearest call on the stack that has.
+    const Site &userSite(const Site &site) const;
+    // Reads at a generic address as this lane would, unobserved. False if that is out of bounds.
+    bool peek(unsigned lane, DeviceAddress address, std::span<std::byte> to) const;
+
+private:
+    const Warp &m_warp;
+};
+
+enum class AccessKind : std::uint8_t { Load, Store, Atomic };
+enum class Ordering : std::uint8_t { Weak, Volatile, Relaxed, Acquire, Release, AcquireRelease };
+enum class Scope : std::uint8_t { Block, Device, System };
+
+struct LaneTarget {
+    const Region *region; // null for an address near no array
+    std::int64_t offset; // in bytes; outside the region for an overrun
+    std::byte *data; // only for a lane that did not fault
+};
+
+// Sent once the access is done. One generic access may reach different regions, and spaces, in different lanes.
+struct MemoryEvent {
+    const Site &site;
+    AccessKind kind;
+    Ordering ordering; // at least Relaxed for an atomic
+    Scope scope;
+    bool isAsync; // either half of a cp.async, which is done at once
+    unsigned width; // bytes for each lane
+    LaneMask lanes; // whose access was made
+    LaneMask faulted; // out of bounds or misaligned, and already a finding
+    std::span<const LaneTarget, warpSize> targets;
+    // 32 packed values of `width` bytes: what a lane loaded or stored, or what its atomic left in memory.
+    const std::byte *values;
+    const std::byte *previous; // the same, for what a store or an atomic replaced; null for a load
+};
+
+// Sent before a statement runs.
+struct InstructionEvent {
+    const Site &site;
+    LaneMask active;
+    LaneMask enabled; // the active lanes whose guard (@p) holds: for a branch, those that take it
+
+    bool diverges() const { return site.statement->opcode == "bra" && enabled != 0 && enabled != active; }
+};
+
+struct MbarrierEvent {
+    enum class Kind : std::uint8_t { Initialised, Arrived, PhaseCompleted, WaitSucceeded };
+
+    const Site &site;
+    Kind kind;
+    unsigned lane;
+    const Region &region;
+    std::int64_t offset;
+};
+
+struct Interests {
+    bool instructions = false; // executing() is called
+    bool registers = false; // every register keeps its value for FrameView::registerValue(), which is slower
+};
+
+class Observer {
+public:
+    virtual ~Observer() = default;
+
+    virtual Interests interests() const { return {}; }
+
+    // Also for a module's variables, which are then written whole by the host.
+    virtual void allocated(const Region &) {}
+    virtual void freed(const Region &) {}
+    virtual void hostWrote(const Region &, std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
+    virtual void hostCopied(const Region & /*to*/, std::uint64_t /*toOffset*/, const Region & /*from*/,
+                            std::uint64_t /*fromOffset*/, std::uint64_t /*bytes*/)
+    {
+    }
+
+    virtual void launchBegan(LaunchView) {}
+    // The observer may add findings or reword them. Not called when the launch gives an Error.
+    virtual void launchEnded(LaunchView, LaunchOutcome &) {}
+    virtual void blockBegan(BlockView) {}
+    virtual void blockEnded(BlockView) {}
+
+    virtual void executing(WarpView, const InstructionEvent &) {}
+    virtual void accessed(WarpView, const MemoryEvent &) {}
+    virtual void exited(WarpView, LaneMask) {}
+
+    // All the live lanes of a warp have reached a barrier; they do not wait at a bar.arrive.
+    virtual void barrierReached(WarpView, const Site &, unsigned /*barrier*/, bool /*waits*/) {}
+    // `warps` has a bit for each warp that reached it.
+    virtual void barrierReleased(BlockView, const Site &, unsigned /*barrier*/, std::uint32_t /*warps*/) {}
+    // Once for each group of lanes that met. Only __syncwarp() orders memory; shuffles and votes do not.
+    virtual void warpSynchronised(WarpView, const Site &, LaneMask, bool /*ordersMemory*/) {}
+    virtual void fenced(WarpView, const Site &, Scope) {}
+    virtual void mbarrierUsed(WarpView, const MbarrierEvent &) {}
+};
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "engine/cpu/Instruction.h"
+#include "engine/device/Device.h"
+
+namespace kernelpad::cpu {
+
+// A buffer, a variable, a function's local frame or a block from malloc(). Each starts in the middle of its own wide
+// slot of addresses, so that an access before or past it still names it and never lands in a neighbour.
+struct Region {
+    Space space = Space::Global; // never Generic
+    // Never reused by a device for global memory. For shared memory, its place among the launch's variables; for a
+    // local frame, its function's place in the module.
+    std::uint64_t id = 0;
+    ArrayLabel label; // a variable has a name, but no element type; a local frame has neither
+    std::string_view symbol; // in the PTX, for a variable
+    std::uint64_t size = 0;
+    std::byte *data = nullptr; // null for shared and local memory, of which there are many copies
+    DeviceAddress address = 0; // generic; 0 for a local frame
+    std::uint64_t sharedOffset = 0; // where a GPU would put it in the block's shared memory, which decides its banks
+    bool isDynamic = false; // extern __shared__, or from malloc()
+};
+
+// The layout of generic addresses. The first slots are windows with a finer layout of their own.
+namespace addresses {
+
+constexpr unsigned slotBits = 38;
+constexpr std::uint64_t largestRegion = std::uint64_t{1} << (slotBits - 1);
+
+enum Slot : std::uint8_t { NullSlot, SharedSlot, LocalSlot, FunctionSlot, ParameterSlot, HeapSlot, FirstFreeSlot };
+
+constexpr DeviceAddress startOfSlot(std::uint64_t slot)
+{
+    return (slot << slotBits) + largestRegion;
+}
+
+// Shared and local addresses have 32 bits, which are the low bits of their generic form.
+constexpr unsigned sharedSlotBits = 22;
+constexpr unsigned localSlotBits = 21;
+constexpr unsigned sharedSlots = 1 << (32 - sharedSlotBits);
+constexpr std::uint64_t largestLocalFrame = 512 * 1024;
+
+constexpr DeviceAddress windowOf(Space space)
+{
+    return startOfSlot(space == Space::Shared ? SharedSlot : LocalSlot);
+}
+
+constexpr std::uint32_t startOfShared(std::uint32_t variable)
+{
+    return (variable << sharedSlotBits) + (1 << (sharedSlotBits - 1));
+}
+
+constexpr std::uint32_t startOfLocal(std::uint32_t callDepth)
+{
+    return (callDepth << localSlotBits) + (1 << (localSlotBits - 1));
+}
+
+constexpr DeviceAddress toGeneric(Space space, std::uint64_t address)
+{
+    if (space == Space::Shared || space == Space::Local)
+        return windowOf(space) + static_cast<std::uint32_t>(address);
+    return address;
+}
+
+constexpr unsigned functionSpacing = 16;
+
+constexpr DeviceAddress ofFunction(std::uint64_t index)
+{
+    return startOfSlot(FunctionSlot) + index * functionSpacing;
+}
+
+} // namespace addresses
+} // namespace kernelpad::cpu
