@@ -175,6 +175,9 @@ public:
     virtual void warpSynchronised(WarpView, const Site &, LaneMask, bool /*ordersMemory*/) {}
     virtual void fenced(WarpView, const Site &, Scope) {}
     virtual void mbarrierUsed(WarpView, const MbarrierEvent &) {}
+    // cp.async.commit_group and wait_group. A wait_all, or an arrival tied to the copies, is both, with none left.
+    virtual void copiesCommitted(WarpView) {}
+    virtual void copiesAwaited(WarpView, unsigned /*groupsLeft*/) {}
 };
 
 } // namespace kernelpad::cpu
