@@ -1,0 +1,94 @@
+#pragma once
+
+#include "ui/editor/text/CodeColors.h"
+#include "ui/editor/text/DecorationLayers.h"
+#include "ui/editor/text/Syntax.h"
+
+#include <QPlainTextEdit>
+#include <QRegularExpression>
+#include <functional>
+
+namespace kernelpad::ui {
+
+class Highlighter;
+class Margin;
+
+// A line on screen.
+struct ShownLine {
+    QTextBlock block;
+    QRectF rect; // in the viewport, and as wide as it
+    DecorationLayers::Line decorations;
+};
+
+// Highlighted text with a margin, folding and decorations. It is read-only; CodeEditor adds the typing.
+class CodeView : public QPlainTextEdit {
+    Q_OBJECT
+
+public:
+    // With no document, it makes its own. One that is given must outlive the view.
+    explicit CodeView(QTextDocument *document = nullptr, QWidget *parent = nullptr);
+    ~CodeView() override;
+
+    void setLanguage(std::shared_ptr<const Syntax> syntax, Language language);
+    Language language() const { return m_language; }
+
+    // Replaces one layer. Its owner chooses the name; the locations' files are not looked at.
+    void setDecorations(const QString &layer, const std::vector<Decoration> &decorations);
+    const DecorationLayers &decorations() const { return m_decorations; }
+    // Greys these selections, with the reason as their tooltip.
+    void setDimmed(const std::vector<QTextCursor> &ranges, const QString &reason);
+    // Tints every match. An empty pattern tints the other uses of a selected word.
+    void setSearchPattern(const QRegularExpression &pattern);
+    // What the margin shows for a line, in place of its number. `widest` sets the room for it.
+    void setLineLabels(std::function<QString(int line)> labelOf, const QString &widest);
+    void hideMargin();
+
+    int currentLine() const { return textCursor().blockNumber() + 1; }
+    // Moves the cursor, and scrolls only if that leaves it out of sight.
+    void goTo(const QTextCursor &cursor);
+    void goTo(int line, int byteColumn = 0);
+    // Scrolls a line into sight and leaves the cursor alone.
+    void reveal(int line);
+
+    void foldAt(const QTextBlock &block);
+    void unfoldAt(const QTextBlock &block);
+
+    // The bracket beside the cursor and its partner, as positions; empty when there is no pair.
+    std::vector<int> bracketPair() const;
+    // Rich text, for a point of the viewport.
+    virtual QString toolTipAt(QPoint point) const;
+
+    std::vector<ShownLine> shownLines() const;
+    Highlighter &highlighter() const { return *m_highlighter; }
+    CodeColors colors() const { return CodeColors(palette()); }
+
+protected:
+    bool event(QEvent *event) override;
+    bool viewportEvent(QEvent *event) override;
+    void paintEvent(QPaintEvent *event) override;
+    void resizeEvent(QResizeEvent *event) override;
+    void wheelEvent(QWheelEvent *event) override;
+
+    // The character under a point, selected; null past the end of a line.
+    QTextCursor characterAt(QPoint point) const;
+
+private:
+    void followApplicationFont();
+    void placeMargin();
+    void followCursor();
+    void redraw();
+    void showDimmed();
+    void colourShownLines();
+    QRegularExpression tintedPattern() const;
+
+    std::shared_ptr<const Syntax> m_syntax;
+    Language m_language = Language::Plain;
+    std::unique_ptr<Highlighter> m_highlighter;
+    Margin *m_margin;
+    DecorationLayers m_decorations;
+    std::vector<QTextCursor> m_dimmed;
+    QString m_dimmedReason;
+    QRegularExpression m_searchPattern;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,64 @@
+#include "ui/editor/text/DecorationLayers.h"
+
+#include "ui/editor/text/Positions.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace kernelpad::ui {
+
+namespace {
+
+QTextCursor anchorFor(QTextDocument &document, const Decoration &decoration)
+{
+    QTextCursor anchor = cursorAt(document, decoration.location.line, decoration.location.column);
+    if (!std::holds_alternative<LineMark>(decoration.look))
+        return anchor;
+
+    if (decoration.location.column == 0)
+        anchor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
+    else if (isWordCharacter(document.characterAt(anchor.position())))
+        anchor.setPosition(wordAt(anchor).selectionEnd(), QTextCursor::KeepAnchor);
+    else if (!anchor.atBlockEnd())
+        anchor.movePosition(QTextCursor::NextCharacter, QTextCursor::KeepAnchor);
+    return anchor;
+}
+
+} // namespace
+
+void DecorationLayers::set(QTextDocument &document, const QString &layer, const std::vector<Decoration> &decorations)
+{
+    auto &anchored = m_layers[layer];
+    anchored.clear();
+    for (const Decoration &decoration : decorations) {
+        if (decoration.location.line > 0)
+            anchored.push_back({decoration, anchorFor(document, decoration)});
+    }
+    m_hasHeat = std::ranges::any_of(m_layers | std::views::values | std::views::join, &AnchoredDecoration::as<HeatBar>);
+}
+
+std::map<int, DecorationLayers::Line> DecorationLayers::between(const QTextBlock &first, const QTextBlock &last) const
+{
+    const int begin = first.position();
+    const int end = last.position() + last.length();
+    std::map<int, Line> lines;
+    for (const AnchoredDecoration &each : m_layers | std::views::values | std::views::join) {
+        const int position = each.anchor.selectionStart();
+        if (position >= begin && position < end)
+            lines[first.document()->findBlock(position).blockNumber()].push_back(&each);
+    }
+    return lines;
+}
+
+std::vector<int> DecorationLayers::markPositions() const
+{
+    std::vector<int> positions;
+    for (const AnchoredDecoration &each : m_layers | std::views::values | std::views::join) {
+        if (each.as<LineMark>())
+            positions.push_back(each.anchor.selectionStart());
+    }
+    std::ranges::sort(positions);
+    return positions;
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "ui/editor/text/Decoration.h"
+
+#include <QTextBlock>
+#include <QTextCursor>
+#include <map>
+#include <vector>
+
+namespace kernelpad::ui {
+
+struct AnchoredDecoration {
+    Decoration decoration;
+    QTextCursor anchor; // selects what a mark underlines
+
+    template <class Look>
+    const Look *as() const
+    {
+        return std::get_if<Look>(&decoration.look);
+    }
+};
+
+// The decorations of one text, each tied to its place so that it moves with edits.
+class DecorationLayers {
+public:
+    using Line = std::vector<const AnchoredDecoration *>;
+
+    void set(QTextDocument &document, const QString &layer, const std::vector<Decoration> &decorations);
+
+    // By block number, for the lines from `first` to `last`. Valid until the next set().
+    std::map<int, Line> between(const QTextBlock &first, const QTextBlock &last) const;
+    Line on(const QTextBlock &block) const { return between(block, block)[block.blockNumber()]; }
+    // Where the marks are, in order.
+    std::vector<int> markPositions() const;
+    bool hasHeat() const { return m_hasHeat; }
+
+private:
+    std::map<QString, std::vector<AnchoredDecoration>> m_layers;
+    bool m_hasHeat = false;
+};
+
+} // namespace kernelpad::ui
