@@ -1,20 +1,20 @@
 #include "ui/editor/text/CodeColors.h"
 
+#include "ui/common/Theme.h"
+
 #include <QPainter>
-#include <QPalette>
 #include <algorithm>
 
 namespace kernelpad::ui {
 
 CodeColors::CodeColors(const QPalette &palette)
-    : m_text(palette.color(QPalette::Text))
-    , m_base(palette.color(QPalette::Base))
+    : m_palette(palette)
 {
 }
 
 QColor CodeColors::pick(QRgb light, QRgb dark, int alpha) const
 {
-    QColor color(m_base.lightness() < 128 ? dark : light);
+    QColor color(m_palette.color(QPalette::Base).lightness() < 128 ? dark : light);
     color.setAlpha(alpha);
     return color;
 }
@@ -37,19 +37,24 @@ QColor CodeColors::token(KSyntaxHighlighting::Theme::TextStyle style) const
     case Char:
     case Import: return pick(0x17733a, 0x8ddb9c);
     case Comment: return faintText();
-    default: return m_text;
+    default: return m_palette.color(QPalette::Text);
     }
 }
 
 QColor CodeColors::mark(MarkKind kind) const
 {
     switch (kind) {
-    case MarkKind::Error: return pick(0xcf222e, 0xff7b72);
+    case MarkKind::Error: return toneColor(Tone::Error, m_palette);
     case MarkKind::Finding: return pick(0xb0259c, 0xf58ae5);
-    case MarkKind::Warning: return pick(0x9a6700, 0xe3b341);
+    case MarkKind::Warning: return toneColor(Tone::Warning, m_palette);
     case MarkKind::Note: break;
     }
-    return pick(0x0969da, 0x6cb6ff);
+    return toneColor(Tone::Accent, m_palette);
+}
+
+QColor CodeColors::faintText() const
+{
+    return toneColor(Tone::Muted, m_palette);
 }
 
 QColor CodeColors::heat(double fraction) const
@@ -73,7 +78,7 @@ void CodeColors::paintMark(QPainter &painter, const QRectF &square, MarkKind kin
     else
         painter.drawEllipse(QPointF(), 0.92, 0.92);
 
-    painter.setPen(QPen(m_base, 0.24, Qt::SolidLine, Qt::RoundCap));
+    painter.setPen(QPen(m_palette.color(QPalette::Base), 0.24, Qt::SolidLine, Qt::RoundCap));
     if (kind == MarkKind::Error) {
         painter.drawLine(QLineF(-0.35, -0.35, 0.35, 0.35));
         painter.drawLine(QLineF(-0.35, 0.35, 0.35, -0.35));

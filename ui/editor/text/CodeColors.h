@@ -3,10 +3,9 @@
 #include "ui/editor/text/Decoration.h"
 
 #include <KSyntaxHighlighting/Theme>
-#include <QColor>
+#include <QPalette>
 
 class QPainter;
-class QPalette;
 class QRectF;
 
 namespace kernelpad::ui {
@@ -20,7 +19,7 @@ public:
     QColor mark(MarkKind kind) const;
     QColor heat(double fraction) const;
 
-    QColor faintText() const { return pick(0x687079, 0x9098a3); }
+    QColor faintText() const;
     QColor guide() const { return pick(0x000000, 0xffffff, 28); }
     QColor currentLine() const { return pick(0x000000, 0xffffff, 11); }
     QColor linkedLine() const { return pick(0x1f7ae0, 0x58a6ff, 40); }
@@ -35,8 +34,7 @@ public:
 private:
     QColor pick(QRgb light, QRgb dark, int alpha = 255) const;
 
-    QColor m_text;
-    QColor m_base;
+    QPalette m_palette;
 };
 
 } // namespace kernelpad::ui

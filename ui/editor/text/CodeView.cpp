@@ -1,6 +1,7 @@
 #include "ui/editor/text/CodeView.h"
 
 #include "ui/common/Strings.h"
+#include "ui/common/Theme.h"
 #include "ui/editor/text/Highlighter.h"
 #include "ui/editor/text/LinePainter.h"
 #include "ui/editor/text/Margin.h"
@@ -22,9 +23,8 @@ constexpr int colouringMillisecondsPerFrame = 8;
 
 } // namespace
 
-CodeView::CodeView(QTextDocument *document, QWidget *parent)
-    : QPlainTextEdit(parent)
-    , m_margin(new Margin(*this))
+CodeView::CodeView(const Theme &theme, QTextDocument *document)
+    : m_margin(new Margin(*this))
 {
     if (document)
         setDocument(document);
@@ -35,8 +35,10 @@ CodeView::CodeView(QTextDocument *document, QWidget *parent)
     setLineWrapMode(NoWrap);
     setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     m_margin->show();
-    followApplicationFont();
+    viewport()->setMouseTracking(true);
+    followTheme(theme);
 
+    connect(&theme, &Theme::changed, this, [this, &theme] { followTheme(theme); });
     connect(this, &QPlainTextEdit::blockCountChanged, this, &CodeView::placeMargin);
     connect(this, &QPlainTextEdit::cursorPositionChanged, this, &CodeView::followCursor);
     connect(this, &QPlainTextEdit::selectionChanged, viewport(), qOverload<>(&QWidget::update));
@@ -60,7 +62,9 @@ void CodeView::setLanguage(std::shared_ptr<const Syntax> syntax, Language langua
 
 void CodeView::setDecorations(const QString &layer, const std::vector<Decoration> &decorations)
 {
-    m_decorations.set(*document(), layer, decorations);
+    if (!m_decorations.set(*document(), layer, decorations))
+        return;
+    m_shownActions.clear();
     placeMargin();
     redraw();
 }
@@ -197,17 +201,6 @@ std::vector<ShownLine> CodeView::shownLines() const
     return lines;
 }
 
-bool CodeView::event(QEvent *event)
-{
-    if (event->type() == QEvent::ApplicationFontChange) {
-        followApplicationFont();
-    } else if (event->type() == QEvent::PaletteChange && m_highlighter) {
-        m_highlighter->setColors(colors());
-        showDimmed();
-    }
-    return QPlainTextEdit::event(event);
-}
-
 bool CodeView::viewportEvent(QEvent *event)
 {
     if (event->type() != QEvent::ToolTip)
@@ -233,9 +226,10 @@ void CodeView::paintEvent(QPaintEvent *event)
     }
     QPlainTextEdit::paintEvent(event);
     LinePainter over(*this, contentOffset().x());
+    m_shownActions.clear();
     for (const ShownLine &line : lines) {
         over.paintSquiggles(line);
-        over.paintLineEnd(line);
+        over.paintLineEnd(line, m_shownActions);
     }
 }
 
@@ -273,23 +267,45 @@ void CodeView::resizeEvent(QResizeEvent *event)
     placeMargin();
 }
 
-void CodeView::wheelEvent(QWheelEvent *event)
+const ShownAction *CodeView::actionAt(QPoint point) const
 {
-    // QPlainTextEdit would zoom itself alone, and there is one zoom for the whole window.
-    if (event->modifiers().testFlag(Qt::ControlModifier))
-        event->ignore();
-    else
-        QPlainTextEdit::wheelEvent(event);
+    const auto found
+        = std::ranges::find_if(m_shownActions, [&](const ShownAction &shown) { return shown.rect.contains(point); });
+    return found == m_shownActions.end() ? nullptr : &*found;
 }
 
-void CodeView::followApplicationFont()
+void CodeView::mousePressEvent(QMouseEvent *event)
 {
-    QFont code(QStringList{"Source Code Pro", "DejaVu Sans Mono", "monospace"});
-    code.setStyleHint(QFont::Monospace);
-    code.setPointSizeF(QFontInfo(QApplication::font()).pointSizeF() * 1.05);
-    setFont(code);
-    document()->setDefaultFont(code);
-    setTabStopDistance(tabColumns * QFontMetricsF(code).horizontalAdvance(' '));
+    const ShownAction *action = event->button() == Qt::LeftButton ? actionAt(event->pos()) : nullptr;
+    if (!action) {
+        QPlainTextEdit::mousePressEvent(event);
+        return;
+    }
+    const auto act = action->act;
+    m_shownActions.clear();
+    act();
+    redraw();
+}
+
+void CodeView::mouseMoveEvent(QMouseEvent *event)
+{
+    viewport()->setCursor(actionAt(event->pos()) ? Qt::PointingHandCursor : Qt::IBeamCursor);
+    QPlainTextEdit::mouseMoveEvent(event);
+}
+
+CodeColors CodeView::colors() const
+{
+    // A hidden widget hears of a new palette later than the Theme announces it.
+    return CodeColors(QApplication::palette());
+}
+
+void CodeView::followTheme(const Theme &theme)
+{
+    setFont(theme.codeFont());
+    document()->setDefaultFont(font());
+    setTabStopDistance(tabColumns * QFontMetricsF(font()).horizontalAdvance(' '));
+    m_highlighter->setColors(colors());
+    showDimmed();
     placeMargin();
 }
 

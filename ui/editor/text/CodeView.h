@@ -12,6 +12,7 @@ namespace kernelpad::ui {
 
 class Highlighter;
 class Margin;
+class Theme;
 
 // A line on screen.
 struct ShownLine {
@@ -20,13 +21,20 @@ struct ShownLine {
     DecorationLayers::Line decorations;
 };
 
+// Where a LineAction was last drawn.
+struct ShownAction {
+    QRectF rect;
+    std::function<void()> act;
+    QString text;
+};
+
 // Highlighted text with a margin, folding and decorations. It is read-only; CodeEditor adds the typing.
 class CodeView : public QPlainTextEdit {
     Q_OBJECT
 
 public:
     // With no document, it makes its own. One that is given must outlive the view.
-    explicit CodeView(QTextDocument *document = nullptr, QWidget *parent = nullptr);
+    explicit CodeView(const Theme &theme, QTextDocument *document = nullptr);
     ~CodeView() override;
 
     void setLanguage(std::shared_ptr<const Syntax> syntax, Language language);
@@ -59,21 +67,23 @@ public:
     virtual QString toolTipAt(QPoint point) const;
 
     std::vector<ShownLine> shownLines() const;
+    const std::vector<ShownAction> &shownActions() const { return m_shownActions; }
     Highlighter &highlighter() const { return *m_highlighter; }
-    CodeColors colors() const { return CodeColors(palette()); }
+    CodeColors colors() const;
 
 protected:
-    bool event(QEvent *event) override;
     bool viewportEvent(QEvent *event) override;
     void paintEvent(QPaintEvent *event) override;
     void resizeEvent(QResizeEvent *event) override;
-    void wheelEvent(QWheelEvent *event) override;
+    void mousePressEvent(QMouseEvent *event) override;
+    void mouseMoveEvent(QMouseEvent *event) override;
 
     // The character under a point, selected; null past the end of a line.
     QTextCursor characterAt(QPoint point) const;
 
 private:
-    void followApplicationFont();
+    void followTheme(const Theme &theme);
+    const ShownAction *actionAt(QPoint point) const;
     void placeMargin();
     void followCursor();
     void redraw();
@@ -89,6 +99,7 @@ private:
     std::vector<QTextCursor> m_dimmed;
     QString m_dimmedReason;
     QRegularExpression m_searchPattern;
+    std::vector<ShownAction> m_shownActions;
 };
 
 } // namespace kernelpad::ui

@@ -3,6 +3,7 @@
 #include "engine/base/Error.h"
 
 #include <QString>
+#include <functional>
 #include <optional>
 #include <variant>
 
@@ -27,6 +28,12 @@ struct LineNote {
     std::optional<MarkKind> tone; // takes the colour of this kind of mark
 };
 
+// A button beside the end of the line, which is also in the line's context menu and under Ctrl+period.
+struct LineAction {
+    QString text;
+    std::function<void()> act;
+};
+
 // The line that a warp is about to run: tinted, with an arrow in the margin and the 32 lanes beside its end.
 struct ExecutionPoint {
     std::uint32_t activeLanes = 0; // bit 0 is lane 0
@@ -38,7 +45,7 @@ struct LinkedLine { };
 // Something shown on a line. It stays with its text while the user edits.
 struct Decoration {
     SourceLocation location; // an empty file is the main source
-    std::variant<LineMark, HeatBar, LineNote, ExecutionPoint, LinkedLine> look;
+    std::variant<LineMark, HeatBar, LineNote, LineAction, ExecutionPoint, LinkedLine> look;
     QString toolTip; // plain text
 };
 

@@ -26,15 +26,18 @@ QTextCursor anchorFor(QTextDocument &document, const Decoration &decoration)
 
 } // namespace
 
-void DecorationLayers::set(QTextDocument &document, const QString &layer, const std::vector<Decoration> &decorations)
+bool DecorationLayers::set(QTextDocument &document, const QString &layer, const std::vector<Decoration> &decorations)
 {
     auto &anchored = m_layers[layer];
+    if (anchored.empty() && decorations.empty())
+        return false;
     anchored.clear();
     for (const Decoration &decoration : decorations) {
         if (decoration.location.line > 0)
             anchored.push_back({decoration, anchorFor(document, decoration)});
     }
     m_hasHeat = std::ranges::any_of(m_layers | std::views::values | std::views::join, &AnchoredDecoration::as<HeatBar>);
+    return true;
 }
 
 std::map<int, DecorationLayers::Line> DecorationLayers::between(const QTextBlock &first, const QTextBlock &last) const

@@ -25,7 +25,8 @@ class DecorationLayers {
 public:
     using Line = std::vector<const AnchoredDecoration *>;
 
-    void set(QTextDocument &document, const QString &layer, const std::vector<Decoration> &decorations);
+    // False when the layer was empty and still is.
+    bool set(QTextDocument &document, const QString &layer, const std::vector<Decoration> &decorations);
 
     // By block number, for the lines from `first` to `last`. Valid until the next set().
     std::map<int, Line> between(const QTextBlock &first, const QTextBlock &last) const;

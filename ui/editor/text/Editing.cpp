@@ -91,6 +91,19 @@ QString indentAfter(Highlighter &highlighter, const QTextBlock &block, const QSt
     return indentOf(start);
 }
 
+QTextBlock ownerOfBrace(Highlighter &highlighter, const QTextCursor &cursor, QChar brace)
+{
+    if (brace == '{') {
+        const QTextBlock above = cursor.block().previous();
+        return above.isValid() && awaitsStatement(codeOf(highlighter, above)) ? above : QTextBlock();
+    }
+    const auto opening = partnerOf(highlighter, *cursor.document(), brace, cursor.position());
+    if (!opening)
+        return {};
+    const QTextBlock line = cursor.document()->findBlock(*opening);
+    return startOfStatement(highlighter, line, codeOf(highlighter, line).left(*opening - line.position()));
+}
+
 } // namespace
 
 QString indentUnit(const QTextDocument &document)
@@ -138,23 +151,10 @@ void typeBrace(QTextCursor &cursor, Highlighter &highlighter, QChar brace)
 {
     const QTextBlock block = cursor.block();
     const bool startsLine = !cursor.hasSelection() && cursor.positionInBlock() <= indentLength(block.text());
-    cursor.insertText(brace);
-    if (!startsLine)
-        return;
-
-    QTextBlock owner;
-    if (brace == '{') {
-        if (block.previous().isValid() && awaitsStatement(codeOf(highlighter, block.previous())))
-            owner = block.previous();
-    } else if (const auto opening = matchingBracket(highlighter, *block.document(), cursor.position() - 1)) {
-        const QTextBlock line = block.document()->findBlock(*opening);
-        owner = startOfStatement(highlighter, line, codeOf(highlighter, line).left(*opening - line.position()));
-    }
-    if (owner.isValid() && indentOf(owner) != indentOf(block)) {
-        cursor.joinPreviousEditBlock();
-        spanOf(block, 0, indentOf(block).size()).insertText(indentOf(owner));
-        cursor.endEditBlock();
-    }
+    const QTextBlock owner = startsLine ? ownerOfBrace(highlighter, cursor, brace) : QTextBlock();
+    if (owner.isValid())
+        cursor.movePosition(QTextCursor::StartOfBlock, QTextCursor::KeepAnchor);
+    cursor.insertText((owner.isValid() ? indentOf(owner) : QString()) + brace);
 }
 
 void indent(QTextCursor &cursor)

@@ -13,7 +13,9 @@ LinePainter::LinePainter(const CodeView &view, qreal left)
     , m_left(left)
     , m_space(QFontMetricsF(view.font()).horizontalAdvance(' '))
 {
-    m_painter.setFont(view.font());
+    QFont font = view.font();
+    font.setPointSizeF(font.pointSizeF() * 0.9);
+    m_painter.setFont(font);
 }
 
 QRectF LinePainter::rectOf(const ShownLine &line, qsizetype from, qsizetype to) const
@@ -77,7 +79,7 @@ void LinePainter::paintSquiggles(const ShownLine &line)
     }
 }
 
-void LinePainter::paintLineEnd(const ShownLine &line)
+void LinePainter::paintLineEnd(const ShownLine &line, std::vector<ShownAction> &actions)
 {
     const bool folded = isFolded(line.block);
     if (!folded && line.decorations.empty())
@@ -92,6 +94,13 @@ void LinePainter::paintLineEnd(const ShownLine &line)
     for (const AnchoredDecoration *each : line.decorations) {
         if (const auto *point = each->as<ExecutionPoint>())
             advance(paintLanes(room, point->activeLanes));
+    }
+    for (const AnchoredDecoration *each : line.decorations) {
+        if (const auto *action = each->as<LineAction>()) {
+            const qreal width = paintLabel(room, action->text, m_colors.mark(MarkKind::Note), true);
+            actions.push_back({QRectF(room.topLeft(), QSizeF(width, room.height())), action->act, action->text});
+            advance(width);
+        }
     }
     for (const AnchoredDecoration *each : line.decorations) {
         if (const auto *note = each->as<LineNote>())
@@ -120,19 +129,19 @@ qreal LinePainter::paintLanes(QRectF room, std::uint32_t activeLanes)
     return width;
 }
 
-qreal LinePainter::paintLabel(QRectF room, const QString &text, QColor color)
+qreal LinePainter::paintLabel(QRectF room, const QString &text, QColor color, bool outlined)
 {
     if (room.width() < 4 * m_space)
         return 0;
-    const QFontMetricsF metrics(m_view.font());
+    const QFontMetricsF metrics(m_painter.font());
     const QString shown = metrics.elidedText(text.simplified(), Qt::ElideRight, room.width() - 1.5 * m_space);
     room.setWidth(metrics.horizontalAdvance(shown) + m_space);
 
     QColor ground = color;
     ground.setAlpha(24);
     m_painter.setRenderHint(QPainter::Antialiasing);
-    m_painter.setPen(Qt::NoPen);
-    m_painter.setBrush(ground);
+    m_painter.setPen(outlined ? QPen(color, 0.6) : QPen(Qt::NoPen));
+    m_painter.setBrush(outlined ? QBrush() : QBrush(ground));
     m_painter.drawRoundedRect(room.adjusted(0, 1, 0, -1), 3, 3);
     m_painter.setPen(color);
     m_painter.drawText(room, Qt::AlignCenter, shown);

@@ -16,13 +16,13 @@ public:
     void paintMatches(const ShownLine &line, const QRegularExpression &pattern);
     void paintBrackets(const ShownLine &line, const std::vector<int> &positions);
     void paintSquiggles(const ShownLine &line);
-    // The sign of a fold, a warp's lanes and the notes, in that order.
-    void paintLineEnd(const ShownLine &line);
+    // The sign of a fold, a warp's lanes, the actions and the notes, in that order.
+    void paintLineEnd(const ShownLine &line, std::vector<ShownAction> &actions);
 
 private:
     QRectF rectOf(const ShownLine &line, qsizetype from, qsizetype to) const;
     qreal paintLanes(QRectF room, std::uint32_t activeLanes);
-    qreal paintLabel(QRectF room, const QString &text, QColor color);
+    qreal paintLabel(QRectF room, const QString &text, QColor color, bool outlined = false);
 
     const CodeView &m_view;
     QPainter m_painter;

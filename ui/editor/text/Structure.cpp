@@ -11,8 +11,10 @@ namespace {
 
 using Region = KSyntaxHighlighting::FoldingRegion;
 
+constexpr QStringView bracketPairs = u"()[]{}";
+
 // This runs at each move of the cursor, so a bracket with no partner must not cost a pass over a huge file.
-constexpr int bracketSearchMilliseconds = 50;
+constexpr int bracketSearchMilliseconds = 25;
 constexpr int bracketSearchLines = 1000;
 
 // The line on which the region that `start` opens ends.
@@ -73,34 +75,42 @@ QString codeOf(Highlighter &highlighter, const QTextBlock &block)
     return text;
 }
 
-std::optional<int> matchingBracket(Highlighter &highlighter, const QTextDocument &document, int position)
+std::optional<int> partnerOf(Highlighter &highlighter, const QTextDocument &document, QChar bracket, int position)
 {
-    constexpr QStringView brackets = u"()[]{}";
-    const QChar own = document.characterAt(position);
-    const auto kind = brackets.indexOf(own);
-    if (kind < 0)
-        return std::nullopt;
-    const QChar partner = brackets[kind ^ 1];
+    const auto kind = bracketPairs.indexOf(bracket);
+    const QChar partner = bracketPairs[kind ^ 1];
     const int step = kind % 2 == 0 ? 1 : -1;
 
     const QDeadlineTimer deadline(bracketSearchMilliseconds);
     QTextBlock block = document.findBlock(position);
-    int depth = 0;
+    int depth = 1;
     for (int line = 0; line < bracketSearchLines && block.isValid(); ++line) {
         const LineSyntax *syntax = highlighter.syntaxOf(block, deadline);
-        const QString text = block.text();
-        int offset = line == 0 ? position - block.position() : step > 0 ? 0 : static_cast<int>(text.size()) - 1;
-        if (!syntax || (line == 0 && !syntax->isCode(offset)))
+        if (!syntax)
             break;
+        const QString text = block.text();
+        int offset = line == 0 ? position - block.position() + step : step > 0 ? 0 : block.length() - 2;
         for (; offset >= 0 && offset < text.size(); offset += step) {
-            if ((text[offset] != own && text[offset] != partner) || !syntax->isCode(offset))
+            if ((text[offset] != bracket && text[offset] != partner) || !syntax->isCode(offset))
                 continue;
-            if ((depth += text[offset] == own ? 1 : -1) == 0)
+            if ((depth += text[offset] == bracket ? 1 : -1) == 0)
                 return block.position() + offset;
         }
         block = step > 0 ? block.next() : block.previous();
     }
     return std::nullopt;
+}
+
+std::optional<int> matchingBracket(Highlighter &highlighter, const QTextDocument &document, int position)
+{
+    const QChar bracket = document.characterAt(position);
+    if (!bracketPairs.contains(bracket))
+        return std::nullopt;
+    const QTextBlock block = document.findBlock(position);
+    const LineSyntax *syntax = highlighter.syntaxOf(block, QDeadlineTimer(bracketSearchMilliseconds));
+    if (!syntax || !syntax->isCode(position - block.position()))
+        return std::nullopt;
+    return partnerOf(highlighter, document, bracket, position);
 }
 
 bool canFold(Highlighter &highlighter, const QTextBlock &block)

@@ -12,6 +12,8 @@ QString codeOf(Highlighter &highlighter, const QTextBlock &block);
 
 // The position of the bracket that pairs with the one at `position`. Brackets in comments and literals do not count.
 std::optional<int> matchingBracket(Highlighter &highlighter, const QTextDocument &document, int position);
+// The same for a bracket that is about to be typed there.
+std::optional<int> partnerOf(Highlighter &highlighter, const QTextDocument &document, QChar bracket, int position);
 
 // Braces, block comments and #if fold. A line is folded when the next one is hidden, so no edit can strand text.
 bool canFold(Highlighter &highlighter, const QTextBlock &block);

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "ui/editor/assist/Assistant.h"
+#include "ui/editor/text/Syntax.h"
+
+#include <QTabWidget>
+#include <set>
+
+namespace kernelpad::ui {
+
+class SourceEditor;
+struct Workspace;
+
+// An editor for the main source and for each header that is being looked at. It follows the Selection's location
+// and sets it, and shows the Workspace's decorations.
+class SourceTabs : public QTabWidget {
+    Q_OBJECT
+
+public:
+    SourceTabs(Workspace &workspace, std::shared_ptr<const Syntax> syntax);
+    ~SourceTabs() override;
+
+    SourceEditor &editor() const;
+    // Opens the file of an #include, or goes to where the name at the cursor is declared.
+    void goToDeclaration();
+    void closeHeader(int index);
+
+signals:
+    void cursorMoved();
+    void menuWanted(QPoint globalPosition);
+
+private:
+    SourceEditor &editorAt(int index) const;
+    SourceEditor &editorFor(SourceFile &file);
+    SourceEditor *openInFront(const std::string &path);
+    void prepare(SourceEditor &editor);
+    void retitle(SourceEditor &editor);
+    void decorate(SourceEditor &editor, const QString &layer);
+    void startAfresh();
+    void followProgram();
+    void openOwnHeaders();
+    void showLocation();
+    void showPosition(SourceFile &file, int position);
+    void announceCursor();
+
+    Workspace &m_workspace;
+    std::shared_ptr<const Syntax> m_syntax;
+    Assistant m_assistant;
+    std::set<std::filesystem::path> m_offeredHeaders; // so that a tab that was closed stays closed
+    bool m_followingSelection = false;
+};
+
+} // namespace kernelpad::ui

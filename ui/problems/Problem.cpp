@@ -1,0 +1,121 @@
+#include "ui/problems/Problem.h"
+
+#include "ui/common/Strings.h"
+#include "ui/document/Document.h"
+#include "ui/editor/text/Positions.h"
+#include "ui/session/Session.h"
+
+#include <QTextBlock>
+
+namespace kernelpad::ui {
+
+namespace {
+
+Problem problemFrom(const Diagnostic &diagnostic)
+{
+    const MarkKind kind = diagnostic.severity == Severity::Error ? MarkKind::Error
+        : diagnostic.severity == Severity::Warning               ? MarkKind::Warning
+                                                                 : MarkKind::Note;
+    Problem problem{kind, diagnostic.location, toQt(diagnostic.message), toQt(diagnostic.explanation), diagnostic.fixes};
+    for (const DiagnosticNote &note : diagnostic.notes)
+        problem.notes.push_back({MarkKind::Note, note.location, toQt(note.message)});
+    return problem;
+}
+
+Problem problemFrom(const Error &error)
+{
+    return {MarkKind::Error, error.location, toQt(error.message)};
+}
+
+Problem problemFrom(const Finding &finding)
+{
+    Problem problem{.kind = MarkKind::Finding,
+                    .location = finding.location,
+                    .message = toQt(finding.message),
+                    .explanation = toQt(finding.advice),
+                    .element = finding.element,
+                    .thread = finding.thread,
+                    .launch = finding.launch};
+    if (finding.otherLocation.line > 0) {
+        problem.notes.push_back({.kind = MarkKind::Finding,
+                                 .location = finding.otherLocation,
+                                 .message = finding.otherThread
+                                     ? QObject::tr("The other access, by %1").arg(toQt(describe(*finding.otherThread)))
+                                     : QObject::tr("The other place"),
+                                 .element = finding.element,
+                                 .thread = finding.otherThread,
+                                 .launch = finding.launch});
+    }
+    return problem;
+}
+
+} // namespace
+
+SourceLocation Problem::currentLocation() const
+{
+    return {location.file, anchor.isNull() ? location.line : anchor.blockNumber() + 1, location.column};
+}
+
+std::vector<Problem> compilerProblems(const Session &session)
+{
+    std::vector<Problem> problems;
+    if (session.compileError())
+        problems.push_back(problemFrom(*session.compileError()));
+    if (session.program()) {
+        for (const Diagnostic &diagnostic : session.program()->diagnostics)
+            problems.push_back(problemFrom(diagnostic));
+    }
+    return problems;
+}
+
+std::vector<Problem> projectProblems(const Session &session)
+{
+    std::vector<Problem> problems;
+    if (session.projectError() && session.projectError() != session.compileError())
+        problems.push_back(problemFrom(*session.projectError()));
+    for (const Diagnostic &warning : session.projectWarnings())
+        problems.push_back(problemFrom(warning));
+    return problems;
+}
+
+std::vector<Problem> runProblems(const Session &session)
+{
+    const auto &result = session.result();
+    if (!result)
+        return {};
+    std::vector<Problem> problems;
+    if (result->error && result->error != session.projectError() && result->error != session.compileError())
+        problems.push_back(problemFrom(*result->error));
+    for (const Finding &finding : result->findings)
+        problems.push_back(problemFrom(finding));
+    for (const Diagnostic &diagnostic : result->diagnostics) {
+        if (!std::ranges::contains(session.projectWarnings(), diagnostic.message, &Diagnostic::message))
+            problems.push_back(problemFrom(diagnostic));
+    }
+    return problems;
+}
+
+void anchorProblems(std::vector<Problem> &problems, const Document &document)
+{
+    for (Problem &problem : problems) {
+        if (SourceFile *file = problem.location.line > 0 ? document.findFile(problem.location.file) : nullptr)
+            problem.anchor = cursorAt(*file->textDocument(), problem.location.line, problem.location.column);
+        anchorProblems(problem.notes, document);
+    }
+}
+
+Result<> applyFix(Document &document, const Fix &fix)
+{
+    std::map<SourceFile *, std::vector<TextEdit>> edits;
+    for (const TextEdit &edit : fix.edits) {
+        SourceFile *file = KP_TRY(document.openFile(edit.at.file));
+        edits[file].push_back(edit);
+    }
+    document.history().beginMacro(toQt(fix.title));
+    for (const auto &[file, own] : edits)
+        applyEdits(*file->textDocument(), own);
+    document.history().endMacro();
+    return {};
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/compiler/Diagnostic.h"
+#include "engine/device/Finding.h"
+#include "ui/editor/text/Decoration.h"
+
+#include <QTextCursor>
+
+namespace kernelpad::ui {
+
+class Document;
+class Session;
+
+// A row of the Problems list: a compiler's message, a finding, or a note under either.
+struct Problem {
+    MarkKind kind = MarkKind::Error;
+    SourceLocation location;
+    QString message;
+    QString explanation;
+    std::vector<Fix> fixes;
+    std::vector<Problem> notes;
+    std::optional<ElementId> element;
+    std::optional<ThreadId> thread;
+    std::optional<std::uint32_t> launch;
+    QTextCursor anchor; // keeps to the place as the text is edited; null when its file is not open
+
+    SourceLocation currentLocation() const;
+};
+
+std::vector<Problem> compilerProblems(const Session &session);
+std::vector<Problem> projectProblems(const Session &session);
+// Without what the two above already say.
+std::vector<Problem> runProblems(const Session &session);
+
+void anchorProblems(std::vector<Problem> &problems, const Document &document);
+
+// One undo step, also when the edits are in several files.
+Result<> applyFix(Document &document, const Fix &fix);
+
+} // namespace kernelpad::ui

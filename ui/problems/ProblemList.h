@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QTreeView>
+
+namespace kernelpad::ui {
+
+class ProblemModel;
+struct Workspace;
+
+// The Problems panel. Each row wraps its message and explanation, and has a button for each fix.
+class ProblemList : public QTreeView {
+    Q_OBJECT
+
+public:
+    explicit ProblemList(Workspace &workspace);
+
+    // In the viewport.
+    std::vector<QRect> fixButtons(const QModelIndex &index) const;
+
+signals:
+    void editorWanted(); // the person wants to go on at the problem's place
+
+protected:
+    void resizeEvent(QResizeEvent *event) override;
+    void keyPressEvent(QKeyEvent *event) override;
+    void mousePressEvent(QMouseEvent *event) override;
+    void contextMenuEvent(QContextMenuEvent *event) override;
+
+private:
+    class Delegate;
+
+    void followRows();
+    void copy(const QModelIndex &index) const;
+
+    ProblemModel *m_model;
+    Delegate *m_delegate;
+};
+
+} // namespace kernelpad::ui
