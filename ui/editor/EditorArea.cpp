@@ -22,11 +22,14 @@ EditorArea::EditorArea(Workspace &workspace, std::shared_ptr<const Syntax> synta
     , m_findBar(new FindBar)
     , m_cursorPlace(new ToneLabel)
 {
-    describeControl(m_cursorPlace, "cursorPlace", tr("Cursor"), tr("The cursor's line and column. Ctrl+G goes to a line."));
+    describeControl(m_cursorPlace, "cursorPlace", tr("Cursor"),
+                    tr("The cursor's line and column. Ctrl+G goes to a line."));
     m_cursorPlace->setWordWrap(false);
     m_cursorPlace->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     // A width that followed the text would lay out the whole window at every keystroke.
-    const auto fitCursorPlace = [this] { m_cursorPlace->setFixedSize(QFontMetrics(QApplication::font()).size(0, "0000:000")); };
+    const auto fitCursorPlace = [this] {
+        m_cursorPlace->setFixedSize(QFontMetrics(QApplication::font()).size(0, "0000:000"));
+    };
     fitCursorPlace();
     connect(&workspace.theme, &Theme::changed, this, fitCursorPlace);
 
@@ -167,7 +170,8 @@ void EditorArea::addLineCommands(QMenu &menu)
     add("duplicateLines", tr("D&uplicate"), Qt::CTRL | Qt::Key_D, duplicateLines);
     add("deleteLines", tr("De&lete"), Qt::CTRL | Qt::SHIFT | Qt::Key_K, deleteLines);
     add("moveLinesUp", tr("Move &Up"), Qt::ALT | Qt::Key_Up, [](QTextCursor &cursor) { moveLines(cursor, true); });
-    add("moveLinesDown", tr("Move &Down"), Qt::ALT | Qt::Key_Down, [](QTextCursor &cursor) { moveLines(cursor, false); });
+    add("moveLinesDown", tr("Move &Down"), Qt::ALT | Qt::Key_Down,
+        [](QTextCursor &cursor) { moveLines(cursor, false); });
 }
 
 void EditorArea::addFoldCommands(QMenu &menu)

@@ -16,7 +16,8 @@ std::vector<std::filesystem::path> libraryFolders(const Workspace &workspace)
 
 } // namespace
 
-std::optional<std::filesystem::path> findInclude(const Workspace &workspace, const SourceFile &from, const QString &name)
+std::optional<std::filesystem::path> findInclude(const Workspace &workspace, const SourceFile &from,
+                                                 const QString &name)
 {
     const Project &project = workspace.document.project();
     const std::filesystem::path root = project.folder;

@@ -106,7 +106,8 @@ void SourceTabs::retitle(SourceEditor &editor)
     const int index = indexOf(&editor);
     if (tabText(index) != title)
         setTabText(index, title);
-    setTabToolTip(index, plainToolTip(file.path().empty() ? tr("Kept in the project file") : toQt(file.path().string())));
+    setTabToolTip(index,
+                  plainToolTip(file.path().empty() ? tr("Kept in the project file") : toQt(file.path().string())));
     editor.setAccessibleName(tr("Source of %1").arg(file.displayName()));
 }
 

@@ -16,7 +16,8 @@ Problem problemFrom(const Diagnostic &diagnostic)
     const MarkKind kind = diagnostic.severity == Severity::Error ? MarkKind::Error
         : diagnostic.severity == Severity::Warning               ? MarkKind::Warning
                                                                  : MarkKind::Note;
-    Problem problem{kind, diagnostic.location, toQt(diagnostic.message), toQt(diagnostic.explanation), diagnostic.fixes};
+    Problem problem{kind, diagnostic.location, toQt(diagnostic.message), toQt(diagnostic.explanation),
+                    diagnostic.fixes};
     for (const DiagnosticNote &note : diagnostic.notes)
         problem.notes.push_back({MarkKind::Note, note.location, toQt(note.message)});
     return problem;

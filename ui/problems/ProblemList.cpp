@@ -50,7 +50,8 @@ public:
         const int line = metrics.height();
         const int gap = line / 4;
         const int left = origin.x() + line + gap;
-        const int right = origin.x() + m_list.viewport()->width() - m_list.indentation() * (index.parent().isValid() ? 2 : 1) - gap;
+        const int right =
+            origin.x() + m_list.viewport()->width() - m_list.indentation() * (index.parent().isValid() ? 2 : 1) - gap;
         const auto wrapped = [&](const QString &text, int top, int width) {
             QRect rect(left, top, std::max(width, 4 * line), 0);
             rect.setHeight(text.isEmpty() ? 0 : metrics.boundingRect(rect, wrapping, text).height());
@@ -59,7 +60,8 @@ public:
 
         Layout layout;
         const int top = origin.y() + gap;
-        const int placeWidth = std::min(metrics.horizontalAdvance(m_list.m_model->placeOf(index)) + 2, (right - left) / 3);
+        const int placeWidth =
+            std::min(metrics.horizontalAdvance(m_list.m_model->placeOf(index)) + 2, (right - left) / 3);
         layout.mark = QRect(origin.x(), top, line, line).adjusted(2, 2, -2, -2);
         layout.place = QRect(right - placeWidth, top, placeWidth, line);
         // The room for the place is kept whether or not it is used, as its text changes without a new layout.
@@ -95,8 +97,9 @@ public:
         painter->drawText(layout.message, wrapping, shortened(problem.message));
         painter->setPen(colors.faintText());
         painter->drawText(layout.explanation, wrapping, problem.explanation);
-        painter->drawText(layout.place, Qt::AlignRight,
-                          option.fontMetrics.elidedText(m_list.m_model->placeOf(index), Qt::ElideLeft, layout.place.width()));
+        painter->drawText(
+            layout.place, Qt::AlignRight,
+            option.fontMetrics.elidedText(m_list.m_model->placeOf(index), Qt::ElideLeft, layout.place.width()));
         painter->setRenderHint(QPainter::Antialiasing);
         painter->setPen(m_list.m_model->canFix() ? colors.mark(MarkKind::Note) : colors.faintText());
         painter->setBrush(option.palette.base());
@@ -177,7 +180,8 @@ void ProblemList::mousePressEvent(QMouseEvent *event)
 {
     if (const QModelIndex index = indexAt(event->pos()); index.isValid() && event->button() == Qt::LeftButton) {
         const std::vector<QRect> buttons = fixButtons(index);
-        const auto hit = std::ranges::find_if(buttons, [&](const QRect &button) { return button.contains(event->pos()); });
+        const auto hit =
+            std::ranges::find_if(buttons, [&](const QRect &button) { return button.contains(event->pos()); });
         if (hit != buttons.end()) {
             m_model->fix(Fix(m_model->problem(index).fixes[hit - buttons.begin()]));
             emit editorWanted();

@@ -170,7 +170,8 @@ QString ProblemModel::placeOf(const QModelIndex &index) const
     QString place = toQt(std::filesystem::path(at.file).filename().string());
     if (at.line > 0)
         place += (place.isEmpty() ? tr("line %1") : QString(":%1")).arg(at.line);
-    return shown.kind == MarkKind::Finding && m_workspace.session.isResultStale() ? tr("last run, %1").arg(place) : place;
+    return shown.kind == MarkKind::Finding && m_workspace.session.isResultStale() ? tr("last run, %1").arg(place)
+                                                                                  : place;
 }
 
 // A note's internal id is its parent's row plus one.

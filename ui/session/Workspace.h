@@ -2,6 +2,7 @@
 
 #include "ui/common/Notices.h"
 #include "ui/document/Document.h"
+#include "ui/editor/LineDecorations.h"
 #include "ui/session/Selection.h"
 #include "ui/session/Session.h"
 
@@ -14,6 +15,7 @@ struct Workspace {
     Document document;
     Session session{document};
     Selection selection;
+    LineDecorations decorations;
 };
 
 } // namespace kernelpad::ui

@@ -1,20 +1,13 @@
 #include "ui/window/Panels.h"
 
 #include "ui/session/Workspace.h"
+#include "ui/window/EditorPanels.h"
 #include "ui/window/MainWindow.h"
 
 #include <QMenu>
-#include <QPlainTextEdit>
 
 namespace kernelpad::ui {
 namespace {
-
-void addEditorPanels(MainWindow &window, Workspace &workspace)
-{
-    auto *editor = new QPlainTextEdit;
-    editor->setDocument(workspace.document.mainSource().textDocument());
-    window.setCentralWidget(editor);
-}
 
 void addSetupPanels(MainWindow &, Workspace &) {}
 

@@ -66,7 +66,8 @@ QString Assistant::help(SourceFile &file, const QString &name, int position) con
     if (!place)
         return {};
     const auto line = QStringView(place->file->text()).first(place->declaration.position).count('\n') + 1;
-    const QString where = QObject::tr("Declared in %1, line %2.").arg(place->file->displayName(), QString::number(line));
+    const QString where =
+        QObject::tr("Declared in %1, line %2.").arg(place->file->displayName(), QString::number(line));
     return helpText(place->declaration.line, (place->declaration.comment + ' ' + where).trimmed());
 }
 

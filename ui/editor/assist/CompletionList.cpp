@@ -43,7 +43,8 @@ CompletionList::CompletionList(QWidget &editor)
     hide();
 
     connect(m_list, &QListWidget::currentTextChanged, this, &CompletionList::pointedAt);
-    connect(m_list, &QListWidget::itemClicked, this, [this](const QListWidgetItem *item) { emit chosen(item->text()); });
+    connect(m_list, &QListWidget::itemClicked, this,
+            [this](const QListWidgetItem *item) { emit chosen(item->text()); });
 }
 
 void CompletionList::offer(const QStringList &names, const QRect &word)

@@ -269,8 +269,8 @@ void CodeView::resizeEvent(QResizeEvent *event)
 
 const ShownAction *CodeView::actionAt(QPoint point) const
 {
-    const auto found
-        = std::ranges::find_if(m_shownActions, [&](const ShownAction &shown) { return shown.rect.contains(point); });
+    const auto found =
+        std::ranges::find_if(m_shownActions, [&](const ShownAction &shown) { return shown.rect.contains(point); });
     return found == m_shownActions.end() ? nullptr : &*found;
 }
 

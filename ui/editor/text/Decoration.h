@@ -40,7 +40,7 @@ struct ExecutionPoint {
 };
 
 // A tint on a line that belongs with what is selected elsewhere.
-struct LinkedLine { };
+struct LinkedLine {};
 
 // Something shown on a line. It stays with its text while the user edits.
 struct Decoration {

@@ -73,8 +73,8 @@ bool awaitsStatement(const QString &code)
 QTextBlock startOfStatement(Highlighter &highlighter, const QTextBlock &block, const QString &code)
 {
     const auto bracket = static_cast<int>(code.lastIndexOf(')'));
-    const auto opening = bracket < 0 ? std::nullopt
-                                     : matchingBracket(highlighter, *block.document(), block.position() + bracket);
+    const auto opening =
+        bracket < 0 ? std::nullopt : matchingBracket(highlighter, *block.document(), block.position() + bracket);
     return opening ? block.document()->findBlock(*opening) : block;
 }
 
@@ -202,8 +202,8 @@ void toggleComment(QTextCursor &cursor)
     std::vector<QTextBlock> lines = selectedLines(cursor);
     if (lines.size() > 1)
         std::erase_if(lines, [](const QTextBlock &line) { return line.text().trimmed().isEmpty(); });
-    const bool commented
-        = std::ranges::all_of(lines, [](const QTextBlock &line) { return line.text().trimmed().startsWith("//"); });
+    const bool commented =
+        std::ranges::all_of(lines, [](const QTextBlock &line) { return line.text().trimmed().startsWith("//"); });
     int column = std::numeric_limits<int>::max();
     for (const QTextBlock &line : lines)
         column = std::min(column, indentLength(line.text()));

@@ -94,7 +94,8 @@ QWidget *FindBar::makeFindRow()
 
 QWidget *FindBar::makeReplaceRow()
 {
-    m_replacement = barField("replaceText", tr("Replace with"), tr("With a regular expression, \\1 is its first group"));
+    m_replacement =
+        barField("replaceText", tr("Replace with"), tr("With a regular expression, \\1 is its first group"));
     QToolButton *one = barButton("replaceOne", tr("Replace"), tr("Replace this match (Enter)"));
     QToolButton *all = barButton("replaceAll", tr("Replace all"), tr("Replace every match (Alt+Enter)"));
     connect(one, &QToolButton::clicked, this, &FindBar::replaceCurrent);
@@ -160,8 +161,8 @@ bool FindBar::event(QEvent *event)
     if (event->type() != QEvent::ShortcutOverride && event->type() != QEvent::KeyPress)
         return QWidget::event(event);
     const auto &key = *static_cast<QKeyEvent *>(event);
-    const bool enter = (key.key() == Qt::Key_Return || key.key() == Qt::Key_Enter)
-        && !key.modifiers().testFlag(Qt::ControlModifier);
+    const bool enter =
+        (key.key() == Qt::Key_Return || key.key() == Qt::Key_Enter) && !key.modifiers().testFlag(Qt::ControlModifier);
     if (!m_view || (!enter && key.key() != Qt::Key_Escape))
         return QWidget::event(event);
     event->accept();

@@ -11,8 +11,8 @@ QTextCursor cursorAt(QTextDocument &document, int line, int byteColumn)
 {
     const QTextBlock block = document.findBlockByNumber(std::clamp(line, 1, document.blockCount()) - 1);
     const QString text = block.text();
-    const auto offset
-        = byteColumn > 0 ? QString::fromUtf8(text.toUtf8().left(byteColumn - 1)).size() : indentLength(text);
+    const auto offset =
+        byteColumn > 0 ? QString::fromUtf8(text.toUtf8().left(byteColumn - 1)).size() : indentLength(text);
     QTextCursor cursor(block);
     cursor.setPosition(block.position() + static_cast<int>(std::min(offset, text.size())));
     return cursor;

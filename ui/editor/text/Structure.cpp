@@ -38,7 +38,8 @@ QTextBlock startOfEnclosingRegion(Highlighter &highlighter, const QTextBlock &in
 {
     int depth = 0;
     for (QTextBlock block = inside.previous(); block.isValid(); block = block.previous()) {
-        for (const Region &region : highlighter.syntaxOf(block, QDeadlineTimer::Forever)->regions | std::views::reverse) {
+        for (const Region &region :
+             highlighter.syntaxOf(block, QDeadlineTimer::Forever)->regions | std::views::reverse) {
             if ((depth += region.type() == Region::End ? 1 : -1) < 0)
                 return block;
         }
@@ -127,8 +128,8 @@ bool isFolded(const QTextBlock &block)
 QTextBlock fold(Highlighter &highlighter, QTextDocument &document, const QTextBlock &block)
 {
     highlighter.syntaxOf(block, QDeadlineTimer::Forever);
-    const QTextBlock start
-        = canFold(highlighter, block) && !isFolded(block) ? block : startOfEnclosingRegion(highlighter, block);
+    const QTextBlock start =
+        canFold(highlighter, block) && !isFolded(block) ? block : startOfEnclosingRegion(highlighter, block);
     const QTextBlock end = start.isValid() ? endOfRegion(highlighter, start) : QTextBlock();
     if (!end.isValid())
         return {};
