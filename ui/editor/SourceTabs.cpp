@@ -53,7 +53,7 @@ SourceTabs::SourceTabs(Workspace &workspace, std::shared_ptr<const Syntax> synta
 SourceTabs::~SourceTabs()
 {
     // The editors use m_assistant, which goes before the children of a widget do.
-    disconnect();
+    blockSignals(true);
     while (count() > 0)
         delete widget(0);
 }
