@@ -52,6 +52,9 @@ struct CompileRequest {
 // The flags that these options become, without those that the compiler adds for its own headers. Needs no NVRTC.
 std::vector<std::string> flagsFor(const CompileOptions &options);
 
+// The user's own headers that a source includes, by absolute path: what another machine needs as `openFiles`.
+std::map<std::string, std::string> includedFiles(const Source &source, const CompileOptions &options);
+
 struct CompilerInfo {
     int major = 0;
     int minor = 0;

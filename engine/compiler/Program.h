@@ -29,6 +29,7 @@ struct KernelInfo {
     SourceLocation location;
     KernelResources resources;
     bool usesDynamicShared = false;
+    std::uint32_t maxThreads = 0; // in a block, from __launch_bounds__; 0 for no bound
 };
 
 // A __device__ or __constant__ variable.
@@ -37,6 +38,7 @@ struct VariableInfo {
     std::string symbol;
     Type type;
     bool isConstant = false;
+    bool hasInitialiser = false;
 };
 
 struct TemplateParameter {

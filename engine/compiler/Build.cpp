@@ -1,0 +1,249 @@
+#include "engine/compiler/Build.h"
+
+#include "engine/base/Text.h"
+#include "engine/compiler/Names.h"
+#include "engine/compiler/messages/Log.h"
+
+#include <fmt/ranges.h>
+#include <future>
+
+namespace kernelpad {
+namespace {
+
+using source::Declaration;
+
+constexpr std::string_view probeName = "kernelpad_probe.h";
+
+bool isOneLineOfCode(std::string_view spelling)
+{
+    return !trimmed(spelling).empty() && spelling.find_first_of("\n\r;{}#\"\\/") == std::string_view::npos;
+}
+
+// Only templates need asking for. A name that the source lacks is left for Program::findKernel to explain.
+std::vector<std::string> nameExpressionsOf(const CompileRequest &request, const source::PreparedSource &prepared)
+{
+    std::vector<std::string> expressions;
+    for (const std::string &name : request.kernels) {
+        const auto isItsTemplate = [&](const Declaration *kernel) { return kernel->isKernel() && kernel->isTemplate && kernel->name() == baseName(name); };
+        if (name.contains('<') && !name.contains('\n') && !std::ranges::contains(expressions, name) && std::ranges::any_of(prepared.kept, isItsTemplate))
+            expressions.push_back(name);
+    }
+    return expressions;
+}
+
+void addDefinedType(const Declaration &type, std::vector<std::string> &spellings)
+{
+    const bool isNamed = type.nameToken || (source::containsToken(type.head, {"typedef"}) && !type.name().empty());
+    if (type.kind != Declaration::Kind::Type || type.isTemplate || !type.hasBody || !isNamed)
+        return;
+    spellings.push_back(type.scope + std::string(type.name()));
+    if (!source::containsToken(type.tokens, {"class", "private", "protected"}))
+        for (const Declaration &member : type.members)
+            addDefinedType(member, spellings);
+}
+
+std::vector<std::string> typesToProbe(const CompileRequest &request, const source::PreparedSource &prepared)
+{
+    constexpr std::size_t maxTypes = 250; // two pointers each must fit a kernel's 4 KiB of parameters
+    std::vector<std::string> spellings;
+    for (const std::string &spelling : request.types)
+        if (!builtinType(spelling) && isOneLineOfCode(spelling))
+            spellings.push_back(spelling);
+    for (const Type &type : request.declaredStructs)
+        spellings.push_back(type.name);
+    for (const Declaration *declaration : prepared.kept)
+        addDefinedType(*declaration, spellings);
+    std::set<std::string> seen;
+    std::erase_if(spellings, [&](const std::string &spelling) { return !seen.insert(spelling).second; });
+    spellings.resize(std::min(spellings.size(), maxTypes));
+    return spellings;
+}
+
+std::vector<Diagnostic> errorsOf(const NvrtcOutput &output)
+{
+    std::vector<Diagnostic> errors = output.compiled ? std::vector<Diagnostic>() : parseLog(output.log).diagnostics;
+    std::erase_if(errors, [](const Diagnostic &diagnostic) { return diagnostic.severity != Severity::Error; });
+    return errors;
+}
+
+// Opens once, from any thread.
+class Gate {
+public:
+    void open()
+    {
+        m_isOpen = true;
+        m_isOpen.notify_all();
+    }
+    void wait() const { m_isOpen.wait(false); }
+
+private:
+    std::atomic<bool> m_isOpen = false;
+};
+
+class Builder {
+public:
+    Builder(Toolchain &toolchain, const CompileRequest &request, const Flags &flags, const source::PreparedSource &prepared)
+        : m_toolchain(toolchain)
+        , m_request(request)
+        , m_flags(flags)
+        , m_prepared(prepared)
+        , m_nameExpressions(nameExpressionsOf(request, prepared))
+    {
+    }
+
+    Result<Builds> run(const Job &job)
+    {
+        std::vector<Diagnostic> refused;
+        while (true) {
+            Builds builds = KP_TRY(runBoth(job));
+            if (!dropRefusedKernels(builds.optimised, refused)) {
+                builds.refusedKernels = std::move(refused);
+                return builds;
+            }
+        }
+    }
+
+private:
+    // The front end takes one source at a time. The shorter -G build waits for the optimised one to leave it, and
+    // so ends first or is spared by a mistake. With slow headers the front end is most of the work, hence the twin.
+    Result<Builds> runBoth(const Job &job)
+    {
+        Builds builds;
+        Gate frontEndFree;
+        std::stop_source stopDebug;
+        const std::stop_callback forwardStop(job.stop, [&] { stopDebug.request_stop(); });
+        const bool usesTwin = !m_prepared.slowIncludes.empty();
+        std::future<Result<>> debug;
+        if (m_request.reflect) {
+            debug = std::async(std::launch::async, [&] {
+                if (!usesTwin)
+                    frontEndFree.wait();
+                return runDebug(usesTwin ? m_toolchain.twin() : m_toolchain.nvrtc(), stopDebug.get_token(), builds);
+            });
+        }
+        const NvrtcInput input = inputFor(optimisedFlags());
+        Result<NvrtcOutput> optimised = m_toolchain.nvrtc().compile(input, job.stop, [&] { frontEndFree.open(); });
+        if (!optimised || !optimised->compiled)
+            stopDebug.request_stop();
+        frontEndFree.open();
+        const Result<> debugOutcome = debug.valid() ? debug.get() : Result<>();
+        builds.optimised = KP_TRY(std::move(optimised));
+        builds.flags = input.flags;
+        if (builds.optimised.compiled)
+            KP_TRY(debugOutcome);
+        return builds;
+    }
+
+    std::vector<std::string> commonFlags(bool assembles) const
+    {
+        std::vector<std::string> flags{fmt::format("--gpu-architecture={}_{}", assembles ? "sm" : "compute", m_flags.architecture.substr(3))};
+        flags.insert(flags.end(), m_flags.others.begin(), m_flags.others.end());
+        for (const std::string &folder : m_toolchain.nvrtc().info().includeFolders)
+            flags.push_back("-I" + folder);
+        if (architectureNumber(m_flags.architecture) < 75 && m_toolchain.nvrtc().isAtLeast(12, 8))
+            flags.emplace_back("-Wno-deprecated-gpu-targets");
+        // NVRTC's own cache starts the driver, which takes longer than a compile, and loses the assembler's report.
+        if (m_toolchain.nvrtc().isAtLeast(12, 9))
+            flags.emplace_back("--no-cache");
+        return flags;
+    }
+
+    std::vector<std::string> optimisedFlags() const
+    {
+        std::vector<std::string> flags = commonFlags(m_request.assemble);
+        if (!std::ranges::contains(flags, "-G"))
+            flags.emplace_back("--generate-line-info");
+        if (m_request.assemble)
+            flags.emplace_back("--ptxas-options=-v");
+        return flags;
+    }
+
+    std::vector<std::string> debugFlags() const
+    {
+        std::vector<std::string> flags = commonFlags(true);
+        std::erase_if(flags, [](const std::string &flag) { return flag == "-G" || flag.starts_with("--dopt") || flag.starts_with("--ptxas-options") || flag.starts_with("--Ofast") || flag.starts_with("--maxrregcount"); });
+        flags.emplace_back("-G");
+        return flags;
+    }
+
+    NvrtcInput inputFor(std::vector<std::string> flags) const
+    {
+        const bool precompiles = m_request.precompileHeaders && !m_prepared.slowIncludes.empty() && m_toolchain.nvrtc().isAtLeast(12, 8);
+        const std::string key = contentKey(fmt::format("{} {} {}", m_request.source.path, flags, m_prepared.slowIncludes));
+        if (const auto folder = precompiles ? m_toolchain.precompiledHeaders().folderFor(key) : std::nullopt) {
+            // Warning 20283 says that nothing after our #line is precompiled, which is what we want.
+            flags.insert(flags.end(), {"--pch", "--pch-dir=" + folder->string(), "--pch-messages=false", "--diag-suppress=20283"});
+        }
+        return {m_request.source.path, m_prepared.text, m_prepared.headers, std::move(flags), m_nameExpressions};
+    }
+
+    // Tries again without the types that the probe was refused.
+    Result<> runDebug(const Nvrtc &nvrtc, const std::stop_token &stop, Builds &builds) const
+    {
+        std::vector<std::string> types = typesToProbe(m_request, m_prepared);
+        do {
+            NvrtcInput input = inputFor(debugFlags());
+            if (!types.empty()) {
+                input.headers[std::string(probeName)] = probeFor(types);
+                input.text += fmt::format("\n\n#include \"{}\"\n", probeName);
+            }
+            builds.debug = KP_TRY(nvrtc.compile(input, stop));
+        } while (!builds.debug->compiled && dropRefusedTypes(*builds.debug, types));
+
+        std::set<std::string_view> names;
+        for (const Declaration *declaration : m_prepared.kept)
+            if (declaration->isKernel() || declaration->kind == Declaration::Kind::Variable || declaration->isOnDevice())
+                names.insert(declaration->names.begin(), declaration->names.end());
+        builds.debugInfo = readDebugInfo(std::move(builds.debug->cubin), [&](const std::string &symbol) { return names.contains(baseName(sourceName(symbol))); });
+        for (std::size_t index = 0; index < std::min(types.size(), builds.debugInfo.probed.size()); ++index)
+            builds.probedTypes[types[index]] = builds.debugInfo.probed[index];
+        return {};
+    }
+
+    static bool dropRefusedTypes(const NvrtcOutput &output, std::vector<std::string> &types)
+    {
+        if (types.empty())
+            return false;
+        for (const Diagnostic &error : errorsOf(output))
+            if (error.location.file.ends_with(probeName))
+                types[probedIndex(error.location.line, types.size())].clear();
+        if (std::erase(types, "") == 0)
+            types.clear();
+        return true;
+    }
+
+    // Template arguments that do not fit are a mistake in a launch; the source's other kernels should still work.
+    bool dropRefusedKernels(const NvrtcOutput &output, std::vector<Diagnostic> &refused)
+    {
+        const std::vector<Diagnostic> errors = errorsOf(output);
+        const auto isInName = [](const Diagnostic &error) { return error.location.file.ends_with(nameExpressionsFile); };
+        if (errors.empty() || m_nameExpressions.empty() || !std::ranges::all_of(errors, isInName))
+            return false;
+        constexpr int firstLine = 3;
+        const std::size_t index = std::clamp<int>(errors[0].location.line - firstLine, 0, std::ssize(m_nameExpressions) - 1);
+        refused.push_back({Severity::Warning, {}, fmt::format("The kernel {} cannot be made: {}", m_nameExpressions[index], errors[0].message)});
+        m_nameExpressions.erase(m_nameExpressions.begin() + index);
+        return true;
+    }
+
+    Toolchain &m_toolchain;
+    const CompileRequest &m_request;
+    const Flags &m_flags;
+    const source::PreparedSource &m_prepared;
+    std::vector<std::string> m_nameExpressions;
+};
+
+} // namespace
+
+const Nvrtc &Toolchain::twin()
+{
+    std::call_once(m_twinLoaded, [this] { m_twin = m_nvrtc.loadTwin(); });
+    return m_twin ? *m_twin : m_nvrtc;
+}
+
+Result<Builds> build(Toolchain &toolchain, const CompileRequest &request, const Flags &flags, const source::PreparedSource &prepared, const Job &job)
+{
+    return Builder(toolchain, request, flags, prepared).run(job);
+}
+
+} // namespace kernelpad

@@ -1,0 +1,150 @@
+#include "engine/compiler/ProgramAssembly.h"
+
+#include "engine/base/Text.h"
+#include "engine/compiler/Names.h"
+#include "engine/compiler/messages/Explanations.h"
+#include "engine/compiler/messages/Log.h"
+#include "engine/compiler/reflection/ModuleOutline.h"
+
+#include <fmt/format.h>
+
+namespace kernelpad {
+namespace {
+
+// NVRTC makes a relative source path absolute in PTX, but not in its log.
+ModuleImage imageOf(std::string ptx, std::string cubin, const source::PreparedSource &prepared)
+{
+    const std::filesystem::path path = prepared.preprocessed.files[0].path;
+    std::error_code ignored;
+    if (path.is_relative())
+        ptx = replaced(ptx, '"' + std::filesystem::absolute(path, ignored).string() + '"', '"' + path.string() + '"');
+    return {std::move(ptx), std::move(cubin), prepared.userFiles()};
+}
+
+const source::Declaration *declarationOf(std::string_view name, const source::PreparedSource &prepared)
+{
+    const auto found = std::ranges::find_if(prepared.kept, [&](const source::Declaration *declaration) {
+        return declaration->isOnDevice() && std::ranges::contains(declaration->names, baseName(name));
+    });
+    return found == prepared.kept.end() ? nullptr : *found;
+}
+
+std::vector<KernelTemplate> templatesOf(const source::PreparedSource &prepared)
+{
+    std::vector<KernelTemplate> templates;
+    for (const source::Declaration *kernel : prepared.kept)
+        if (kernel->isKernel() && kernel->hasBody && !kernel->templateParameters.empty())
+            templates.push_back({kernel->scope + std::string(kernel->name()), kernel->templateParameters, prepared.preprocessed.locate(*kernel->nameToken)});
+    return templates;
+}
+
+void addParameterTypes(KernelInfo &kernel, const DebugInfo &debugInfo)
+{
+    const auto found = debugInfo.parameters.find(kernel.symbol);
+    if (found == debugInfo.parameters.end() || found->second.size() != kernel.parameters.size())
+        return;
+    for (std::size_t index = 0; index < kernel.parameters.size(); ++index) {
+        Parameter typed = found->second[index];
+        const Type &sized = kernel.parameters[index].type;
+        if (typed.type.size != sized.size)
+            typed.type = sized;
+        else if (typed.type.kind == TypeKind::Struct)
+            typed.type.alignment = sized.alignment;
+        kernel.parameters[index] = std::move(typed);
+    }
+}
+
+void addKernelsAndVariables(Program &program, const Builds &builds, const ParsedLog &log, const source::PreparedSource &prepared)
+{
+    ModuleOutline outline = outlineOfPtx(program.optimised.ptx);
+    const std::vector<std::string> &files = program.optimised.userFiles;
+    for (KernelInfo &kernel : outline.kernels) {
+        if (!std::ranges::contains(files, kernel.location.file) && !declarationOf(kernel.name, prepared))
+            continue; // a library's own
+        addParameterTypes(kernel, builds.debugInfo);
+        if (const auto found = log.resources.find(kernel.symbol); found != log.resources.end())
+            kernel.resources = found->second;
+        program.kernels.push_back(std::move(kernel));
+    }
+    std::ranges::stable_sort(program.kernels, {}, [&](const KernelInfo &kernel) { return std::pair(kernel.location.file != files[0], kernel.location); });
+    for (VariableInfo &variable : outline.variables) {
+        if (!declarationOf(variable.name, prepared) || variable.symbol.starts_with("_ZZ"))
+            continue;
+        if (const auto found = builds.debugInfo.variables.find(variable.symbol); found != builds.debugInfo.variables.end())
+            variable.type = found->second;
+        program.variables.push_back(std::move(variable));
+    }
+}
+
+SourceLocation endOf(const source::SourceFile &file)
+{
+    return file.locate(std::min(file.text.find_last_not_of(" \t\r\n"), file.text.size()));
+}
+
+bool hasError(const std::vector<Diagnostic> &diagnostics)
+{
+    return std::ranges::contains(diagnostics, Severity::Error, &Diagnostic::severity);
+}
+
+} // namespace
+
+Program programFrom(Builds builds, const CompileRequest &request, const source::PreparedSource &prepared)
+{
+    // With no optimised cubin, only the -G build meets the assembler and its limits.
+    const bool debugFailed = builds.optimised.compiled && builds.debug && !builds.debug->compiled;
+    const bool debugDecides = debugFailed && !request.assemble;
+    Program program{builds.optimised.compiled && !debugDecides};
+    program.log = replaced(debugDecides ? builds.debug->log : builds.optimised.log, source::deviceConstexpr, "constexpr");
+    program.flags = std::move(builds.flags);
+    program.setAside = prepared.setAside;
+    program.templates = templatesOf(prepared);
+
+    const ParsedLog log = parseLog(program.log, endOf(prepared.preprocessed.files[0]));
+    program.diagnostics = log.diagnostics;
+    if (!program.compiled && !hasError(program.diagnostics))
+        program.diagnostics.push_back({Severity::Error, {}, fmt::format("NVRTC refused the source. {}", trimmed(program.log))});
+    explain(program.diagnostics, prepared);
+    std::ranges::move(builds.refusedKernels, std::back_inserter(program.diagnostics));
+    if (!program.compiled)
+        return program;
+
+    program.optimised = imageOf(std::move(builds.optimised.ptx), std::move(builds.optimised.cubin), prepared);
+    if (debugFailed) {
+        program.diagnostics.push_back({Severity::Warning, {}, "The source does not compile with -G, so parameters are known only by their size and findings come from the optimised build.", 0, {{{}, builds.debug->log}}});
+        program.debug = program.optimised;
+    } else if (builds.debug) {
+        program.debug = imageOf(std::move(builds.debug->ptx), {}, prepared);
+    }
+    addKernelsAndVariables(program, builds, log, prepared);
+    program.requestedSymbols = std::move(builds.optimised.symbols);
+    for (const std::string &name : request.kernels)
+        if (const auto kernel = program.findKernel(name))
+            program.requestedSymbols.emplace(name, (*kernel)->symbol);
+    program.types = std::move(builds.probedTypes);
+    for (const std::string &spelling : request.types)
+        if (auto type = builtinType(spelling))
+            program.types.emplace(spelling, *std::move(type));
+    return program;
+}
+
+Program programFromModule(const Source &source)
+{
+    const bool isPtx = source.kind == SourceKind::Ptx;
+    Program program;
+    program.optimised.userFiles = {source.path};
+    (isPtx ? program.optimised.ptx : program.optimised.cubin) = isPtx ? withoutByteOrderMark(source.text) : source.text;
+    Result<ModuleOutline> outline = isPtx ? outlineOfPtx(program.optimised.ptx) : outlineOfCubin(source.text);
+    if (!outline || outline->architecture.empty()) {
+        program.log = outline ? "this is not PTX: it has no .target line" : outline.error().message;
+        program.diagnostics.push_back({Severity::Error, {source.path}, program.log});
+        return program;
+    }
+    program.compiled = true;
+    program.debug = program.optimised;
+    program.architecture = std::move(outline->architecture);
+    program.kernels = std::move(outline->kernels);
+    program.variables = std::move(outline->variables);
+    return program;
+}
+
+} // namespace kernelpad

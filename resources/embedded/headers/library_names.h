@@ -1,0 +1,189 @@
+// What device code takes from headers that NVRTC cannot compile. A source gets the lines under a "//:" list when it
+// uses one of those names; the first list that matches decides, and $ stands for the name without its namespace.
+// libcu++ costs up to a second to read, so the commonest names are declared here without it.
+
+//: std
+namespace std {}
+
+//: std::move std::forward std::initializer_list
+namespace std {}
+
+//: std::size_t std::ptrdiff_t std::int8_t std::int16_t std::int32_t std::int64_t std::uint8_t std::uint16_t
+//: std::uint32_t std::uint64_t std::intptr_t std::uintptr_t std::printf std::memcpy std::memset std::malloc std::free
+//: std::abs std::labs std::llabs std::fabs* std::sqrt* std::cbrt* std::hypot* std::pow std::powf std::exp std::expf
+//: std::exp2* std::expm1* std::log std::logf std::log2* std::log10* std::log1p* std::sin std::sinf std::cos std::cosf
+//: std::tan* std::asin* std::acos* std::atan* std::sinh* std::cosh* std::erf* std::tgamma* std::lgamma* std::floor*
+//: std::ceil* std::trunc* std::round std::roundf std::lround* std::llround* std::rint* std::lrint* std::nearbyint*
+//: std::fmod* std::remainder* std::fma* std::fmin* std::fdim* std::copysign* std::ldexp* std::frexp* std::modf*
+//: std::scalbn* std::nextafter* std::isnan std::isinf std::isfinite std::signbit
+namespace std { using ::$; }
+
+//: std::nullptr_t
+namespace std { typedef decltype(nullptr) nullptr_t; }
+
+//: std::min
+namespace std {
+template <class T> __device__ constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
+template <class T> __device__ T min(initializer_list<T> values)
+{
+    T least = *values.begin();
+    for (const T &value : values)
+        least = value < least ? value : least;
+    return least;
+}
+}
+
+//: std::max
+namespace std {
+template <class T> __device__ constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }
+template <class T> __device__ T max(initializer_list<T> values)
+{
+    T greatest = *values.begin();
+    for (const T &value : values)
+        greatest = greatest < value ? value : greatest;
+    return greatest;
+}
+}
+
+//: std::clamp
+namespace std {
+template <class T> __device__ constexpr const T &clamp(const T &value, const T &low, const T &high)
+{
+    return value < low ? low : high < value ? high : value;
+}
+}
+
+//: std::swap
+namespace std {
+template <class T> __device__ void swap(T &a, T &b) { T first = a; a = b; b = first; }
+}
+
+//: thrust::min
+namespace thrust {
+template <class T> __device__ constexpr T min(const T &a, const T &b) { return b < a ? b : a; }
+}
+
+//: thrust::max
+namespace thrust {
+template <class T> __device__ constexpr T max(const T &a, const T &b) { return a < b ? b : a; }
+}
+
+//: thrust::swap
+namespace thrust {
+template <class T> __device__ void swap(T &a, T &b) { T first = a; a = b; b = first; }
+}
+
+//: std::numeric_limits
+#include <cuda/std/limits>
+namespace std { using ::cuda::std::$; }
+
+//: std::is_* std::enable_if* std::conditional* std::remove_cv* std::remove_const* std::remove_reference*
+//: std::remove_pointer* std::remove_volatile* std::add_* std::decay* std::common_type* std::make_signed*
+//: std::make_unsigned* std::underlying_type* std::integral_constant std::bool_constant std::true_type
+//: std::false_type std::void_t std::conjunction* std::disjunction* std::invoke_result* std::alignment_of*
+#include <cuda/std/type_traits>
+namespace std { using ::cuda::std::$; }
+
+//: std::pair std::make_pair std::declval std::exchange std::*_sequence
+#include <cuda/std/utility>
+namespace std { using ::cuda::std::$; }
+
+//: std::tuple std::make_tuple std::tie std::get
+#include <cuda/std/tuple>
+namespace std { using ::cuda::std::$; }
+
+//: std::array
+#include <cuda/std/array>
+namespace std { using ::cuda::std::$; }
+
+//: std::span
+#include <cuda/std/span>
+namespace std { using ::cuda::std::$; }
+
+//: std::optional std::nullopt
+#include <cuda/std/optional>
+namespace std { using ::cuda::std::$; }
+
+//: std::complex std::conj std::polar
+#include <cuda/std/complex>
+namespace std { using ::cuda::std::$; }
+
+//: std::plus std::minus std::multiplies std::less std::greater std::equal_to
+#include <cuda/std/functional>
+namespace std { using ::cuda::std::$; }
+
+//: std::bit_cast std::popcount std::countl_zero std::countr_zero std::rotl std::rotr std::bit_ceil std::bit_width
+#include <cuda/std/bit>
+namespace std { using ::cuda::std::$; }
+
+//: std::gcd std::lcm std::accumulate std::iota
+#include <cuda/std/numeric>
+namespace std { using ::cuda::std::$; }
+
+//: thrust::complex thrust::abs thrust::norm thrust::conj thrust::polar thrust::exp
+#include <cuda/std/complex>
+namespace thrust { using ::cuda::std::$; }
+
+//: thrust::pair thrust::make_pair
+#include <cuda/std/utility>
+namespace thrust { using ::cuda::std::$; }
+
+//: half half2 __half* __float2half* __floats2half2_rn __float22half2_rn __hadd2 __hfma2 __hmul2
+#include <cuda_fp16.h>
+
+//: nv_bfloat16* __nv_bfloat16* __float2bfloat16* __bfloat16*
+#include <cuda_bf16.h>
+
+//: __nv_fp8*
+#include <cuda_fp8.h>
+
+//: cuComplex cuFloatComplex cuDoubleComplex make_cuComplex make_cuFloatComplex make_cuDoubleComplex
+#include <cuComplex.h>
+
+//: CUDART_*_F CUDART_INF CUDART_NAN CUDART_PI
+#include <math_constants.h>
+
+//: at::Half c10::Half torch::Half
+namespace c10 { typedef __half Half; }
+namespace at { using c10::Half; }
+namespace torch { using c10::Half; }
+
+//: at::BFloat16 c10::BFloat16 torch::BFloat16
+namespace c10 { typedef __nv_bfloat16 BFloat16; }
+namespace at { using c10::BFloat16; }
+namespace torch { using c10::BFloat16; }
+
+// <cub/cub.cuh> also holds the host's algorithms, so a source gets the parts that it uses.
+
+//: cub::BlockScan cub::BLOCK_SCAN_*
+#include <cub/block/block_scan.cuh>
+
+//: cub::BlockLoad cub::BLOCK_LOAD_* cub::LoadDirect*
+#include <cub/block/block_load.cuh>
+
+//: cub::BlockStore cub::BLOCK_STORE_* cub::StoreDirect*
+#include <cub/block/block_store.cuh>
+
+//: cub::BlockRadixSort
+#include <cub/block/block_radix_sort.cuh>
+
+//: cub::BlockMergeSort
+#include <cub/block/block_merge_sort.cuh>
+
+//: cub::BlockHistogram cub::BLOCK_HISTO_*
+#include <cub/block/block_histogram.cuh>
+
+//: cub::BlockExchange
+#include <cub/block/block_exchange.cuh>
+
+//: cub::BlockDiscontinuity
+#include <cub/block/block_discontinuity.cuh>
+
+//: cub::BlockAdjacentDifference
+#include <cub/block/block_adjacent_difference.cuh>
+
+//: cub::WarpScan
+#include <cub/warp/warp_scan.cuh>
+
+//: cub cub::BlockReduce cub::WarpReduce cub::*
+#include <cub/block/block_reduce.cuh>
