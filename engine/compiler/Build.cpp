@@ -24,8 +24,11 @@ std::vector<std::string> nameExpressionsOf(const CompileRequest &request, const 
 {
     std::vector<std::string> expressions;
     for (const std::string &name : request.kernels) {
-        const auto isItsTemplate = [&](const Declaration *kernel) { return kernel->isKernel() && kernel->isTemplate && kernel->name() == baseName(name); };
-        if (name.contains('<') && !name.contains('\n') && !std::ranges::contains(expressions, name) && std::ranges::any_of(prepared.kept, isItsTemplate))
+        const auto isItsTemplate = [&](const Declaration *kernel) {
+            return kernel->isKernel() && kernel->isTemplate && kernel->name() == baseName(name);
+        };
+        if (name.contains('<') && !name.contains('\n') && !std::ranges::contains(expressions, name)
+            && std::ranges::any_of(prepared.kept, isItsTemplate))
             expressions.push_back(name);
     }
     return expressions;
@@ -82,7 +85,8 @@ private:
 
 class Builder {
 public:
-    Builder(Toolchain &toolchain, const CompileRequest &request, const Flags &flags, const source::PreparedSource &prepared)
+    Builder(Toolchain &toolchain, const CompileRequest &request, const Flags &flags,
+            const source::PreparedSource &prepared)
         : m_toolchain(toolchain)
         , m_request(request)
         , m_flags(flags)
@@ -136,10 +140,14 @@ private:
 
     std::vector<std::string> commonFlags(bool assembles) const
     {
-        std::vector<std::string> flags{fmt::format("--gpu-architecture={}_{}", assembles ? "sm" : "compute", m_flags.architecture.substr(3))};
+        std::vector<std::string> flags{
+            fmt::format("--gpu-architecture={}_{}", assembles ? "sm" : "compute", m_flags.architecture.substr(3))};
         flags.insert(flags.end(), m_flags.others.begin(), m_flags.others.end());
         for (const std::string &folder : m_toolchain.nvrtc().info().includeFolders)
             flags.push_back("-I" + folder);
+        if (!m_request.options.strict
+            && source::containsToken(m_prepared.preprocessed.tokens, {"__int128", "__int128_t", "__uint128_t"}))
+            flags.emplace_back("--device-int128");
         if (architectureNumber(m_flags.architecture) < 75 && m_toolchain.nvrtc().isAtLeast(12, 8))
             flags.emplace_back("-Wno-deprecated-gpu-targets");
         // NVRTC's own cache starts the driver, which takes longer than a compile, and loses the assembler's report.
@@ -161,18 +169,24 @@ private:
     std::vector<std::string> debugFlags() const
     {
         std::vector<std::string> flags = commonFlags(true);
-        std::erase_if(flags, [](const std::string &flag) { return flag == "-G" || flag.starts_with("--dopt") || flag.starts_with("--ptxas-options") || flag.starts_with("--Ofast") || flag.starts_with("--maxrregcount"); });
+        std::erase_if(flags, [](const std::string &flag) {
+            return flag == "-G" || flag.starts_with("--dopt") || flag.starts_with("--ptxas-options")
+                || flag.starts_with("--Ofast") || flag.starts_with("--maxrregcount");
+        });
         flags.emplace_back("-G");
         return flags;
     }
 
     NvrtcInput inputFor(std::vector<std::string> flags) const
     {
-        const bool precompiles = m_request.precompileHeaders && !m_prepared.slowIncludes.empty() && m_toolchain.nvrtc().isAtLeast(12, 8);
-        const std::string key = contentKey(fmt::format("{} {} {}", m_request.source.path, flags, m_prepared.slowIncludes));
+        const bool precompiles =
+            m_request.precompileHeaders && !m_prepared.slowIncludes.empty() && m_toolchain.nvrtc().isAtLeast(12, 8);
+        const std::string key =
+            contentKey(fmt::format("{} {} {}", m_request.source.path, flags, m_prepared.slowIncludes));
         if (const auto folder = precompiles ? m_toolchain.precompiledHeaders().folderFor(key) : std::nullopt) {
             // Warning 20283 says that nothing after our #line is precompiled, which is what we want.
-            flags.insert(flags.end(), {"--pch", "--pch-dir=" + folder->string(), "--pch-messages=false", "--diag-suppress=20283"});
+            flags.insert(flags.end(),
+                         {"--pch", "--pch-dir=" + folder->string(), "--pch-messages=false", "--diag-suppress=20283"});
         }
         return {m_request.source.path, m_prepared.text, m_prepared.headers, std::move(flags), m_nameExpressions};
     }
@@ -192,9 +206,12 @@ private:
 
         std::set<std::string_view> names;
         for (const Declaration *declaration : m_prepared.kept)
-            if (declaration->isKernel() || declaration->kind == Declaration::Kind::Variable || declaration->isOnDevice())
+            if (declaration->isKernel() || declaration->kind == Declaration::Kind::Variable
+                || declaration->isOnDevice())
                 names.insert(declaration->names.begin(), declaration->names.end());
-        builds.debugInfo = readDebugInfo(std::move(builds.debug->cubin), [&](const std::string &symbol) { return names.contains(baseName(sourceName(symbol))); });
+        builds.debugInfo = readDebugInfo(std::move(builds.debug->cubin), [&](const std::string &symbol) {
+            return names.contains(baseName(sourceName(symbol)));
+        });
         for (std::size_t index = 0; index < std::min(types.size(), builds.debugInfo.probed.size()); ++index)
             builds.probedTypes[types[index]] = builds.debugInfo.probed[index];
         return {};
@@ -216,13 +233,19 @@ private:
     bool dropRefusedKernels(const NvrtcOutput &output, std::vector<Diagnostic> &refused)
     {
         const std::vector<Diagnostic> errors = errorsOf(output);
-        const auto isInName = [](const Diagnostic &error) { return error.location.file.ends_with(nameExpressionsFile); };
+        const auto isInName = [](const Diagnostic &error) {
+            return error.location.file.ends_with(nameExpressionsFile);
+        };
         if (errors.empty() || m_nameExpressions.empty() || !std::ranges::all_of(errors, isInName))
             return false;
-        constexpr int firstLine = 3;
-        const std::size_t index = std::clamp<int>(errors[0].location.line - firstLine, 0, std::ssize(m_nameExpressions) - 1);
-        refused.push_back({Severity::Warning, {}, fmt::format("The kernel {} cannot be made: {}", m_nameExpressions[index], errors[0].message)});
-        m_nameExpressions.erase(m_nameExpressions.begin() + index);
+        const auto isEchoed = [&](const std::string &name) { return output.log.contains("nv_mangled_name " + name); };
+        const auto culprit = std::find_if(m_nameExpressions.begin(), m_nameExpressions.end() - 1, isEchoed);
+        refused.push_back({Severity::Warning,
+                           {},
+                           fmt::format("The template arguments in {} do not fit.", *culprit),
+                           0,
+                           {{{}, errors[0].message}}});
+        m_nameExpressions.erase(culprit);
         return true;
     }
 
@@ -241,7 +264,8 @@ const Nvrtc &Toolchain::twin()
     return m_twin ? *m_twin : m_nvrtc;
 }
 
-Result<Builds> build(Toolchain &toolchain, const CompileRequest &request, const Flags &flags, const source::PreparedSource &prepared, const Job &job)
+Result<Builds> build(Toolchain &toolchain, const CompileRequest &request, const Flags &flags,
+                     const source::PreparedSource &prepared, const Job &job)
 {
     return Builder(toolchain, request, flags, prepared).run(job);
 }

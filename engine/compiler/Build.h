@@ -38,6 +38,7 @@ struct Builds {
 };
 
 // Runs the optimised and the -G build side by side.
-Result<Builds> build(Toolchain &toolchain, const CompileRequest &request, const Flags &flags, const source::PreparedSource &prepared, const Job &job);
+Result<Builds> build(Toolchain &toolchain, const CompileRequest &request, const Flags &flags,
+                     const source::PreparedSource &prepared, const Job &job);
 
 } // namespace kernelpad

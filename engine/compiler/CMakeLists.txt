@@ -1,4 +1,9 @@
-pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
+# Not through pkg-config, which would also want the development files of every compression library.
+find_path(LIBDW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
+find_library(LIBDW_LIBRARY dw REQUIRED)
+find_library(LIBELF_LIBRARY elf REQUIRED)
 find_package(reproc++ REQUIRED GLOBAL)
 find_package(tomlplusplus REQUIRED GLOBAL)
-kernelpad_engine_module(compiler LIBRARIES cuda_headers PkgConfig::libdw reproc++ tomlplusplus::tomlplusplus)
+kernelpad_engine_module(compiler
+    LIBRARIES cuda_headers ${LIBDW_LIBRARY} ${LIBELF_LIBRARY} reproc++ tomlplusplus::tomlplusplus)
+target_include_directories(module_compiler SYSTEM PRIVATE "${LIBDW_INCLUDE_DIR}")

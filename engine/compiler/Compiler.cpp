@@ -17,8 +17,10 @@ std::string keyOf(const CompileRequest &request, const Flags &flags)
     for (const Type &type : request.declaredStructs)
         structs += declareAlone(type);
     const std::array switches{request.options.strict, request.reflect, request.assemble};
-    return contentKey(fmt::format("{:?} {} {:?} {} {} {} {} {:?} {} {}", request.source.path, std::to_underlying(request.source.kind), flags.architecture, flags.others,
-                                  request.options.extra, request.kernels, request.types, structs, switches, contentKey(request.source.text)));
+    return contentKey(fmt::format("{:?} {} {:?} {} {} {} {} {:?} {} {}", request.source.path,
+                                  std::to_underlying(request.source.kind), flags.architecture, flags.others,
+                                  request.options.extra, request.kernels, request.types, structs, switches,
+                                  contentKey(request.source.text)));
 }
 
 // Recent programs, each with the state of the headers that it was compiled from.
@@ -29,8 +31,12 @@ public:
     std::shared_ptr<const Program> find(const std::string &key, const Source &source)
     {
         const std::lock_guard lock(m_mutex);
-        const auto isUnchanged = [&](const Headers::value_type &header) { return source::readHeader(source, header.first) == header.second; };
-        const auto found = std::ranges::find_if(m_entries, [&](const Entry &entry) { return entry.key == key && std::ranges::all_of(entry.headers, isUnchanged); });
+        const auto isUnchanged = [&](const Headers::value_type &header) {
+            return source::readHeader(source, header.first) == header.second;
+        };
+        const auto found = std::ranges::find_if(m_entries, [&](const Entry &entry) {
+            return entry.key == key && std::ranges::all_of(entry.headers, isUnchanged);
+        });
         if (found == m_entries.end())
             return nullptr;
         std::rotate(m_entries.begin(), found, found + 1);
@@ -70,7 +76,10 @@ std::optional<Diagnostic> checkArchitecture(const std::string &architecture, con
 {
     if (std::ranges::contains(info.architectures, fmt::format("sm_{}", architectureNumber(architecture))))
         return std::nullopt;
-    return Diagnostic{Severity::Error, {}, fmt::format("NVRTC {}.{} cannot compile for the architecture \"{}\". It knows {}.", info.major, info.minor, architecture, fmt::join(info.architectures, ", "))};
+    return Diagnostic{Severity::Error,
+                      {},
+                      fmt::format("NVRTC {}.{} cannot compile for the architecture \"{}\". It knows {}.", info.major,
+                                  info.minor, architecture, fmt::join(info.architectures, ", "))};
 }
 
 Flags flagsOf(const Source &source, const CompileOptions &options)
@@ -89,13 +98,15 @@ struct Compiler::State {
     {
     }
 
-    Result<Program> compileCuda(const CompileRequest &request, const Flags &flags, ProgramCache::Headers &headers, const Job &job)
+    Result<Program> compileCuda(const CompileRequest &request, const Flags &flags, ProgramCache::Headers &headers,
+                                const Job &job)
     {
         const CompilerInfo &info = toolchain.nvrtc().info();
         if (auto problem = checkArchitecture(flags.architecture, info))
             return Program{.log = problem->message, .diagnostics = {*problem}};
         job.report({"Compiling"});
-        const source::PreparedSource prepared = source::prepareSource(request, preprocessorSettings(flags, info.major, info.minor));
+        const source::PreparedSource prepared =
+            source::prepareSource(request, preprocessorSettings(flags, info.major, info.minor));
         headers = headersOf(prepared.preprocessed);
         Program program = programFrom(KP_TRY(build(toolchain, request, flags, prepared, job)), request, prepared);
         program.architecture = flags.architecture;
@@ -109,7 +120,9 @@ Result<Source> Source::fromFile(const std::filesystem::path &path)
     const std::string extension = lowercase(path.extension().string());
     std::error_code ignored;
     return Source{KP_TRY(readFile(path)), std::filesystem::absolute(path, ignored).lexically_normal(),
-                  extension == ".ptx" ? SourceKind::Ptx : extension == ".cubin" ? SourceKind::Cubin : SourceKind::Cuda};
+                  extension == ".ptx"         ? SourceKind::Ptx
+                      : extension == ".cubin" ? SourceKind::Cubin
+                                              : SourceKind::Cuda};
 }
 
 std::map<std::string, std::string> includedFiles(const Source &source, const CompileOptions &options)
@@ -141,8 +154,11 @@ Result<std::shared_ptr<const Program>> Compiler::compile(const CompileRequest &r
         return known;
 
     ProgramCache::Headers headers;
-    Program program = request.source.kind == SourceKind::Cuda ? KP_TRY(m_state->compileCuda(request, flags, headers, job)) : programFromModule(request.source);
-    program.compileMilliseconds = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    Program program = request.source.kind == SourceKind::Cuda
+        ? KP_TRY(m_state->compileCuda(request, flags, headers, job))
+        : programFromModule(request.source);
+    program.compileMilliseconds =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     auto shared = std::make_shared<const Program>(std::move(program));
     m_state->cache.add(std::move(key), std::move(headers), shared);
     return shared;

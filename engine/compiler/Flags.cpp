@@ -60,16 +60,40 @@ constexpr FlagRule flagRules[]{
     {"-Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets", FlagValue::None, "-Wno-deprecated-gpu-targets"},
     {"-Wno-deprecated-declarations", FlagValue::None, "--diag-suppress=1215,1444"},
 
-    {"-lineinfo --generate-line-info -res-usage --resource-usage -err-no --display-error-number", FlagValue::None, {}, alwaysOn},
-    {"-expt-relaxed-constexpr --expt-relaxed-constexpr -extended-lambda --extended-lambda -expt-extended-lambda --expt-extended-lambda", FlagValue::None, {}, "kernels can use constexpr functions and lambdas without it"},
+    {"-lineinfo --generate-line-info -res-usage --resource-usage -err-no --display-error-number",
+     FlagValue::None,
+     {},
+     alwaysOn},
+    {"-expt-relaxed-constexpr --expt-relaxed-constexpr -extended-lambda --extended-lambda -expt-extended-lambda "
+     "--expt-extended-lambda",
+     FlagValue::None,
+     {},
+     "kernels can use constexpr functions and lambdas without it"},
     {"-arch --gpu-architecture -gencode --generate-code -code --gpu-code", FlagValue::Word, {}, ownArchitecture},
-    {"-O --optimize", FlagValue::Joined, {}, "it sets the level for host code; device code is optimised unless -G is given"},
+    {"-O --optimize",
+     FlagValue::Joined,
+     {},
+     "it sets the level for host code; device code is optimised unless -G is given"},
     {"-rdc --relocatable-device-code", FlagValue::Word, {}, wholeProgram},
-    {"-dc --device-c -dw --device-w -dlto --dlink-time-opt -ewp --extensible-whole-program", FlagValue::None, {}, wholeProgram},
-    {"-Xcompiler --compiler-options -Xlinker --linker-options -Xcudafe -Xnvlink -ccbin --compiler-bindir -cudart --cudart -x -t --threads -Werror --Werror -default-stream --default-stream --library --library-path", FlagValue::Word, {}, hostOnly},
-    {"nvcc -g --debug -c --compile -m64 -shared --shared -pg -Wall -Wextra -fPIC -fopenmp -pthread -run --run", FlagValue::None, {}, hostOnly},
+    {"-dc --device-c -dw --device-w -dlto --dlink-time-opt -ewp --extensible-whole-program",
+     FlagValue::None,
+     {},
+     wholeProgram},
+    {"-Xcompiler --compiler-options -Xlinker --linker-options -Xcudafe -Xnvlink -ccbin --compiler-bindir -cudart "
+     "--cudart -x -t --threads -Werror --Werror -default-stream --default-stream --library --library-path",
+     FlagValue::Word,
+     {},
+     hostOnly},
+    {"nvcc -g --debug -c --compile -m64 -shared --shared -pg -Wall -Wextra -fPIC -fopenmp -pthread -run --run",
+     FlagValue::None,
+     {},
+     hostOnly},
     {"-l -L", FlagValue::Joined, {}, hostOnly},
-    {"-o --output-file -odir -keep-dir --keep-dir -time --time -fdevice-time-trace --fdevice-time-trace -pch-dir --pch-dir -create-pch --create-pch -use-pch --use-pch", FlagValue::Word, {}, writesFiles},
+    {"-o --output-file -odir -keep-dir --keep-dir -time --time -fdevice-time-trace --fdevice-time-trace -pch-dir "
+     "--pch-dir -create-pch --create-pch -use-pch --use-pch",
+     FlagValue::Word,
+     {},
+     writesFiles},
     {"-ptx --ptx -cubin --cubin -fatbin --fatbin -keep --keep -pch --pch", FlagValue::None, {}, writesFiles},
     {"-optf --options-file", FlagValue::Word, {}, "flags are not read from files"},
 };
@@ -113,7 +137,8 @@ std::vector<std::string> wordsOf(const std::vector<std::string> &entries)
 
 bool isPlainValue(std::string_view value)
 {
-    return std::ranges::all_of(value, [](char character) { return isIdentifierCharacter(character) || character == '+' || character == ','; });
+    return std::ranges::all_of(
+        value, [](char character) { return isIdentifierCharacter(character) || character == '+' || character == ','; });
 }
 
 bool isHarmlessForAssembler(std::string_view option)
@@ -168,10 +193,12 @@ private:
     void apply(const FlagRule &rule, std::string value, const std::string &written)
     {
         const bool takesAnyText = rule.value == FlagValue::Joined || rule.becomes.starts_with("--pre-include");
-        if (rule.reason == ownArchitecture && !m_options.architecture && architectureNumber(normalArchitecture(value))) {
+        if (rule.reason == ownArchitecture && !m_options.architecture
+            && architectureNumber(normalArchitecture(value))) {
             m_flags.architecture = normalArchitecture(value);
         } else if (rule.becomes.empty()) {
-            note(m_options.strict ? Severity::Warning : Severity::Note, written, fmt::format("dropped: {}", rule.reason));
+            note(m_options.strict ? Severity::Warning : Severity::Note, written,
+                 fmt::format("dropped: {}", rule.reason));
         } else if (rule.becomes.starts_with("--ptxas-options")) {
             applyToAssembler(value);
         } else if (!takesAnyText && !isPlainValue(value)) {
@@ -180,7 +207,8 @@ private:
             if (rule.becomes.starts_with("-I"))
                 value = (m_folder / value).lexically_normal();
             m_flags.others.push_back(replaced(rule.becomes, "{}", value));
-            if (written.starts_with("-isystem") || written.starts_with("--system-include") || written == "--use-fast-math" || written == "-Wno-deprecated-declarations")
+            if (written.starts_with("-isystem") || written.starts_with("--system-include")
+                || written == "--use-fast-math" || written == "-Wno-deprecated-declarations")
                 note(Severity::Note, written, "translated to " + m_flags.others.back());
         }
     }
@@ -194,7 +222,8 @@ private:
             else if (isHarmlessForAssembler(option))
                 m_flags.others.push_back(fmt::format("--ptxas-options={}", option));
             else
-                note(Severity::Warning, fmt::format("-Xptxas {}", option), "dropped: it is not an option that Kernelpad passes to the assembler");
+                note(Severity::Warning, fmt::format("-Xptxas {}", option),
+                     "dropped: it is not an option that Kernelpad passes to the assembler");
         }
     }
 
@@ -257,14 +286,17 @@ source::PreprocessorSettings preprocessorSettings(const Flags &flags, int major,
 {
     const int version = major * 1000 + minor * 10;
     source::PreprocessorSettings settings{
-        {"__CUDACC__", "__CUDACC_RTC__", "__cplusplus=201703L", fmt::format("__CUDA_ARCH__={}0", architectureNumber(flags.architecture)),
+        {"__CUDACC__", "__CUDACC_RTC__", "__cplusplus=201703L",
+         fmt::format("__CUDA_ARCH__={}0", architectureNumber(flags.architecture)),
          fmt::format("__CUDACC_VER_MAJOR__={}", major), fmt::format("__CUDACC_VER_MINOR__={}", minor),
          fmt::format("CUDA_VERSION={}", version), fmt::format("CUDART_VERSION={}", version)}};
     for (const std::string &flag : flags.others) {
         if (flag.starts_with("-D"))
             settings.defines.push_back(flag.substr(2));
         else if (flag.starts_with("-U"))
-            std::erase_if(settings.defines, [&](const std::string &define) { return define.substr(0, define.find('=')) == flag.substr(2); });
+            std::erase_if(settings.defines, [&](const std::string &define) {
+                return define.substr(0, define.find('=')) == flag.substr(2);
+            });
         else if (flag.starts_with("-I"))
             settings.includeFolders.push_back(flag.substr(2));
         else if (flag.starts_with("--std=c++"))

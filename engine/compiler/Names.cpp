@@ -11,12 +11,14 @@ std::string demangled(std::string_view symbol)
 {
     const std::string mangled(symbol);
     const std::unique_ptr<char, decltype(&std::free)> plain(
-        symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free);
+        symbol.starts_with("_Z") ? abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr) : nullptr,
+        std::free);
     if (!plain)
         return mangled;
     std::string name = replaced(plain.get(), "(anonymous namespace)::", "");
     // NVRTC puts what is static into a namespace of its own making.
-    for (std::size_t at; (at = name.find("_INTERNAL_")) != std::string::npos && name.find("::", at) != std::string::npos;)
+    for (std::size_t at;
+         (at = name.find("_INTERNAL_")) != std::string::npos && name.find("::", at) != std::string::npos;)
         name.erase(at, name.find("::", at) + 2 - at);
     return name;
 }
@@ -52,7 +54,9 @@ std::string withSourceNames(std::string_view text)
         const std::string_view word = text.substr(at, end - at);
         const std::string_view symbol = word.substr(0, word.rfind("_param_"));
         const bool startsWord = at == 0 || !isIdentifierCharacter(text[at - 1]);
-        result.append(text.substr(0, at)).append(startsWord ? sourceName(symbol) : symbol).append(word.substr(symbol.size()));
+        result.append(text.substr(0, at))
+            .append(startsWord ? sourceName(symbol) : symbol)
+            .append(word.substr(symbol.size()));
         text.remove_prefix(end);
     }
     return result.append(text);

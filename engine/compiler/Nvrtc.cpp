@@ -20,7 +20,8 @@ std::vector<std::string> includeFoldersBeside(const ToolkitFile &library)
 {
     std::error_code ignored;
     const std::filesystem::path real = std::filesystem::canonical(library.file, ignored);
-    for (const auto &folder : {real.parent_path().parent_path() / "include", library.root / "include", library.root / "targets/x86_64-linux/include"}) {
+    for (const auto &folder : {real.parent_path().parent_path() / "include", library.root / "include",
+                               library.root / "targets/x86_64-linux/include"}) {
         if (!std::filesystem::exists(folder / "cuda_fp16.h", ignored))
             continue;
         if (std::filesystem::exists(folder / "cccl", ignored))
@@ -99,10 +100,12 @@ Result<Nvrtc> Nvrtc::load()
             continue;
         CompilerInfo info = describeNvrtc(*library, candidate);
         // NVRTC opens its builtins by their bare name, which finds them only on the search path or once loaded.
-        SharedLibrary::open(candidate.file.parent_path() / fmt::format("libnvrtc-builtins.so.{}.{}", info.major, info.minor));
+        SharedLibrary::open(candidate.file.parent_path()
+                            / fmt::format("libnvrtc-builtins.so.{}.{}", info.major, info.minor));
         return Nvrtc(*library, std::move(info));
     }
-    return fail(ErrorKind::Nvrtc, "Compiling needs NVRTC 12 or 13, but {} is in none of {}. Set CUDA_PATH to a CUDA toolkit.",
+    return fail(ErrorKind::Nvrtc,
+                "Compiling needs NVRTC 12 or 13, but {} is in none of {}. Set CUDA_PATH to a CUDA toolkit.",
                 fmt::join(names, " or "), fmt::join(toolkitRoots(), ", "));
 }
 
@@ -131,11 +134,13 @@ Result<> Nvrtc::check(int status, std::string_view log) const
     if (status == NVRTC_ERROR_CANCELLED)
         return fail(ErrorKind::Cancelled, "Stopped.");
     const char *name = KP_NVRTC(m_library, nvrtcGetErrorString)(static_cast<nvrtcResult>(status));
-    const std::string message = fmt::format("NVRTC ({}) failed: {} ({}). {}", m_info.library, explainNvrtcStatus(status), name, log);
+    const std::string message =
+        fmt::format("NVRTC ({}) failed: {} ({}). {}", m_info.library, explainNvrtcStatus(status), name, log);
     return std::unexpected(Error{ErrorKind::Nvrtc, std::string(trimmed(message)), name, status});
 }
 
-Result<NvrtcOutput> Nvrtc::compile(const NvrtcInput &input, const std::stop_token &stop, const std::function<void()> &onFrontEndDone) const
+Result<NvrtcOutput> Nvrtc::compile(const NvrtcInput &input, const std::stop_token &stop,
+                                   const std::function<void()> &onFrontEndDone) const
 {
     KP_TRY(Job{stop}.checkStop());
     std::vector<const char *> names;
@@ -145,7 +150,8 @@ Result<NvrtcOutput> Nvrtc::compile(const NvrtcInput &input, const std::stop_toke
         texts.push_back(text.c_str());
     }
     nvrtcProgram program = nullptr;
-    KP_TRY(check(KP_NVRTC(m_library, nvrtcCreateProgram)(&program, input.text.c_str(), input.name.c_str(), std::ssize(names), texts.data(), names.data())));
+    KP_TRY(check(KP_NVRTC(m_library, nvrtcCreateProgram)(&program, input.text.c_str(), input.name.c_str(),
+                                                         std::ssize(names), texts.data(), names.data())));
     const auto destroy = [this](nvrtcProgram owned) { KP_NVRTC(m_library, nvrtcDestroyProgram)(&owned); };
     const std::unique_ptr<_nvrtcProgram, decltype(destroy)> owner(program, destroy);
 
@@ -163,14 +169,16 @@ Result<NvrtcOutput> Nvrtc::compile(const NvrtcInput &input, const std::stop_toke
     KP_TRY(Job{stop}.checkStop());
 
     NvrtcOutput output{status == NVRTC_SUCCESS};
-    output.log = upToNull(fetchBytes(program, KP_NVRTC(m_library, nvrtcGetProgramLogSize), KP_NVRTC(m_library, nvrtcGetProgramLog)));
+    output.log = upToNull(
+        fetchBytes(program, KP_NVRTC(m_library, nvrtcGetProgramLogSize), KP_NVRTC(m_library, nvrtcGetProgramLog)));
     if (status == NVRTC_ERROR_COMPILATION || status == NVRTC_ERROR_INVALID_OPTION)
         return output;
     KP_TRY(check(status, output.log));
     output.ptx = upToNull(fetchBytes(program, KP_NVRTC(m_library, nvrtcGetPTXSize), KP_NVRTC(m_library, nvrtcGetPTX)));
     output.cubin = fetchBytes(program, KP_NVRTC(m_library, nvrtcGetCUBINSize), KP_NVRTC(m_library, nvrtcGetCUBIN));
     for (const std::string &expression : input.nameExpressions)
-        if (const char *symbol = nullptr; KP_NVRTC(m_library, nvrtcGetLoweredName)(program, expression.c_str(), &symbol) == NVRTC_SUCCESS)
+        if (const char *symbol = nullptr;
+            KP_NVRTC(m_library, nvrtcGetLoweredName)(program, expression.c_str(), &symbol) == NVRTC_SUCCESS)
             output.symbols[expression] = symbol;
     return output;
 }

@@ -30,10 +30,14 @@ public:
     std::optional<Nvrtc> loadTwin() const;
 
     const CompilerInfo &info() const { return m_info; }
-    bool isAtLeast(int major, int minor) const { return std::pair(m_info.major, m_info.minor) >= std::pair(major, minor); }
+    bool isAtLeast(int major, int minor) const
+    {
+        return std::pair(m_info.major, m_info.minor) >= std::pair(major, minor);
+    }
 
     // `onFrontEndDone` may be called any number of times, or never.
-    Result<NvrtcOutput> compile(const NvrtcInput &input, const std::stop_token &stop, const std::function<void()> &onFrontEndDone = {}) const;
+    Result<NvrtcOutput> compile(const NvrtcInput &input, const std::stop_token &stop,
+                                const std::function<void()> &onFrontEndDone = {}) const;
 
 private:
     Nvrtc(SharedLibrary library, CompilerInfo info)

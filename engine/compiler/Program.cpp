@@ -49,19 +49,22 @@ Result<const KernelInfo *> Program::findKernel(std::string_view name) const
     for (const KernelInfo *kernel : matches)
         names.push_back(kernel->name);
     if (!matches.empty())
-        return fail("\"{}\" could be any of these kernels: {}. Write one of them in full.", name, fmt::join(names, "; "));
+        return fail("\"{}\" could be any of these kernels: {}. Write one of them in full.", name,
+                    fmt::join(names, "; "));
 
     for (const KernelTemplate &kernel : templates) {
         if (baseName(kernel.name) == baseName(name))
-            return name.contains('<') ? fail("The arguments in \"{}\" do not fit the template {}.", name, withParameters(kernel))
-                                      : fail("The kernel \"{}\" is a template. Give its arguments: {}.", name, withParameters(kernel));
+            return name.contains('<')
+                ? fail("The arguments in \"{}\" do not fit the template {}.", name, withParameters(kernel))
+                : fail("The kernel \"{}\" is a template. Give its arguments: {}.", name, withParameters(kernel));
         names.push_back(withParameters(kernel));
     }
     for (const KernelInfo &kernel : kernels)
         names.push_back(kernel.name);
     if (names.empty())
         return fail("There is no kernel \"{}\": the source has no __global__ function.", name);
-    return fail("There is no kernel \"{}\".{} The source has: {}.", name, didYouMean(name, names), fmt::join(names, ", "));
+    return fail("There is no kernel \"{}\".{} The source has: {}.", name, didYouMean(name, names),
+                fmt::join(names, ", "));
 }
 
 } // namespace kernelpad

@@ -34,7 +34,8 @@ std::vector<KernelTemplate> templatesOf(const source::PreparedSource &prepared)
     std::vector<KernelTemplate> templates;
     for (const source::Declaration *kernel : prepared.kept)
         if (kernel->isKernel() && kernel->hasBody && !kernel->templateParameters.empty())
-            templates.push_back({kernel->scope + std::string(kernel->name()), kernel->templateParameters, prepared.preprocessed.locate(*kernel->nameToken)});
+            templates.push_back({kernel->scope + std::string(kernel->name()), kernel->templateParameters,
+                                 prepared.preprocessed.locate(*kernel->nameToken)});
     return templates;
 }
 
@@ -54,23 +55,31 @@ void addParameterTypes(KernelInfo &kernel, const DebugInfo &debugInfo)
     }
 }
 
-void addKernelsAndVariables(Program &program, const Builds &builds, const ParsedLog &log, const source::PreparedSource &prepared)
+void addKernelsAndVariables(Program &program, const Builds &builds, const ParsedLog &log,
+                            const source::PreparedSource &prepared)
 {
     ModuleOutline outline = outlineOfPtx(program.optimised.ptx);
     const std::vector<std::string> &files = program.optimised.userFiles;
+    std::uint64_t constantBytes = 0;
+    for (const VariableInfo &variable : outline.variables)
+        constantBytes += variable.isConstant ? variable.type.size : 0;
     for (KernelInfo &kernel : outline.kernels) {
         if (!std::ranges::contains(files, kernel.location.file) && !declarationOf(kernel.name, prepared))
             continue; // a library's own
         addParameterTypes(kernel, builds.debugInfo);
         if (const auto found = log.resources.find(kernel.symbol); found != log.resources.end())
             kernel.resources = found->second;
+        kernel.resources.constantBytes = constantBytes;
         program.kernels.push_back(std::move(kernel));
     }
-    std::ranges::stable_sort(program.kernels, {}, [&](const KernelInfo &kernel) { return std::pair(kernel.location.file != files[0], kernel.location); });
+    std::ranges::stable_sort(program.kernels, {}, [&](const KernelInfo &kernel) {
+        return std::pair(kernel.location.file != files[0], kernel.location);
+    });
     for (VariableInfo &variable : outline.variables) {
         if (!declarationOf(variable.name, prepared) || variable.symbol.starts_with("_ZZ"))
             continue;
-        if (const auto found = builds.debugInfo.variables.find(variable.symbol); found != builds.debugInfo.variables.end())
+        if (const auto found = builds.debugInfo.variables.find(variable.symbol);
+            found != builds.debugInfo.variables.end())
             variable.type = found->second;
         program.variables.push_back(std::move(variable));
     }
@@ -94,7 +103,8 @@ Program programFrom(Builds builds, const CompileRequest &request, const source::
     const bool debugFailed = builds.optimised.compiled && builds.debug && !builds.debug->compiled;
     const bool debugDecides = debugFailed && !request.assemble;
     Program program{builds.optimised.compiled && !debugDecides};
-    program.log = replaced(debugDecides ? builds.debug->log : builds.optimised.log, source::deviceConstexpr, "constexpr");
+    program.log =
+        replaced(debugDecides ? builds.debug->log : builds.optimised.log, source::deviceConstexpr, "constexpr");
     program.flags = std::move(builds.flags);
     program.setAside = prepared.setAside;
     program.templates = templatesOf(prepared);
@@ -102,7 +112,8 @@ Program programFrom(Builds builds, const CompileRequest &request, const source::
     const ParsedLog log = parseLog(program.log, endOf(prepared.preprocessed.files[0]));
     program.diagnostics = log.diagnostics;
     if (!program.compiled && !hasError(program.diagnostics))
-        program.diagnostics.push_back({Severity::Error, {}, fmt::format("NVRTC refused the source. {}", trimmed(program.log))});
+        program.diagnostics.push_back(
+            {Severity::Error, {}, fmt::format("NVRTC refused the source. {}", trimmed(program.log))});
     explain(program.diagnostics, prepared);
     std::ranges::move(builds.refusedKernels, std::back_inserter(program.diagnostics));
     if (!program.compiled)
@@ -110,7 +121,12 @@ Program programFrom(Builds builds, const CompileRequest &request, const source::
 
     program.optimised = imageOf(std::move(builds.optimised.ptx), std::move(builds.optimised.cubin), prepared);
     if (debugFailed) {
-        program.diagnostics.push_back({Severity::Warning, {}, "The source does not compile with -G, so parameters are known only by their size and findings come from the optimised build.", 0, {{{}, builds.debug->log}}});
+        program.diagnostics.push_back({Severity::Warning,
+                                       {},
+                                       "The source does not compile with -G, so parameters are known only by their "
+                                       "size and findings come from the optimised build.",
+                                       0,
+                                       {{{}, builds.debug->log}}});
         program.debug = program.optimised;
     } else if (builds.debug) {
         program.debug = imageOf(std::move(builds.debug->ptx), {}, prepared);

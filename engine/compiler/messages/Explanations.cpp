@@ -2,6 +2,6 @@
 
 namespace kernelpad {
 
-void explain(std::vector<Diagnostic> &, const source::PreparedSource &) { }
+void explain(std::vector<Diagnostic> &, const source::PreparedSource &) {}
 
 } // namespace kernelpad

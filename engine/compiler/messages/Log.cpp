@@ -51,7 +51,8 @@ std::optional<Heading> headingWithoutPlace(std::string_view text)
         heading.diagnostic.severity = Severity::Warning;
     else if (kind == "note" || kind == "remark")
         heading.diagnostic.severity = Severity::Note;
-    else if (kind != "error" && kind != "fatal" && kind != "catastrophic error" && kind != "internal error" && kind != "command-line error")
+    else if (kind != "error" && kind != "fatal" && kind != "catastrophic error" && kind != "internal error"
+             && kind != "command-line error")
         return std::nullopt;
     return heading;
 }
@@ -72,8 +73,6 @@ public:
             else
                 readLine(lines[index]);
         }
-        for (auto &[symbol, resources] : m_parsed.resources)
-            resources.constantBytes = m_constantBytes;
         return std::move(m_parsed);
     }
 
@@ -84,7 +83,8 @@ private:
             readResources(line);
         else if (line.starts_with("    "))
             readContinuation(trimmed(line));
-        else if (line.starts_with("Remark: The warnings can be suppressed") || line.contains("Ptx assembly aborted due to errors"))
+        else if (line.starts_with("Remark: The warnings can be suppressed")
+                 || line.contains("Ptx assembly aborted due to errors"))
             return;
         else if (const auto heading = headingOf(line))
             add(*heading);
@@ -95,17 +95,21 @@ private:
         if (const auto parts = capturesOf("ptxas *, line *; *", line))
             return headingWithoutPlace((*parts)[2]);
         for (const std::string_view prefix : {"ptxas ", "nvrtc: ", "At end of source: ", ""}) {
-            if (auto heading = line.starts_with(prefix) ? headingWithoutPlace(line.substr(prefix.size())) : std::nullopt) {
+            if (auto heading =
+                    line.starts_with(prefix) ? headingWithoutPlace(line.substr(prefix.size())) : std::nullopt) {
                 if (prefix.starts_with("At end"))
                     heading->diagnostic.location = m_end;
                 return heading;
             }
         }
         // A file's name may hold brackets too.
-        for (std::size_t close = line.find("): "); close != std::string_view::npos; close = line.find("): ", close + 1)) {
+        for (std::size_t close = line.find("): "); close != std::string_view::npos;
+             close = line.find("): ", close + 1)) {
             const std::size_t open = line.rfind('(', close);
-            if (auto heading = open != std::string_view::npos ? headingWithoutPlace(line.substr(close + 3)) : std::nullopt) {
-                heading->diagnostic.location = {std::string(line.substr(0, open)), leadingNumber(line.substr(open + 1))};
+            if (auto heading =
+                    open != std::string_view::npos ? headingWithoutPlace(line.substr(close + 3)) : std::nullopt) {
+                heading->diagnostic.location = {std::string(line.substr(0, open)),
+                                                leadingNumber(line.substr(open + 1))};
                 return heading;
             }
         }
@@ -157,8 +161,6 @@ private:
             m_entry = (*entry)[1];
         else if (const auto function = capturesOf("*Function properties for *", line))
             m_function = trimmed((*function)[1]);
-        else if (line.contains(" bytes gmem"))
-            m_constantBytes = amountOf(line, " bytes cmem[3]");
         if (m_entry.empty())
             return;
         KernelResources &resources = m_parsed.resources[m_entry];
@@ -178,7 +180,6 @@ private:
     bool m_inNote = false;
     std::string m_entry;
     std::string m_function;
-    std::uint64_t m_constantBytes = 0;
 };
 
 } // namespace

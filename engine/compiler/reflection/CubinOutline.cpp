@@ -53,7 +53,9 @@ public:
         std::size_t names = 0;
         elf_getshdrstrndx(elf, &names);
         for (CubinSection section; (section.handle = elf_nextscn(elf, section.handle));) {
-            const char *name = gelf_getshdr(section.handle, &section.header) ? elf_strptr(elf, names, section.header.sh_name) : nullptr;
+            const char *name = gelf_getshdr(section.handle, &section.header)
+                ? elf_strptr(elf, names, section.header.sh_name)
+                : nullptr;
             const Elf_Data *data = elf_rawdata(section.handle, nullptr);
             section.bytes = data && data->d_buf ? std::string_view(static_cast<char *>(data->d_buf), data->d_size) : "";
             m_names[elf_ndxscn(section.handle)] = name ? name : "";
@@ -78,7 +80,8 @@ public:
             if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & entryFlag))
                 outline.kernels.push_back(kernel(name, index, architecture));
             else if (symbol.st_size && (section == ".nv.constant3" || section.starts_with(".nv.global")))
-                outline.variables.push_back({sourceName(name), name, opaqueType(symbol.st_size), section == ".nv.constant3", section == ".nv.global.init"});
+                outline.variables.push_back({sourceName(name), name, opaqueType(symbol.st_size),
+                                             section == ".nv.constant3", section == ".nv.global.init"});
         }
         nameKernels(outline.kernels);
         return outline;
@@ -95,7 +98,8 @@ private:
                 continue;
             const std::size_t ordinal = words[1] & 0xffff;
             kernel.parameters.resize(std::max(kernel.parameters.size(), ordinal + 1));
-            kernel.parameters[ordinal].type = opaqueType(attribute == CubinAttribute::ParameterInfo ? words[2] >> 18 : words[2] & 0xffff);
+            kernel.parameters[ordinal].type =
+                opaqueType(attribute == CubinAttribute::ParameterInfo ? words[2] >> 18 : words[2] & 0xffff);
         }
         for (const auto &[attribute, words] : recordsOf(m_sections[".nv.info"].bytes)) {
             if (words[0] == symbolIndex && attribute == CubinAttribute::RegisterCount)

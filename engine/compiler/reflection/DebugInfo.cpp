@@ -48,7 +48,8 @@ OptionalDie typeOf(Dwarf_Die die, bool *isConst = nullptr)
         const int tag = dwarf_tag(&die);
         if (isConst && tag == DW_TAG_const_type)
             *isConst = true;
-        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type && tag != DW_TAG_restrict_type)
+        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type
+            && tag != DW_TAG_restrict_type)
             return die;
     }
     return std::nullopt;
@@ -59,13 +60,15 @@ std::uint64_t memberOffset(Dwarf_Die member)
     Dwarf_Attribute attribute;
     Dwarf_Op *operations = nullptr;
     std::size_t count = 0;
-    const bool found = dwarf_getlocation(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &operations, &count) == 0;
+    const bool found =
+        dwarf_getlocation(dwarf_attr(&member, DW_AT_data_member_location, &attribute), &operations, &count) == 0;
     return found && count > 0 ? operations[0].number : 0;
 }
 
 Type integerOfSize(std::uint64_t size, bool isSigned)
 {
-    for (const Scalar scalar : {Scalar::I8, Scalar::U8, Scalar::I16, Scalar::U16, Scalar::I32, Scalar::U32, Scalar::I64, Scalar::U64})
+    for (const Scalar scalar :
+         {Scalar::I8, Scalar::U8, Scalar::I16, Scalar::U16, Scalar::I32, Scalar::U32, Scalar::I64, Scalar::U64})
         if (sizeOf(scalar) == size && kernelpad::isSigned(scalar) == isSigned)
             return scalarType(scalar);
     return opaqueType(size, size);
@@ -76,7 +79,8 @@ Type describeBase(Dwarf_Die die)
     const std::uint64_t size = numberAttribute(die, DW_AT_byte_size);
     switch (numberAttribute(die, DW_AT_encoding)) {
     case DW_ATE_boolean: return scalarType(Scalar::Bool);
-    case DW_ATE_float: return size == 4 ? scalarType(Scalar::F32) : size == 8 ? scalarType(Scalar::F64) : opaqueType(size, size);
+    case DW_ATE_float:
+        return size == 4 ? scalarType(Scalar::F32) : size == 8 ? scalarType(Scalar::F64) : opaqueType(size, size);
     case DW_ATE_signed:
     case DW_ATE_signed_char: return builtinType(textAttribute(die, DW_AT_name)).value_or(integerOfSize(size, true));
     default: return integerOfSize(size, false);
@@ -155,12 +159,14 @@ private:
         constexpr int maxPointerDepth = 4;
         constexpr std::size_t maxNesting = 64;
         Type type{TypeKind::Struct, demangled(textAttribute(die, DW_AT_name)), numberAttribute(die, DW_AT_byte_size)};
-        if (auto builtin = builtinType(type.name); builtin && (builtin->size == type.size || type.size == 0) && (builtin->kind == TypeKind::Vector || type.name.starts_with("__")))
+        if (auto builtin = builtinType(type.name); builtin && (builtin->size == type.size || type.size == 0)
+            && (builtin->kind == TypeKind::Vector || type.name.starts_with("__")))
             return *std::move(builtin);
         const Dwarf_Off offset = dwarf_dieoffset(&die);
         if (type.size == 0) {
             type.kind = TypeKind::Opaque;
-        } else if (!std::ranges::contains(m_open, offset) && pointerDepth <= maxPointerDepth && m_open.size() < maxNesting) {
+        } else if (!std::ranges::contains(m_open, offset) && pointerDepth <= maxPointerDepth
+                   && m_open.size() < maxNesting) {
             m_open.push_back(offset);
             for (const Dwarf_Die &member : childrenOf(die, DW_TAG_member))
                 addMember(type, member, pointerDepth);
@@ -175,7 +181,8 @@ private:
     void addMember(Type &type, Dwarf_Die member, int pointerDepth)
     {
         const std::string name = textAttribute(member, DW_AT_name);
-        if (--m_budget < 0 || dwarf_hasattr(&member, DW_AT_bit_size) || name.starts_with("__nv_no_debug_dummy") || name.starts_with("__dummy"))
+        if (--m_budget < 0 || dwarf_hasattr(&member, DW_AT_bit_size) || name.starts_with("__nv_no_debug_dummy")
+            || name.starts_with("__dummy"))
             return;
         Field field{name, memberOffset(member), describe(typeOf(member), pointerDepth)};
         if (!name.empty() && !name.starts_with("__b_") && !name.starts_with("__v_")) {
@@ -193,7 +200,9 @@ private:
 
 std::vector<Type> readProbe(Dwarf_Die kernel, TypeReader &reader)
 {
-    const auto pointeeOf = [](Dwarf_Die parameter) { return typeOf(parameter).and_then([](Dwarf_Die pointer) { return typeOf(pointer); }); };
+    const auto pointeeOf = [](Dwarf_Die parameter) {
+        return typeOf(parameter).and_then([](Dwarf_Die pointer) { return typeOf(pointer); });
+    };
     const std::vector<Dwarf_Die> parameters = childrenOf(kernel, DW_TAG_formal_parameter);
     for (std::size_t index = 0; index + 1 < parameters.size(); index += 2)
         if (const OptionalDie type = pointeeOf(parameters[index]))
@@ -217,7 +226,8 @@ std::string probeFor(std::span<const std::string> typeSpellings)
         uses += fmt::format("++__kp_p{};\n", index);
     }
     return fmt::format("template <class __kp_T> struct __kp_same {{ typedef __kp_T __kp_type; }}; {}"
-                       "extern \"C\" __global__ void {}({}int) {{ {}}}\n", aliases, probeKernel, parameters, uses);
+                       "extern \"C\" __global__ void {}({}int) {{ {}}}\n",
+                       aliases, probeKernel, parameters, uses);
 }
 
 std::size_t probedIndex(int line, std::size_t typeCount)
@@ -228,7 +238,8 @@ std::size_t probedIndex(int line, std::size_t typeCount)
 DebugInfo readDebugInfo(std::string cubin, const std::function<bool(const std::string &symbol)> &isWanted)
 {
     const ElfImage elf = openElf(cubin);
-    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(elf ? dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr) : nullptr, dwarf_end);
+    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
+        elf ? dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr) : nullptr, dwarf_end);
     DebugInfo info;
     TypeReader reader;
     Dwarf_CU *unit = nullptr;

@@ -18,11 +18,17 @@ std::vector<Token> ptxTokens(std::string_view ptx)
 {
     std::vector<Token> tokens;
     for (const Token &token : source::tokenize(ptx)) {
-        const bool continues = !tokens.empty() && tokens.back().end == token.begin && (token.kind != source::TokenKind::Punctuation || token == "$")
+        const bool continues = !tokens.empty() && tokens.back().end == token.begin
+            && (token.kind != source::TokenKind::Punctuation || token == "$")
             && (tokens.back().isIdentifier() || tokens.back().isOneOf({".", "$", "%"}));
         if (continues) {
             Token &joined = tokens.back();
-            joined = {ptx.substr(joined.begin, token.end - joined.begin), source::TokenKind::Identifier, joined.startsLine, 0, joined.begin, token.end};
+            joined = {ptx.substr(joined.begin, token.end - joined.begin),
+                      source::TokenKind::Identifier,
+                      joined.startsLine,
+                      0,
+                      joined.begin,
+                      token.end};
         } else {
             tokens.push_back(token);
         }
@@ -38,9 +44,10 @@ std::uint64_t numberAt(Tokens tokens, std::size_t index)
 std::optional<Scalar> ptxScalar(std::string_view word)
 {
     static constexpr std::pair<std::string_view, Scalar> scalars[]{
-        {".b8", Scalar::U8},   {".u8", Scalar::U8},   {".s8", Scalar::I8},   {".b16", Scalar::U16}, {".u16", Scalar::U16},
-        {".s16", Scalar::I16}, {".f16", Scalar::F16}, {".b32", Scalar::U32}, {".u32", Scalar::U32}, {".s32", Scalar::I32},
-        {".f32", Scalar::F32}, {".b64", Scalar::U64}, {".u64", Scalar::U64}, {".s64", Scalar::I64}, {".f64", Scalar::F64}};
+        {".b8", Scalar::U8},   {".u8", Scalar::U8},   {".s8", Scalar::I8},   {".b16", Scalar::U16},
+        {".u16", Scalar::U16}, {".s16", Scalar::I16}, {".f16", Scalar::F16}, {".b32", Scalar::U32},
+        {".u32", Scalar::U32}, {".s32", Scalar::I32}, {".f32", Scalar::F32}, {".b64", Scalar::U64},
+        {".u64", Scalar::U64}, {".s64", Scalar::I64}, {".f64", Scalar::F64}};
     for (const auto &[name, scalar] : scalars)
         if (name == word)
             return scalar;
@@ -118,7 +125,8 @@ private:
 
     std::size_t readFunction(std::size_t start)
     {
-        const std::size_t name = source::tokenAt(m_tokens, start + 1) == "(" ? source::closingBracket(m_tokens, start + 1) + 1 : start + 1;
+        const std::size_t name =
+            source::tokenAt(m_tokens, start + 1) == "(" ? source::closingBracket(m_tokens, start + 1) + 1 : start + 1;
         const std::size_t open = find(name, {"{", ";"});
         if (source::tokenAt(m_tokens, open) != "{")
             return open;
@@ -133,7 +141,8 @@ private:
     {
         KernelInfo kernel{.symbol = std::string(head[0].text)};
         if (source::tokenAt(head, 1) == "(")
-            for (const Tokens parameter : source::splitAt(source::between(head, 1, source::closingBracket(head, 1)), ","))
+            for (const Tokens parameter :
+                 source::splitAt(source::between(head, 1, source::closingBracket(head, 1)), ","))
                 kernel.parameters.push_back(ptxDeclarator(parameter));
         for (Parameter &parameter : kernel.parameters)
             if (parameter.name.starts_with(kernel.symbol + "_param_"))
@@ -147,7 +156,8 @@ private:
         }
         // Until the .file lines at the end have been read, the file is its number.
         const std::size_t place = std::ranges::find(body, ".loc", &Token::text) - body.begin();
-        kernel.location = {std::string(source::tokenAt(body, place + 1).text), static_cast<int>(numberAt(body, place + 2))};
+        kernel.location = {std::string(source::tokenAt(body, place + 1).text),
+                           static_cast<int>(numberAt(body, place + 2))};
         m_outline.kernels.push_back(std::move(kernel));
     }
 
@@ -160,7 +170,8 @@ private:
         if (tokens[0] == ".shared" && isExternal)
             m_dynamicShared.insert(symbol);
         else if (tokens[0] != ".shared" && !isExternal && !symbol.starts_with('$'))
-            m_outline.variables.push_back({sourceName(symbol), symbol, std::move(type), tokens[0] == ".const", source::containsToken(tokens, {"="})});
+            m_outline.variables.push_back({sourceName(symbol), symbol, std::move(type), tokens[0] == ".const",
+                                           source::containsToken(tokens, {"="})});
         return end;
     }
 
@@ -169,7 +180,9 @@ private:
         const auto body = m_bodies.find(name);
         if (body == m_bodies.end() || !visited.insert(name).second)
             return m_dynamicShared.contains(name);
-        return std::ranges::any_of(body->second, [&](const Token &token) { return token.isIdentifier() && reachesDynamicShared(token.text, visited); });
+        return std::ranges::any_of(body->second, [&](const Token &token) {
+            return token.isIdentifier() && reachesDynamicShared(token.text, visited);
+        });
     }
 
     Tokens m_tokens;

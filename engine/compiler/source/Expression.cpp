@@ -16,11 +16,10 @@ constexpr int assignmentPrecedence = 2;
 int precedenceOf(const Token &token)
 {
     static constexpr std::pair<std::string_view, int> precedences[]{
-        {",", 1},   {"=", 2},   {"+=", 2}, {"-=", 2}, {"*=", 2}, {"/=", 2}, {"%=", 2},  {"&=", 2},
-        {"|=", 2},  {"^=", 2},  {"<<=", 2}, {">>=", 2}, {"?", 2},  {"||", 3}, {"or", 3},  {"&&", 4},
-        {"and", 4}, {"|", 5},   {"^", 6},  {"&", 7},  {"==", 8}, {"!=", 8}, {"<", 9},   {">", 9},
-        {"<=", 9},  {">=", 9},  {"<<", 10}, {">>", 10}, {"+", 11}, {"-", 11}, {"*", 12}, {"/", 12},
-        {"%", 12}};
+        {",", 1},   {"=", 2},   {"+=", 2},  {"-=", 2}, {"*=", 2}, {"/=", 2}, {"%=", 2}, {"&=", 2},  {"|=", 2},
+        {"^=", 2},  {"<<=", 2}, {">>=", 2}, {"?", 2},  {"||", 3}, {"or", 3}, {"&&", 4}, {"and", 4}, {"|", 5},
+        {"^", 6},   {"&", 7},   {"==", 8},  {"!=", 8}, {"<", 9},  {">", 9},  {"<=", 9}, {">=", 9},  {"<<", 10},
+        {">>", 10}, {"+", 11},  {"-", 11},  {"*", 12}, {"/", 12}, {"%", 12}};
     for (const auto &[text, precedence] : precedences)
         if (token == text)
             return precedence;
@@ -75,7 +74,8 @@ private:
                 left = node(Kind::Conditional, {}, std::move(left), std::move(chosen), binary(precedence));
             } else {
                 const std::string_view text = operation == "and" ? "&&" : operation == "or" ? "||" : operation.text;
-                left = node(Kind::Binary, text, std::move(left), binary(precedence + (precedence != assignmentPrecedence)));
+                left = node(Kind::Binary, text, std::move(left),
+                            binary(precedence + (precedence != assignmentPrecedence)));
             }
         }
         m_height = height;
@@ -120,7 +120,8 @@ private:
     Tokens takeTemplateArguments()
     {
         const std::size_t close = next() == "<" ? closingAngle(m_tokens, m_at) : m_tokens.size();
-        if (!tokenAt(m_tokens, close + 1).isOneOf({"(", "::", "{"}) || containsToken(between(m_tokens, m_at, close), {"&&", "||"}))
+        if (!tokenAt(m_tokens, close + 1).isOneOf({"(", "::", "{"})
+            || containsToken(between(m_tokens, m_at, close), {"&&", "||"}))
             return {};
         return between(m_tokens, std::exchange(m_at, close + 1), close);
     }
@@ -194,7 +195,9 @@ Expression parseExpression(Tokens tokens)
 
 bool isTypeKeyword(const Token &token)
 {
-    return token.isOneOf({"void", "bool", "char", "short", "int", "long", "unsigned", "signed", "float", "double", "const", "volatile", "struct", "auto", "size_t", "uint", "int32_t", "uint32_t", "int64_t", "uint64_t"});
+    return token.isOneOf({"void",   "bool",  "char",    "short",    "int",      "long",    "unsigned",
+                          "signed", "float", "double",  "const",    "volatile", "struct",  "auto",
+                          "size_t", "uint",  "int32_t", "uint32_t", "int64_t",  "uint64_t"});
 }
 
 std::optional<std::int64_t> integerLiteral(std::string_view text)
@@ -233,8 +236,17 @@ std::optional<std::int64_t> applyOperator(std::string_view operation, std::int64
         {"%", b ? std::optional(a % b) : std::nullopt},
         {"<<", canShift ? std::optional(a * (Wide{1} << b)) : std::nullopt},
         {">>", canShift ? std::optional(a >> b) : std::nullopt},
-        {"&", a & b}, {"|", a | b}, {"^", a ^ b}, {"&&", a && b}, {"||", a || b}, {"==", a == b}, {"!=", a != b},
-        {"<", a < b}, {">", a > b}, {"<=", a <= b}, {">=", a >= b}};
+        {"&", a & b},
+        {"|", a | b},
+        {"^", a ^ b},
+        {"&&", a && b},
+        {"||", a || b},
+        {"==", a == b},
+        {"!=", a != b},
+        {"<", a < b},
+        {">", a > b},
+        {"<=", a <= b},
+        {">=", a >= b}};
     for (const auto &[text, result] : results)
         if (text == operation && result && *result == static_cast<std::int64_t>(*result))
             return static_cast<std::int64_t>(*result);
@@ -251,9 +263,10 @@ std::optional<std::int64_t> evaluateInteger(const Expression &expression, const 
     case Kind::Unary:
         return operand(0).and_then([&](std::int64_t value) {
             const std::string_view sign = expression.text;
-            return sign == "!" ? applyOperator("==", value, 0)
-                : sign == "~"  ? applyOperator("^", value, -1)
-                : sign == "-" || sign == "+" ? applyOperator(sign, 0, value) : std::nullopt;
+            return sign == "!"               ? applyOperator("==", value, 0)
+                : sign == "~"                ? applyOperator("^", value, -1)
+                : sign == "-" || sign == "+" ? applyOperator(sign, 0, value)
+                                             : std::nullopt;
         });
     case Kind::Binary: {
         const auto left = operand(0);

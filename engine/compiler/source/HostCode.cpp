@@ -21,7 +21,8 @@ bool usesHostLibrary(Tokens tokens)
         if (isLibraryNamespace(token) && next == "::" && tokenAt(tokens, index - 2) != "cuda") {
             if (!hasStandIn(std::string(token.text) + "::" + std::string(tokenAt(tokens, index + 2).text)))
                 return true;
-        } else if ((token.isOneOf({"vector", "map"}) && next == "<") || (token == "string" && next.isIdentifier()) || token.isOneOf({"FILE", "ostream", "cudaEvent_t", "cublasHandle_t"})) {
+        } else if ((token.isOneOf({"vector", "map"}) && next == "<") || (token == "string" && next.isIdentifier())
+                   || token.isOneOf({"FILE", "ostream", "cudaEvent_t", "cublasHandle_t"})) {
             return true;
         }
     }
@@ -30,7 +31,8 @@ bool usesHostLibrary(Tokens tokens)
 
 bool isConstant(const Declaration &variable)
 {
-    const auto last = std::ranges::find_last_if(variable.head, [](const Token &token) { return token.isOneOf({"const", "*"}); });
+    const auto last =
+        std::ranges::find_last_if(variable.head, [](const Token &token) { return token.isOneOf({"const", "*"}); });
     return containsToken(variable.head, {"constexpr"}) || (!last.empty() && last.front() == "const");
 }
 
@@ -52,7 +54,8 @@ public:
     {
         for (const Declaration &declaration : m_outline.declarations)
             if (isHost(declaration))
-                m_result.isWholeProgram |= declaration.name() == "main" || usesHostLibrary(declaration.tokens) || containsToken(declaration.tokens, {"<<<", "cudaMalloc"});
+                m_result.isWholeProgram |= declaration.name() == "main" || usesHostLibrary(declaration.tokens)
+                    || containsToken(declaration.tokens, {"<<<", "cudaMalloc"});
             else
                 for (const std::string &name : declaration.names)
                     m_byName.emplace(name, &declaration);
@@ -98,16 +101,20 @@ private:
             return true;
         if (function.name() == "main" || containsToken(body, {"<<<", "__device__"}))
             return false;
-        return containsToken(body, {"threadIdx", "__syncthreads", "__shared__"}) || containsToken(function.head, {"_global_", "__global", "_device_", "__device"})
+        return containsToken(body, {"threadIdx", "__syncthreads", "__shared__"})
+            || containsToken(function.head, {"_global_", "__global", "_device_", "__device"})
             || (m_launched.contains(function.name()) && !m_kernels.contains(function.name()));
     }
 
     bool isHostFunction(const Declaration &function) const
     {
-        const bool definesDeviceMember = function.nameToken != function.tokens.data() && function.nameToken[-1] == "::" && m_deviceMembers.contains(function.name());
-        const bool isImplicit = !function.hasBody && containsToken(function.tokens, {"default", "delete"}) && !containsToken(function.head, {"__host__"}) && !usesHostLibrary(function.tokens);
+        const bool definesDeviceMember = function.nameToken != function.tokens.data() && function.nameToken[-1] == "::"
+            && m_deviceMembers.contains(function.name());
+        const bool isImplicit = !function.hasBody && containsToken(function.tokens, {"default", "delete"})
+            && !containsToken(function.head, {"__host__"}) && !usesHostLibrary(function.tokens);
         const bool isUsableAnywhere = isConstexprFunction(function) && !usesHostLibrary(function.tokens);
-        return !function.isOnDevice() && !definesDeviceMember && !isImplicit && !isUsableAnywhere && !isMeantForDevice(function);
+        return !function.isOnDevice() && !definesDeviceMember && !isImplicit && !isUsableAnywhere
+            && !isMeantForDevice(function);
     }
 
     bool namesDeviceNamespace(const Declaration &directive) const
@@ -122,7 +129,8 @@ private:
         switch (declaration.kind) {
         case Declaration::Kind::Function: return isHostFunction(declaration);
         case Declaration::Kind::Variable:
-            return !declaration.isOnDevice() && !isMistyped(declaration) && (!isConstant(declaration) || usesHostLibrary(declaration.tokens));
+            return !declaration.isOnDevice() && !isMistyped(declaration)
+                && (!isConstant(declaration) || usesHostLibrary(declaration.tokens));
         case Declaration::Kind::UsingNamespace: return !namesDeviceNamespace(declaration);
         case Declaration::Kind::Type: return false;
         default: return usesHostLibrary(declaration.tokens);
@@ -132,7 +140,8 @@ private:
     // Half-typed text, or statements left outside a kernel by a stray brace.
     static bool isMistyped(const Declaration &variable)
     {
-        return variable.names.empty() || variable.tokens.back() != ";" || (variable.head.size() < 2 || tokenAt(variable.head, 1) == "[");
+        return variable.names.empty() || variable.tokens.back() != ";"
+            || (variable.head.size() < 2 || tokenAt(variable.head, 1) == "[");
     }
 
     bool isRoot(const Declaration &declaration) const
@@ -146,9 +155,11 @@ private:
             return true;
         if (declaration.kind == Declaration::Kind::UsingNamespace) {
             const Token &name = declaration.head.back();
-            return name.isOneOf({"std", "nvcuda", "wmma", "cooperative_groups", "cg", "cub", "cuda"}) || std::ranges::contains(m_outline.namespaces, name.text);
+            return name.isOneOf({"std", "nvcuda", "wmma", "cooperative_groups", "cg", "cub", "cuda"})
+                || std::ranges::contains(m_outline.namespaces, name.text);
         }
-        return declaration.isOnDevice() || std::ranges::any_of(declaration.members, &Declaration::isOnDevice) || declaration.tokens[0] == "static_assert";
+        return declaration.isOnDevice() || std::ranges::any_of(declaration.members, &Declaration::isOnDevice)
+            || declaration.tokens[0] == "static_assert";
     }
 
     bool isHostMember(const Declaration &member) const
@@ -184,8 +195,10 @@ private:
 
     void adapt(const Declaration &declaration)
     {
-        if (declaration.kind == Declaration::Kind::Function && !declaration.isOnDevice() && isConstexprFunction(declaration))
-            if (const auto keyword = std::ranges::find(declaration.head, "constexpr", &Token::text); keyword != declaration.head.end())
+        if (declaration.kind == Declaration::Kind::Function && !declaration.isOnDevice()
+            && isConstexprFunction(declaration))
+            if (const auto keyword = std::ranges::find(declaration.head, "constexpr", &Token::text);
+                keyword != declaration.head.end())
                 m_result.constexprKeywords.push_back(&*keyword);
         for (const Declaration &member : declaration.members) {
             if (!isHostMember(member)) {
@@ -193,7 +206,8 @@ private:
                 continue;
             }
             m_result.setAside.push_back(&member);
-            const bool isDefaultConstructor = member.name() == declaration.name() && member.parameters.empty() && !containsToken(member.head, {"~"});
+            const bool isDefaultConstructor =
+                member.name() == declaration.name() && member.parameters.empty() && !containsToken(member.head, {"~"});
             if (isDefaultConstructor && (!member.body.empty() || containsToken(member.tokens, {":"})))
                 m_result.deleted.push_back(&member);
         }

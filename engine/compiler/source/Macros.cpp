@@ -109,7 +109,8 @@ void Macros::expand(Tokens input, std::vector<Token> &output)
     for (std::size_t index = 0; index < input.size() && !exhausted(); ++index) {
         const Token &name = input[index];
         const auto found = name.isIdentifier() ? m_macros.find(name.text) : m_macros.end();
-        if (found == m_macros.end() || found->second.isExpanding || (found->second.isFunction && tokenAt(input, index + 1) != "(")) {
+        if (found == m_macros.end() || found->second.isExpanding
+            || (found->second.isFunction && tokenAt(input, index + 1) != "(")) {
             output.push_back(name);
             continue;
         }

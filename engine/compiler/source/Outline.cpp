@@ -12,7 +12,8 @@ using DeclarationKind = Declaration::Kind;
 // Words whose parentheses are not a function's parameters.
 bool isAttribute(const Token &token)
 {
-    return token.isOneOf({"__launch_bounds__", "__align__", "alignas", "__attribute__", "__declspec", "decltype", "__cluster_dims__", "__maxnreg__", "__builtin_align__", "_Pragma", "requires", "explicit"});
+    return token.isOneOf({"__launch_bounds__", "__align__", "alignas", "__attribute__", "__declspec", "decltype",
+                          "__cluster_dims__", "__maxnreg__", "__builtin_align__", "_Pragma", "requires", "explicit"});
 }
 
 bool isTypeTag(const Token &token)
@@ -28,7 +29,8 @@ std::vector<TemplateParameter> templateParametersOf(Tokens list)
         if (sides.empty() || sides[0].empty())
             continue;
         const bool isType = sides[0][0].isOneOf({"typename", "class"}) && !containsToken(sides[0], {"::"});
-        parameters.push_back({std::string(sides[0].size() > 1 ? declaredName(sides[0]) : ""), isType, sides.size() > 1 ? spelled(sides[1]) : ""});
+        parameters.push_back({std::string(sides[0].size() > 1 ? declaredName(sides[0]) : ""), isType,
+                              sides.size() > 1 ? spelled(sides[1]) : ""});
     }
     return parameters;
 }
@@ -64,7 +66,8 @@ bool opensParameters(Tokens tokens, std::size_t open)
 Landmarks landmarksOf(Tokens tokens)
 {
     Landmarks marks;
-    while (tokenAt(tokens, marks.start) == "template" && tokenAt(tokens, marks.start + 1) == "<" && closingAngle(tokens, marks.start + 1) < tokens.size())
+    while (tokenAt(tokens, marks.start) == "template" && tokenAt(tokens, marks.start + 1) == "<"
+           && closingAngle(tokens, marks.start + 1) < tokens.size())
         marks.start = closingAngle(tokens, marks.start + 1) + 1;
     bool inInitialiserList = false;
     std::size_t index = marks.start;
@@ -88,7 +91,8 @@ Landmarks landmarksOf(Tokens tokens)
             if (token == "(" && inHead && opensParameters(tokens, open)) {
                 marks.parameters = open;
                 marks.name = marks.name ? marks.name : functionNameBefore(tokens, open);
-            } else if (token == "{" && !marks.initialiser && !(inInitialiserList && (previous.isIdentifier() || previous == ">"))) {
+            } else if (token == "{" && !marks.initialiser
+                       && !(inInitialiserList && (previous.isIdentifier() || previous == ">"))) {
                 marks.body = open;
                 // A macro from a header that we lack, such as TEST("name") { ... }, ends like a function.
                 if (marks.parameters || (previous == ")" && !std::ranges::any_of(tokens.first(open), isTypeTag)))
@@ -97,7 +101,8 @@ Landmarks landmarksOf(Tokens tokens)
         }
     }
     marks.end = std::min(index + 1, tokens.size());
-    if (index < tokens.size() && index > 0 && tokens[index] == "}" && (!marks.body || closingBracket(tokens, marks.body) != index))
+    if (index < tokens.size() && index > 0 && tokens[index] == "}"
+        && (!marks.body || closingBracket(tokens, marks.body) != index))
         marks.end = index;
     return marks;
 }
@@ -109,16 +114,19 @@ void addDeclarators(Tokens list, Declaration &declaration)
             declaration.names.emplace_back(name);
 }
 
-void outlineScope(Tokens tokens, const std::string &scope, int depth, std::vector<Declaration> &declarations, Outline &outline);
+void outlineScope(Tokens tokens, const std::string &scope, int depth, std::vector<Declaration> &declarations,
+                  Outline &outline);
 
 void describeType(Declaration &type, Tokens trailer, int depth, Outline &outline)
 {
     type.kind = DeclarationKind::Type;
     const Tokens head = type.head;
-    for (std::size_t index = std::ranges::find_if(head, isTypeTag) - head.begin(); index < head.size() && !head[index].isOneOf({":", "<"}); ++index) {
+    for (std::size_t index = std::ranges::find_if(head, isTypeTag) - head.begin();
+         index < head.size() && !head[index].isOneOf({":", "<"}); ++index) {
         if (head[index].isOneOf({"(", "["}))
             index = closingBracket(head, index);
-        else if (head[index].isIdentifier() && !isTypeTag(head[index]) && !isAttribute(head[index]) && head[index] != "final")
+        else if (head[index].isIdentifier() && !isTypeTag(head[index]) && !isAttribute(head[index])
+                 && head[index] != "final")
             type.nameToken = &head[index];
     }
     if (type.nameToken)
@@ -137,11 +145,15 @@ void describeType(Declaration &type, Tokens trailer, int depth, Outline &outline
 Declaration firstDeclaration(Tokens tokens, const std::string &scope, int depth, Outline &outline)
 {
     const Landmarks marks = landmarksOf(tokens);
-    Declaration made{.scope = scope, .tokens = tokens.first(marks.end), .isTemplate = marks.start > 0, .hasBody = marks.body > 0};
+    Declaration made{
+        .scope = scope, .tokens = tokens.first(marks.end), .isTemplate = marks.start > 0, .hasBody = marks.body > 0};
     tokens = made.tokens.first(marks.end - (made.tokens.back() == ";"));
     if (marks.start >= tokens.size())
         return made;
-    const std::size_t headEnd = marks.parameters ? marks.parameters : marks.body ? marks.body : marks.initialiser ? marks.initialiser : tokens.size();
+    const std::size_t headEnd = marks.parameters ? marks.parameters
+        : marks.body                             ? marks.body
+        : marks.initialiser                      ? marks.initialiser
+                                                 : tokens.size();
     const std::size_t bodyEnd = marks.body ? closingBracket(tokens, marks.body) : 0;
     const Tokens whole = tokens.subspan(marks.start);
     made.head = whole.first(std::max(headEnd, marks.start) - marks.start);
@@ -149,7 +161,8 @@ Declaration firstDeclaration(Tokens tokens, const std::string &scope, int depth,
     if (made.isTemplate)
         made.templateParameters = templateParametersOf(between(tokens, 1, closingAngle(tokens, 1)));
 
-    const bool definesType = !marks.parameters && std::ranges::any_of(made.head, isTypeTag) && (marks.body || (isTypeTag(whole[0]) && whole.size() == 2));
+    const bool definesType = !marks.parameters && std::ranges::any_of(made.head, isTypeTag)
+        && (marks.body || (isTypeTag(whole[0]) && whole.size() == 2));
     if (whole[0] == "using" && tokenAt(whole, 1) == "namespace") {
         made.kind = DeclarationKind::UsingNamespace;
     } else if (definesType) {
@@ -160,12 +173,15 @@ Declaration firstDeclaration(Tokens tokens, const std::string &scope, int depth,
     } else if (containsToken(made.head, {"typedef"})) {
         made.kind = DeclarationKind::Alias;
         addDeclarators(whole, made);
-    } else if (whole[0].isOneOf({"static_assert", "asm"}) || (whole[0].isOneOf({"template", "friend"}) && !marks.parameters)) {
+    } else if (whole[0].isOneOf({"static_assert", "asm"})
+               || (whole[0].isOneOf({"template", "friend"}) && !marks.parameters)) {
         made.kind = DeclarationKind::Other;
     } else if (marks.parameters || (marks.body && tokens[marks.body - 1] == ")")) {
         made.kind = DeclarationKind::Function;
         made.nameToken = &tokens[marks.name];
-        made.names.push_back(*made.nameToken == "operator" ? spelled(tokens.subspan(marks.name, std::max(headEnd, marks.name) - marks.name)) : std::string(made.nameToken->text));
+        made.names.push_back(*made.nameToken == "operator"
+                                 ? spelled(tokens.subspan(marks.name, std::max(headEnd, marks.name) - marks.name))
+                                 : std::string(made.nameToken->text));
         if (marks.parameters)
             made.parameters = between(tokens, marks.parameters, closingBracket(tokens, marks.parameters));
     } else {
@@ -187,7 +203,8 @@ std::size_t blockOpening(Tokens tokens)
     return tokenAt(tokens, index) == "{" ? index : 0;
 }
 
-void outlineScope(Tokens tokens, const std::string &scope, int depth, std::vector<Declaration> &declarations, Outline &outline)
+void outlineScope(Tokens tokens, const std::string &scope, int depth, std::vector<Declaration> &declarations,
+                  Outline &outline)
 {
     constexpr int maxDepth = 64;
     while (!tokens.empty() && depth < maxDepth) {
@@ -226,7 +243,8 @@ bool Declaration::isOnDevice() const
 std::string_view declaredName(Tokens declarator)
 {
     std::string_view name;
-    for (std::size_t index = 0; index < declarator.size() && !declarator[index].isOneOf({"=", "[", "{", ":"}); ++index) {
+    for (std::size_t index = 0; index < declarator.size() && !declarator[index].isOneOf({"=", "[", "{", ":"});
+         ++index) {
         const Token &token = declarator[index];
         if (token == "<") {
             index = closingAngle(declarator, index);

@@ -108,7 +108,8 @@ private:
     {
         if (include.userFile) {
             // NVRTC finds a header that is given to it as text by the very name in the directive.
-            m_rewriter.replaceText(include.file, include.quotedName, '"' + m_source.files[*include.userFile].path + '"');
+            m_rewriter.replaceText(include.file, include.quotedName,
+                                   '"' + m_source.files[*include.userFile].path + '"');
             return;
         }
         const HeaderUse use = useOfHeader(include.name);
@@ -134,7 +135,8 @@ private:
         for (const Type &type : m_request.declaredStructs) {
             const auto definesIt = [&](const Declaration *declaration) {
                 const bool isDefinition = declaration->hasBody || declaration->kind == Declaration::Kind::Alias;
-                return isDefinition && declaration->scope.empty() && std::ranges::contains(declaration->names, type.name);
+                return isDefinition && declaration->scope.empty()
+                    && std::ranges::contains(declaration->names, type.name);
             };
             if (std::ranges::any_of(m_prepared.kept, definesIt))
                 continue;

@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 bool mayConfigureLibrary(std::string_view macro)
 {
-    return std::ranges::any_of(std::array{"__CUDA", "_CG_", "_CCCL", "CCCL_", "_LIBCUDACXX", "LIBCUDACXX_", "CUB_", "THRUST_", "CUDA_NO_", "NDEBUG", "QUALIFIERS"},
+    return std::ranges::any_of(std::array{"__CUDA", "_CG_", "_CCCL", "CCCL_", "_LIBCUDACXX", "LIBCUDACXX_", "CUB_",
+                                          "THRUST_", "CUDA_NO_", "NDEBUG", "QUALIFIERS"},
                                [&](const char *prefix) { return macro.starts_with(prefix); });
 }
 
@@ -53,13 +54,15 @@ public:
             const bool isDirective = tokens[start] == "#";
             const bool isMagic = isNotebookLine(tokens, start);
             for (end = start + 1; end < tokens.size(); ++end)
-                if (tokens[end].startsLine && (isDirective || isMagic || tokens[end] == "#" || isNotebookLine(tokens, end)))
+                if (tokens[end].startsLine
+                    && (isDirective || isMagic || tokens[end] == "#" || isNotebookLine(tokens, end)))
                     break;
             const Tokens run = Tokens(tokens).subspan(start, end - start);
             if (isDirective)
                 obey(run, branches, depth);
             else if (isMagic)
-                m_result.notebookLines.push_back({{}, TokenKind::Literal, true, file, run.front().begin, run.back().end});
+                m_result.notebookLines.push_back(
+                    {{}, TokenKind::Literal, true, file, run.front().begin, run.back().end});
             else if (branches.empty() || branches.back().isActive)
                 m_macros.expand(run, m_result.tokens);
         }
@@ -118,7 +121,8 @@ private:
             m_result.files[file].directives.push_back(range);
 
         if (keyword.isOneOf({"if", "ifdef", "ifndef"})) {
-            const bool taken = isActive && (keyword == "if" ? holds(rest) : m_conditionMacros.isDefined(name) == (keyword == "ifdef"));
+            const bool taken =
+                isActive && (keyword == "if" ? holds(rest) : m_conditionMacros.isDefined(name) == (keyword == "ifdef"));
             branches.push_back({taken, taken || !isActive});
         } else if (keyword.isOneOf({"elif", "else"}) && !branches.empty()) {
             Branch &branch = branches.back();
@@ -199,7 +203,8 @@ SourceLocation SourceFile::locate(std::uint64_t offset) const
 {
     const std::string_view before = withoutByteOrderMark(std::string_view(text).substr(0, offset));
     const std::size_t lineStart = before.rfind('\n') + 1;
-    return {path, static_cast<int>(std::ranges::count(before, '\n') + 1), static_cast<int>(before.size() - lineStart + 1)};
+    return {path, static_cast<int>(std::ranges::count(before, '\n') + 1),
+            static_cast<int>(before.size() - lineStart + 1)};
 }
 
 std::optional<std::size_t> SourceFile::offsetOf(int line, int column) const

@@ -42,7 +42,8 @@ void Rewriter::turnTokensIntoEdits()
         const Token &first = tokens[start];
         bool anyChanged = false;
         std::string text;
-        for (end = start; end < tokens.size() && tokens[end].file == first.file && tokens[end].begin == first.begin; ++end) {
+        for (end = start; end < tokens.size() && tokens[end].file == first.file && tokens[end].begin == first.begin;
+             ++end) {
             const auto spelling = m_spellings.find(end);
             const bool isRespelled = spelling != m_spellings.end();
             anyChanged |= m_hidden[end] || isRespelled;
@@ -51,7 +52,8 @@ void Rewriter::turnTokensIntoEdits()
         }
         std::vector<Edit> &edits = m_edits[first.file];
         const bool hides = m_hidden[start] && m_hidden[end - 1];
-        if (hides && text.empty() && followsHidden && tokens[start - 1].file == first.file && tokens[start - 1].begin < first.begin)
+        if (hides && text.empty() && followsHidden && tokens[start - 1].file == first.file
+            && tokens[start - 1].begin < first.begin)
             edits.back().range.end = first.end;
         else if (anyChanged)
             edits.push_back({{first.begin, first.end}, std::move(text), true, hides});
@@ -66,13 +68,16 @@ std::string Rewriter::edited(std::uint32_t file)
     std::ranges::stable_sort(edits, {}, [](const Edit &edit) { return edit.range.begin; });
     std::string text = original.text;
     const auto blank = [&](TextRange range) {
-        std::replace_if(text.begin() + range.begin, text.begin() + range.end, [](char character) { return character != '\n'; }, ' ');
+        std::replace_if(
+            text.begin() + range.begin, text.begin() + range.end, [](char character) { return character != '\n'; },
+            ' ');
     };
     for (const Edit &edit : edits)
         if (edit.sparesDirectives)
             blank(edit.range);
     for (const TextRange &directive : original.directives)
-        text.replace(directive.begin, directive.end - directive.begin, original.text, directive.begin, directive.end - directive.begin);
+        text.replace(directive.begin, directive.end - directive.begin, original.text, directive.begin,
+                     directive.end - directive.begin);
     for (const Edit &edit : edits)
         if (!edit.sparesDirectives)
             blank(edit.range);

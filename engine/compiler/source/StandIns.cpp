@@ -46,7 +46,8 @@ std::vector<StandInSection> loadStandIns()
     for (const std::string_view line : split(embeddedFile("headers/everyday_names.h"), '\n')) {
         const std::vector<std::string_view> words = split(line, ' ');
         if (line.starts_with("#define "))
-            sections.push_back({{words[1].substr(0, words[1].find('('))}, "#ifndef $\n" + std::string(line) + "\n#endif\n"});
+            sections.push_back(
+                {{words[1].substr(0, words[1].find('('))}, "#ifndef $\n" + std::string(line) + "\n#endif\n"});
         else if (line.starts_with("typedef "))
             sections.push_back({{words.back().substr(0, words.back().size() - 1)}, std::string(line) + "\n"});
     }
@@ -62,7 +63,8 @@ const std::vector<StandInSection> &standInSections()
 
 const StandInSection *sectionFor(std::string_view name, bool exactly)
 {
-    const auto found = std::ranges::find_if(standInSections(), [&](const StandInSection &section) { return section.covers(name, exactly); });
+    const auto found = std::ranges::find_if(
+        standInSections(), [&](const StandInSection &section) { return section.covers(name, exactly); });
     return found == standInSections().end() ? nullptr : &*found;
 }
 
@@ -109,7 +111,9 @@ HeaderUse useOfHeader(std::string_view name)
     static const std::vector<StandInSection> sections = sectionsOf("headers/known_headers.txt");
     for (const StandInSection &section : sections)
         if (section.covers(name, false))
-            return section.text == "host\n" ? HeaderUse::Host : section.text == "slow\n" ? HeaderUse::SlowDevice : HeaderUse::Device;
+            return section.text == "host\n" ? HeaderUse::Host
+                : section.text == "slow\n"  ? HeaderUse::SlowDevice
+                                            : HeaderUse::Device;
     return HeaderUse::Unknown;
 }
 

@@ -204,7 +204,8 @@ std::string spelled(Tokens tokens)
 {
     std::string text;
     for (const Token &token : tokens) {
-        if (!text.empty() && (text.back() == ',' || (isIdentifierCharacter(text.back()) && token.kind != TokenKind::Punctuation)))
+        if (!text.empty()
+            && (text.back() == ',' || (isIdentifierCharacter(text.back()) && token.kind != TokenKind::Punctuation)))
             text += ' ';
         text += token.text;
     }

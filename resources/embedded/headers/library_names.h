@@ -3,10 +3,12 @@
 // libcu++ costs up to a second to read, so the commonest names are declared here without it.
 
 //: std
-namespace std {}
+namespace std {
+}
 
 //: std::move std::forward std::initializer_list
-namespace std {}
+namespace std {
+}
 
 //: std::size_t std::ptrdiff_t std::int8_t std::int16_t std::int32_t std::int64_t std::uint8_t std::uint16_t
 //: std::uint32_t std::uint64_t std::intptr_t std::uintptr_t std::printf std::memcpy std::memset std::malloc std::free
@@ -16,117 +18,178 @@ namespace std {}
 //: std::ceil* std::trunc* std::round std::roundf std::lround* std::llround* std::rint* std::lrint* std::nearbyint*
 //: std::fmod* std::remainder* std::fma* std::fmin* std::fdim* std::copysign* std::ldexp* std::frexp* std::modf*
 //: std::scalbn* std::nextafter* std::isnan std::isinf std::isfinite std::signbit
-namespace std { using ::$; }
+namespace std {
+using ::$;
+}
 
 //: std::nullptr_t
-namespace std { typedef decltype(nullptr) nullptr_t; }
+namespace std {
+typedef decltype(nullptr) nullptr_t;
+}
 
 //: std::min
 namespace std {
-template <class T> __device__ constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
-template <class T> __device__ T min(initializer_list<T> values)
+template <class T>
+__device__ constexpr const T &min(const T &a, const T &b)
+{
+    return b < a ? b : a;
+}
+template <class T>
+__device__ T min(initializer_list<T> values)
 {
     T least = *values.begin();
     for (const T &value : values)
         least = value < least ? value : least;
     return least;
 }
-}
+} // namespace std
 
 //: std::max
 namespace std {
-template <class T> __device__ constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }
-template <class T> __device__ T max(initializer_list<T> values)
+template <class T>
+__device__ constexpr const T &max(const T &a, const T &b)
+{
+    return a < b ? b : a;
+}
+template <class T>
+__device__ T max(initializer_list<T> values)
 {
     T greatest = *values.begin();
     for (const T &value : values)
         greatest = greatest < value ? value : greatest;
     return greatest;
 }
-}
+} // namespace std
 
 //: std::clamp
 namespace std {
-template <class T> __device__ constexpr const T &clamp(const T &value, const T &low, const T &high)
+template <class T>
+__device__ constexpr const T &clamp(const T &value, const T &low, const T &high)
 {
     return value < low ? low : high < value ? high : value;
 }
-}
+} // namespace std
 
 //: std::swap
 namespace std {
-template <class T> __device__ void swap(T &a, T &b) { T first = a; a = b; b = first; }
+template <class T>
+__device__ void swap(T &a, T &b)
+{
+    T first = a;
+    a = b;
+    b = first;
 }
+} // namespace std
 
 //: thrust::min
 namespace thrust {
-template <class T> __device__ constexpr T min(const T &a, const T &b) { return b < a ? b : a; }
+template <class T>
+__device__ constexpr T min(const T &a, const T &b)
+{
+    return b < a ? b : a;
 }
+} // namespace thrust
 
 //: thrust::max
 namespace thrust {
-template <class T> __device__ constexpr T max(const T &a, const T &b) { return a < b ? b : a; }
+template <class T>
+__device__ constexpr T max(const T &a, const T &b)
+{
+    return a < b ? b : a;
 }
+} // namespace thrust
 
 //: thrust::swap
 namespace thrust {
-template <class T> __device__ void swap(T &a, T &b) { T first = a; a = b; b = first; }
+template <class T>
+__device__ void swap(T &a, T &b)
+{
+    T first = a;
+    a = b;
+    b = first;
 }
+} // namespace thrust
 
 //: std::numeric_limits
 #include <cuda/std/limits>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::is_* std::enable_if* std::conditional* std::remove_cv* std::remove_const* std::remove_reference*
 //: std::remove_pointer* std::remove_volatile* std::add_* std::decay* std::common_type* std::make_signed*
 //: std::make_unsigned* std::underlying_type* std::integral_constant std::bool_constant std::true_type
 //: std::false_type std::void_t std::conjunction* std::disjunction* std::invoke_result* std::alignment_of*
 #include <cuda/std/type_traits>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::pair std::make_pair std::declval std::exchange std::*_sequence
 #include <cuda/std/utility>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::tuple std::make_tuple std::tie std::get
 #include <cuda/std/tuple>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::array
 #include <cuda/std/array>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::span
 #include <cuda/std/span>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::optional std::nullopt
 #include <cuda/std/optional>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::complex std::conj std::polar
 #include <cuda/std/complex>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::plus std::minus std::multiplies std::less std::greater std::equal_to
 #include <cuda/std/functional>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::bit_cast std::popcount std::countl_zero std::countr_zero std::rotl std::rotr std::bit_ceil std::bit_width
 #include <cuda/std/bit>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: std::gcd std::lcm std::accumulate std::iota
 #include <cuda/std/numeric>
-namespace std { using ::cuda::std::$; }
+namespace std {
+using ::cuda::std::$;
+}
 
 //: thrust::complex thrust::abs thrust::norm thrust::conj thrust::polar thrust::exp
 #include <cuda/std/complex>
-namespace thrust { using ::cuda::std::$; }
+namespace thrust {
+using ::cuda::std::$;
+}
 
 //: thrust::pair thrust::make_pair
 #include <cuda/std/utility>
-namespace thrust { using ::cuda::std::$; }
+namespace thrust {
+using ::cuda::std::$;
+}
 
 //: half half2 __half* __float2half* __floats2half2_rn __float22half2_rn __hadd2 __hfma2 __hmul2
 #include <cuda_fp16.h>
@@ -144,14 +207,26 @@ namespace thrust { using ::cuda::std::$; }
 #include <math_constants.h>
 
 //: at::Half c10::Half torch::Half
-namespace c10 { typedef __half Half; }
-namespace at { using c10::Half; }
-namespace torch { using c10::Half; }
+namespace c10 {
+typedef __half Half;
+}
+namespace at {
+using c10::Half;
+}
+namespace torch {
+using c10::Half;
+}
 
 //: at::BFloat16 c10::BFloat16 torch::BFloat16
-namespace c10 { typedef __nv_bfloat16 BFloat16; }
-namespace at { using c10::BFloat16; }
-namespace torch { using c10::BFloat16; }
+namespace c10 {
+typedef __nv_bfloat16 BFloat16;
+}
+namespace at {
+using c10::BFloat16;
+}
+namespace torch {
+using c10::BFloat16;
+}
 
 // <cub/cub.cuh> also holds the host's algorithms, so a source gets the parts that it uses.
 
