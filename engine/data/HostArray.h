@@ -39,6 +39,9 @@ struct SharedBytes {
     }
 };
 
+// Refuses a size that this machine cannot hold, which a file or a project may well claim.
+Result<std::vector<std::byte>> zeroedBytes(std::uint64_t size);
+
 // A typed array on the host. Copies are cheap and safe to read from any thread.
 struct HostArray {
     Type type;

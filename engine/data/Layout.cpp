@@ -106,6 +106,23 @@ std::vector<ByteRange> paddingOf(const Type &type)
     return padding;
 }
 
+Type withoutOverlaps(Type type)
+{
+    if (type.kind == TypeKind::Array)
+        type.inner[0] = withoutOverlaps(std::move(type.inner[0]));
+    std::ranges::stable_sort(type.fields, {}, &Field::offset);
+    std::vector<Field> kept;
+    for (Field &field : type.fields) {
+        field.type = withoutOverlaps(std::move(field.type));
+        if (kept.empty() || field.offset >= kept.back().offset + kept.back().type.size)
+            kept.push_back(std::move(field));
+        else if (field.offset == kept.back().offset && field.type.size > kept.back().type.size)
+            kept.back() = std::move(field);
+    }
+    type.fields = std::move(kept);
+    return type;
+}
+
 std::optional<FieldOrder> smallerOrder(std::span<const FieldToPlace> fields, std::uint64_t alignment)
 {
     std::vector<std::size_t> indices(fields.size());

@@ -29,6 +29,9 @@ struct ByteRange {
 // The bytes that none of a struct's own fields covers. Padding inside a nested struct belongs to that struct.
 std::vector<ByteRange> paddingOf(const Type &type);
 
+// Of fields that share bytes, as a union's do, keeps the largest. Files hold this much of a type.
+Type withoutOverlaps(Type type);
+
 struct FieldOrder {
     std::vector<std::size_t> indices;
     std::uint64_t size = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -32,6 +33,23 @@ struct Member {
     bool operator==(const Member &) const = default;
 };
 
-inline bool Value::operator==(const Value &) const = default;
+// Numbers are equal when they are written the same: nan equals nan, and -0.0 is not 0.0.
+inline bool Value::operator==(const Value &other) const
+{
+    const double *a = as<double>();
+    const double *b = other.as<double>();
+    if (a && b)
+        return std::isnan(*a) ? std::isnan(*b) : *a == *b && std::signbit(*a) == std::signbit(*b);
+    return held == other.held;
+}
+
+// Null when the table has no such key.
+inline const Value *findMember(const Value::Table &table, std::string_view name)
+{
+    for (const Member &member : table)
+        if (member.name == name)
+            return &member.value;
+    return nullptr;
+}
 
 } // namespace kernelpad

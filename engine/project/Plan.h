@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/data/Layout.h"
 #include "engine/project/Project.h"
 
 namespace kernelpad {
@@ -18,7 +19,7 @@ struct PlannedBuffer {
 
 // What a size or an argument may name.
 struct Scope {
-    std::vector<Constant> constants; // `pass` is one of them inside a launch
+    std::vector<Constant> constants; // `pass` joins them inside a launch
     std::map<std::string, Type> types; // from the table and the source
     std::vector<PlannedBuffer> buffers; // in the project's order
 
@@ -33,6 +34,26 @@ Result<CompileRequest> compileRequestFor(const Project &project, const std::stri
 // Works out types and shapes, reading the headers of data files. Refuses clashing names, a table struct that
 // disagrees with the source's, and checks, copies, swaps and loops that name what is not there.
 Result<Scope> scopeOf(const Project &project, const Program &program);
+
+enum class ProjectPart : std::uint8_t { Constant, Struct, Buffer, Launch, Loop, Check };
+
+struct ProjectProblem {
+    ProjectPart part = ProjectPart::Constant;
+    std::size_t index = 0; // in the project's list of that part
+    Error error;
+};
+
+// For forms, which go on working while a project is half typed.
+struct Examination {
+    Scope scope; // lacks the structs and buffers that have a problem
+    std::vector<ProjectProblem> problems; // scopeOf() fails with the first
+    std::map<std::string, Type> tableStructs; // as the table lays them out, even where the source disagrees
+};
+
+Examination examineProject(const Project &project, const Program &program);
+
+// A table struct's fields with their types and counts worked out.
+Result<std::vector<FieldToPlace>> fieldsOf(const StructSpec &spec, const Scope &scope);
 
 Result<std::int64_t> evaluateSize(std::string_view text, const Scope &scope);
 // Replaces {NAME} by the constant.
@@ -50,6 +71,13 @@ struct PlannedLaunch {
 Result<PlannedLaunch> planLaunch(const LaunchSpec &spec, const Scope &scope, const Program &program,
                                  BufferAddresses addresses, std::int64_t pass);
 
+// Reads part of a buffer, which is given by its place in Scope::buffers.
+using BufferReader = std::function<Result<>(std::size_t buffer, std::uint64_t offset, std::span<std::byte> to)>;
+
+// Evaluates `until`, which may read elements ("changed[0]", "state[0].error < 1e-6") and `round`, counted from 0.
+// An empty condition is never met.
+Result<bool> loopIsDone(const LoopSpec &loop, const Scope &scope, const BufferReader &read, std::int64_t round = 0);
+
 // One argument or element as the bytes of `type`. Fields that a table leaves out are zero.
 Result<ArgumentBytes> encodeValue(const Value &value, const Type &type, const Scope &scope, BufferAddresses addresses);
 
@@ -57,6 +85,9 @@ Result<ArgumentBytes> encodeValue(const Value &value, const Type &type, const Sc
 Result<HostArray> arrayFrom(const Values &values, const PlannedBuffer &buffer, const Scope &scope,
                             BufferAddresses addresses);
 Result<HostArray> arrayFrom(const DataFile &file, const PlannedBuffer &buffer, const Project &project,
-                            std::vector<Diagnostic> &warnings);
+                            std::vector<Diagnostic> &warnings, const Job &job = {});
+
+// The reverse: an array as `values`. Pointers become nullptr.
+Values valuesFrom(const HostArray &array);
 
 } // namespace kernelpad

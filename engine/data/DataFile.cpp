@@ -1,0 +1,133 @@
+#include "engine/data/DataFile.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Text.h"
+#include "engine/data/Cells.h"
+#include "engine/data/files/Formats.h"
+
+#include <algorithm>
+
+namespace kernelpad {
+namespace fs = std::filesystem;
+namespace {
+
+Result<LoadedArray> readCells(const InputFile &file, const std::optional<Type> &type, const std::optional<Shape> &shape,
+                              const Job &job)
+{
+    const std::vector<std::byte> text = KP_TRY(file.read(0, file.size(), job));
+    return parseCells(asText(text), type, shape, job);
+}
+
+// Their bytes are certainly not the numbers that the user is thinking of.
+Result<> refuseKnownContainers(const fs::path &path)
+{
+    const std::string extension = lowercase(path.extension().string());
+    if (std::ranges::contains(std::array{".xlsx", ".xls", ".ods"}, extension))
+        return fail("a spreadsheet cannot be read as it is. Save it as CSV, or copy its cells and paste them.");
+    if (std::ranges::contains(std::array{".npz", ".pt", ".pth", ".pkl", ".safetensors", ".h5", ".mat"}, extension))
+        return fail("{} files cannot be read. Save the one array with numpy.save().", extension);
+    if (std::ranges::contains(std::array{".bmp", ".gif", ".tif", ".tiff", ".webp", ".heic"}, extension))
+        return fail("{} images cannot be read. Save it as PNG or JPEG.", extension);
+    return {};
+}
+
+Result<ArrayDescription> describeContents(const InputFile &file, const fs::path &path, const std::optional<Type> &type)
+{
+    const DataFormat format = formatOf(path);
+    if (format == DataFormat::Npy)
+        return describeNpy(file, type);
+    if (isImage(format))
+        return describeImage(file, type);
+    if (format != DataFormat::Raw) {
+        const HostArray array = KP_TRY(readCells(file, type, std::nullopt, {})).array;
+        return ArrayDescription{array.type, array.shape};
+    }
+    KP_TRY(refuseKnownContainers(path));
+    const Type element = type.value_or(scalarType(Scalar::U8));
+    if (file.size() % element.size != 0)
+        return fail("it is {}, which is not a whole number of {}, at {} each.", counted(file.size(), "byte"),
+                    element.name, element.size);
+    return ArrayDescription{element, {file.size() / element.size}};
+}
+
+Result<LoadedArray> readContents(const InputFile &file, const fs::path &path, const ArrayDescription &wanted,
+                                 const Job &job)
+{
+    const DataFormat format = formatOf(path);
+    if (format == DataFormat::Npy)
+        return readNpy(file, wanted, job);
+    if (isImage(format))
+        return readImage(file, wanted);
+    if (format != DataFormat::Raw)
+        return readCells(file, wanted.type, wanted.shape, job);
+    KP_TRY(refuseKnownContainers(path));
+    const std::uint64_t needed = saturatingProduct(elementCount(wanted.shape), wanted.type.size);
+    if (file.size() != needed)
+        return fail("it is {} of raw data, and {} of {} is {}.", counted(file.size(), "byte"),
+                    formatShape(wanted.shape), wanted.type.name, grouped(needed));
+    return LoadedArray{{wanted.type, wanted.shape, SharedBytes::from(KP_TRY(file.read(0, needed, job)))}};
+}
+
+template <class T>
+Result<T> namingFile(const fs::path &path, Result<T> result)
+{
+    return result || result.error().kind == ErrorKind::Cancelled ? std::move(result)
+                                                                 : within(path.filename().string(), std::move(result));
+}
+
+} // namespace
+
+DataFormat formatOf(const fs::path &path)
+{
+    constexpr auto formats = std::to_array<std::pair<std::string_view, DataFormat>>({
+        {".npy", DataFormat::Npy},
+        {".csv", DataFormat::Csv},
+        {".tsv", DataFormat::Tsv},
+        {".tab", DataFormat::Tsv},
+        {".txt", DataFormat::Tsv},
+        {".png", DataFormat::Png},
+        {".jpg", DataFormat::Jpeg},
+        {".jpeg", DataFormat::Jpeg},
+        {".pgm", DataFormat::Pnm},
+        {".ppm", DataFormat::Pnm},
+        {".pnm", DataFormat::Pnm},
+    });
+    const std::string extension = lowercase(path.extension().string());
+    for (const auto &[known, format] : formats)
+        if (known == extension)
+            return format;
+    return DataFormat::Raw;
+}
+
+bool isImage(DataFormat format)
+{
+    return format == DataFormat::Png || format == DataFormat::Jpeg || format == DataFormat::Pnm;
+}
+
+Result<ArrayDescription> describeDataFile(const fs::path &path, const std::optional<Type> &type)
+{
+    return namingFile(path, describeContents(KP_TRY(InputFile::open(path)), path, type));
+}
+
+Result<LoadedArray> readDataFile(const fs::path &path, const ArrayDescription &wanted, const Job &job)
+{
+    LoadedArray loaded = KP_TRY(namingFile(path, readContents(KP_TRY(InputFile::open(path)), path, wanted, job)));
+    for (std::string &warning : loaded.warnings)
+        warning = fmt::format("{}: {}", path.filename().string(), warning);
+    return loaded;
+}
+
+Result<> writeDataFile(const fs::path &path, const HostArray &array, const Job &job)
+{
+    KP_TRY(array.data.fetchAll(job));
+    const DataFormat format = formatOf(path);
+    if (format == DataFormat::Npy)
+        return writeNpy(path, array, job);
+    if (isImage(format))
+        return writeImage(path, array);
+    if (format == DataFormat::Raw)
+        return writeFileAtomically(path, asText(array.data.bytes));
+    return writeFileAtomically(path, KP_TRY(formatCells(array, format == DataFormat::Csv ? ',' : '\t', job)));
+}
+
+} // namespace kernelpad

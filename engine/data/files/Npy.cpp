@@ -1,0 +1,95 @@
+#include "engine/base/Fail.h"
+#include "engine/base/Text.h"
+#include "engine/data/Layout.h"
+#include "engine/data/files/Conversion.h"
+#include "engine/data/files/Formats.h"
+#include "engine/data/files/NpyHeader.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kernelpad {
+namespace {
+
+Result<std::vector<std::byte>> fromFortranOrder(const std::vector<std::byte> &stored, const ArrayDescription &array)
+{
+    const auto &[type, shape] = array;
+    std::vector<std::byte> bytes = KP_TRY(zeroedBytes(stored.size()));
+    Shape strides(shape.size(), type.size);
+    for (std::size_t axis = 1; axis < shape.size(); ++axis)
+        strides[axis] = strides[axis - 1] * shape[axis - 1];
+    Shape position(shape.size());
+    for (std::uint64_t to = 0, from = 0; to < bytes.size(); to += type.size) {
+        std::memcpy(&bytes[to], &stored[from], type.size);
+        for (std::size_t axis = shape.size(); axis-- > 0;) {
+            from += strides[axis];
+            if (++position[axis] < shape[axis])
+                break;
+            from -= strides[axis] * std::exchange(position[axis], 0);
+        }
+    }
+    return bytes;
+}
+
+// The same type with float for each bfloat16 and fp8, which float holds exactly.
+Type widenedForNumPy(const Type &type)
+{
+    const bool foreign = type.scalar == Scalar::BF16 || type.scalar == Scalar::E4M3 || type.scalar == Scalar::E5M2;
+    if (type.kind == TypeKind::Scalar)
+        return foreign ? scalarType(Scalar::F32) : type;
+    if (type.kind == TypeKind::Vector)
+        return foreign ? arrayOf(scalarType(Scalar::F32), type.fields.size()) : type;
+    if (type.kind == TypeKind::Array)
+        return arrayOf(widenedForNumPy(type.inner[0]), type.count);
+    Type widened = type;
+    std::uint64_t growth = 0;
+    for (Field &field : widened.fields) {
+        const std::uint64_t before = field.type.size;
+        field.type = widenedForNumPy(field.type);
+        field.offset += growth;
+        growth += field.type.size - before;
+    }
+    widened.size += growth;
+    return widened;
+}
+
+} // namespace
+
+Result<ArrayDescription> describeNpy(const InputFile &file, const std::optional<Type> &type)
+{
+    ArrayDescription array = KP_TRY(readNpyHeader(file)).array;
+    if (!type && array.type.kind == TypeKind::Opaque)
+        return fail("its elements are plain bytes ({}), so the buffer needs a type.", array.type.name);
+    array = {type.value_or(array.type), KP_TRY(shapeInElementsOf(type.value_or(array.type), array))};
+    // A buffer has at most four axes, so the leading ones become one.
+    while (array.shape.size() > 4) {
+        array.shape[1] = saturatingProduct(array.shape[0], array.shape[1]);
+        array.shape.erase(array.shape.begin());
+    }
+    return array;
+}
+
+Result<LoadedArray> readNpy(const InputFile &file, const ArrayDescription &wanted, const Job &job)
+{
+    const NpyHeader header = KP_TRY(readNpyHeader(file));
+    const auto &[type, shape] = header.array;
+    KP_TRY(checkConvertible(header.array, wanted));
+    std::vector<std::byte> bytes = KP_TRY(file.read(header.dataOffset, elementCount(shape) * type.size, job));
+    for (std::uint64_t at = 0; at < bytes.size() && !header.bigEndian.empty(); at += type.size)
+        for (const Leaf &leaf : header.bigEndian)
+            std::ranges::reverse(std::span(bytes).subspan(at + leaf.offset, sizeOf(leaf.scalar)));
+    if (header.fortranOrder && shape.size() > 1)
+        bytes = KP_TRY(fromFortranOrder(bytes, header.array));
+    return convertArray({type, shape, SharedBytes::from(std::move(bytes))}, wanted, job);
+}
+
+Result<> writeNpy(const std::filesystem::path &path, const HostArray &array, const Job &job)
+{
+    HostArray stored{withoutOverlaps(array.type), array.shape, array.data};
+    if (const Type widened = widenedForNumPy(stored.type); widened.size != stored.type.size)
+        stored = KP_TRY(convertArray(stored, {widened, array.shape}, job)).array;
+    const std::string header = formatNpyHeader({stored.type, stored.shape});
+    return writeFileAtomically(path, std::array<std::string_view, 2>{header, asText(stored.data.bytes)});
+}
+
+} // namespace kernelpad

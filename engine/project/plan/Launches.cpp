@@ -1,0 +1,83 @@
+#include "engine/base/Fail.h"
+#include "engine/base/Text.h"
+#include "engine/project/plan/Encoder.h"
+
+#include <fmt/ranges.h>
+
+namespace kernelpad {
+namespace {
+
+Result<Dim3> evaluateDimensions(std::string_view what, const std::vector<SizeText> &sizes,
+                                const Surroundings &surroundings)
+{
+    if (sizes.empty() || sizes.size() > 3)
+        return fail("the {} needs one to three sizes, and has {}.", what, sizes.size());
+    std::array<std::uint32_t, 3> extents{1, 1, 1};
+    for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+        const SizeText &text = sizes[axis];
+        const std::int64_t size = KP_TRY(within(what, evaluateWhole(text, surroundings)));
+        if (size < 1 || size > UINT32_MAX) {
+            const std::string sum = text == std::to_string(size) ? text : fmt::format("{} = {}", text, size);
+            const char *hint = size == 0 && text.contains('/') ? " Division rounds down; cdiv(a, b) rounds up." : "";
+            return fail("the {}'s {} size is {}, {}.{}", what, "xyz"[axis], sum,
+                        size < 1 ? "and must be at least 1" : "which is beyond every device's limit", hint);
+        }
+        extents[axis] = static_cast<std::uint32_t>(size);
+    }
+    return Dim3{extents[0], extents[1], extents[2]};
+}
+
+std::string describeParameter(const Parameter &parameter)
+{
+    const std::string &type = parameter.type.name;
+    if (parameter.type.kind == TypeKind::Opaque && type.empty())
+        return byteCount(parameter.type.size);
+    return fmt::format("{}{}{}", type, parameter.name.empty() || type.ends_with('*') ? "" : " ", parameter.name);
+}
+
+Result<Launch> launchOf(const LaunchSpec &spec, const KernelInfo &kernel, const Scope &scope, BufferAddresses addresses,
+                        std::int64_t pass)
+{
+    const Surroundings surroundings{scope, pass};
+    Launch launch{kernel.symbol};
+    launch.shape.grid = KP_TRY(evaluateDimensions("grid", spec.grid, surroundings));
+    launch.shape.block = KP_TRY(evaluateDimensions("block", spec.block, surroundings));
+    const std::int64_t sharedBytes = KP_TRY(within("shared_bytes", evaluateWhole(spec.sharedBytes, surroundings)));
+    if (sharedBytes < 0)
+        return fail("shared_bytes is negative ({}).", sharedBytes);
+    launch.shape.sharedBytes = sharedBytes;
+
+    if (spec.arguments.size() != kernel.parameters.size()) {
+        std::vector<std::string> parameters;
+        std::ranges::transform(kernel.parameters, std::back_inserter(parameters), describeParameter);
+        return fail("{}({}) takes {}, and the launch gives {}.", kernel.name, fmt::join(parameters, ", "),
+                    counted(parameters.size(), "argument"), spec.arguments.size());
+    }
+    const Encoder encoder(scope, addresses, pass);
+    launch.arguments.reserve(kernel.parameters.size());
+    for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+        const Parameter &parameter = kernel.parameters[i];
+        ArgumentBytes &bytes = launch.arguments.emplace_back(parameter.type.size);
+        if (Result<> done = encoder.encode(spec.arguments[i], parameter.type, bytes.data()); !done)
+            return std::unexpected(
+                within(fmt::format("argument {} ({})", i + 1, describeParameter(parameter)), done).error());
+    }
+    return launch;
+}
+
+} // namespace
+
+Result<PlannedLaunch> planLaunch(const LaunchSpec &spec, const Scope &scope, const Program &program,
+                                 BufferAddresses addresses, std::int64_t pass)
+{
+    const std::string name = KP_TRY(substitute(trimmed(spec.kernel), scope.constants));
+    const KernelInfo *kernel = KP_TRY(program.findKernel(name));
+    Result<Launch> launch = launchOf(spec, *kernel, scope, addresses, pass);
+    if (!launch)
+        return std::unexpected(
+            within(fmt::format("launch of {}{}", name, pass > 0 ? fmt::format(", pass {}", pass) : ""), launch)
+                .error());
+    return PlannedLaunch{kernel, std::move(*launch)};
+}
+
+} // namespace kernelpad
