@@ -358,6 +358,9 @@ private slots:
         QVERIFY(picture.pixel(right, w.pointOn("bad").y()) != picture.pixel(right, picture.height() - 2));
         w.press(Qt::Key_F8);
         QVERIFY(w.textWithCursor().contains("int |bad"));
+        w.press(Qt::CTRL | Qt::Key_A);
+        w.type("other");
+        QVERIFY(w.editor.decorations().on(w.editor.document()->begin()).empty());
         w.open("int c;");
         QCOMPARE(w.margin().width(), narrow);
     }

@@ -1,6 +1,7 @@
 #include "ui/editor/SourceTabs.h"
 
 #include "ui/common/Strings.h"
+#include "ui/editor/CurrentProgram.h"
 #include "ui/editor/IncludedFiles.h"
 #include "ui/editor/SourceEditor.h"
 #include "ui/editor/text/Positions.h"
@@ -42,7 +43,7 @@ SourceTabs::SourceTabs(Workspace &workspace, std::shared_ptr<const Syntax> synta
     connect(&document, &Document::wasReset, this, &SourceTabs::startAfresh);
     connect(&document, &Document::textRestored, this,
             [this](SourceFile *file, int position) { showPosition(*file, position); });
-    connect(&workspace.session, &Session::programChanged, this, &SourceTabs::followProgram);
+    onCurrentProgram(workspace.session, *this, [this] { followProgram(); });
     connect(&workspace.selection, &Selection::locationRevealed, this, &SourceTabs::showLocation);
     connect(&workspace.decorations, &LineDecorations::changed, this, [this](const QString &layer) {
         for (int index = 0; index < count(); ++index)

@@ -25,7 +25,7 @@ Problem problemFrom(const Diagnostic &diagnostic)
 
 Problem problemFrom(const Error &error)
 {
-    return {MarkKind::Error, error.location, toQt(error.message)};
+    return {error.kind == ErrorKind::Cancelled ? MarkKind::Note : MarkKind::Error, error.location, toQt(error.message)};
 }
 
 Problem problemFrom(const Finding &finding)
@@ -54,7 +54,9 @@ Problem problemFrom(const Finding &finding)
 
 SourceLocation Problem::currentLocation() const
 {
-    return {location.file, anchor.isNull() ? location.line : anchor.blockNumber() + 1, location.column};
+    if (!anchor.hasSelection())
+        return location;
+    return {location.file, anchor.document()->findBlock(anchor.selectionStart()).blockNumber() + 1, location.column};
 }
 
 std::vector<Problem> compilerProblems(const Session &session)
@@ -99,8 +101,10 @@ std::vector<Problem> runProblems(const Session &session)
 void anchorProblems(std::vector<Problem> &problems, const Document &document)
 {
     for (Problem &problem : problems) {
-        if (SourceFile *file = problem.location.line > 0 ? document.findFile(problem.location.file) : nullptr)
-            problem.anchor = cursorAt(*file->textDocument(), problem.location.line, problem.location.column);
+        if (SourceFile *file = problem.location.line > 0 ? document.findFile(problem.location.file) : nullptr) {
+            problem.anchor = cursorAt(*file->textDocument(), problem.location.line, 0);
+            problem.anchor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
+        }
         anchorProblems(problem.notes, document);
     }
 }

@@ -22,7 +22,7 @@ struct Problem {
     std::optional<ElementId> element;
     std::optional<ThreadId> thread;
     std::optional<std::uint32_t> launch;
-    QTextCursor anchor; // keeps to the place as the text is edited; null when its file is not open
+    QTextCursor anchor; // selects the line, and keeps to it through edits; null when its file is not open
 
     SourceLocation currentLocation() const;
 };

@@ -1,6 +1,7 @@
 #include "ui/problems/ProblemModel.h"
 
 #include "ui/common/Strings.h"
+#include "ui/editor/CurrentProgram.h"
 #include "ui/editor/IncludedFiles.h"
 #include "ui/session/Workspace.h"
 
@@ -51,7 +52,7 @@ ProblemModel::ProblemModel(Workspace &workspace, QObject *parent)
     : QAbstractItemModel(parent)
     , m_workspace(workspace)
 {
-    connect(&workspace.session, &Session::programChanged, this, &ProblemModel::takeProgram);
+    onCurrentProgram(workspace.session, *this, [this] { takeProgram(); });
     connect(&workspace.session, &Session::scopeChanged, this, &ProblemModel::takeScope);
     connect(&workspace.session, &Session::resultChanged, this, &ProblemModel::takeResult);
     connect(&workspace.session, &Session::stateChanged, this, &ProblemModel::followState);

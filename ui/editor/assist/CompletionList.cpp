@@ -54,7 +54,7 @@ void CompletionList::offer(const QStringList &names, const QRect &word)
         return;
     }
     m_word = word;
-    m_help->setFont(QApplication::font());
+    m_help->setFont(QFont(QApplication::font().families(), QFontInfo(QApplication::font()).pointSize()));
     m_list->setFont(parentWidget()->font());
     m_list->clear();
     m_list->addItems(names);

@@ -171,7 +171,7 @@ QString CodeView::toolTipAt(QPoint point) const
     QStringList tips;
     if (point.y() <= cursorRect(nearest).bottom()) {
         for (const AnchoredDecoration *each : m_decorations.on(nearest.block())) {
-            if (!each->as<HeatBar>() && (character.isNull() || covers(each->anchor)))
+            if (character.isNull() ? !each->as<HeatBar>() : each->as<LineMark>() && covers(each->anchor))
                 tips.append(plainToolTip(each->decoration.toolTip));
         }
     }

@@ -12,10 +12,7 @@ namespace {
 QTextCursor anchorFor(QTextDocument &document, const Decoration &decoration)
 {
     QTextCursor anchor = cursorAt(document, decoration.location.line, decoration.location.column);
-    if (!std::holds_alternative<LineMark>(decoration.look))
-        return anchor;
-
-    if (decoration.location.column == 0)
+    if (decoration.location.column == 0 || !std::holds_alternative<LineMark>(decoration.look))
         anchor.movePosition(QTextCursor::EndOfBlock, QTextCursor::KeepAnchor);
     else if (isWordCharacter(document.characterAt(anchor.position())))
         anchor.setPosition(wordAt(anchor).selectionEnd(), QTextCursor::KeepAnchor);
@@ -33,8 +30,10 @@ bool DecorationLayers::set(QTextDocument &document, const QString &layer, const 
         return false;
     anchored.clear();
     for (const Decoration &decoration : decorations) {
-        if (decoration.location.line > 0)
-            anchored.push_back({decoration, anchorFor(document, decoration)});
+        if (decoration.location.line <= 0)
+            continue;
+        const QTextCursor anchor = anchorFor(document, decoration);
+        anchored.push_back({decoration, anchor, anchor.hasSelection()});
     }
     m_hasHeat = std::ranges::any_of(m_layers | std::views::values | std::views::join, &AnchoredDecoration::as<HeatBar>);
     return true;
@@ -47,7 +46,7 @@ std::map<int, DecorationLayers::Line> DecorationLayers::between(const QTextBlock
     std::map<int, Line> lines;
     for (const AnchoredDecoration &each : m_layers | std::views::values | std::views::join) {
         const int position = each.anchor.selectionStart();
-        if (position >= begin && position < end)
+        if (position >= begin && position < end && !each.isLost())
             lines[first.document()->findBlock(position).blockNumber()].push_back(&each);
     }
     return lines;
@@ -57,7 +56,7 @@ std::vector<int> DecorationLayers::markPositions() const
 {
     std::vector<int> positions;
     for (const AnchoredDecoration &each : m_layers | std::views::values | std::views::join) {
-        if (each.as<LineMark>())
+        if (each.as<LineMark>() && !each.isLost())
             positions.push_back(each.anchor.selectionStart());
     }
     std::ranges::sort(positions);

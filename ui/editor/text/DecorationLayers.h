@@ -11,7 +11,11 @@ namespace kernelpad::ui {
 
 struct AnchoredDecoration {
     Decoration decoration;
-    QTextCursor anchor; // selects what a mark underlines
+    QTextCursor anchor; // selects what a mark underlines, or else the rest of the line
+    bool hadText = false;
+
+    // Its text has been deleted, and the place means nothing any more.
+    bool isLost() const { return hadText && !anchor.hasSelection(); }
 
     template <class Look>
     const Look *as() const

@@ -27,12 +27,9 @@ void GradualText::show(const QString &text)
             emit completed();
         return;
     }
-    const int scrolled = m_view.verticalScrollBar()->value();
     m_text = text;
     m_shown = 0;
-    m_view.clear();
     appendSlice();
-    m_view.verticalScrollBar()->setValue(scrolled);
 }
 
 void GradualText::appendSlice()
@@ -54,7 +51,9 @@ void GradualText::appendSlice()
     }
 
     if (first) {
+        const int scrolled = m_view.verticalScrollBar()->value();
         m_view.setPlainText(slice);
+        m_view.verticalScrollBar()->setValue(scrolled);
     } else {
         QTextCursor end(m_view.document());
         end.movePosition(QTextCursor::End);
