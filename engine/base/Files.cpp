@@ -71,6 +71,15 @@ Result<std::string> readFile(const fs::path &path, std::uint64_t maxBytes)
     return contents;
 }
 
+std::string fileStamp(const fs::path &path)
+{
+    struct stat status { };
+    if (::stat(path.c_str(), &status) != 0)
+        return {};
+    return fmt::format("{}:{}:{}:{}.{}", status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                       status.st_mtim.tv_nsec);
+}
+
 bool writeAll(int descriptor, std::string_view bytes)
 {
     while (!bytes.empty()) {

@@ -40,6 +40,9 @@ constexpr std::uint64_t maxTextFileBytes = std::uint64_t{64} << 20;
 Result<Descriptor> openRegularFile(const std::filesystem::path &path);
 Result<std::string> readFile(const std::filesystem::path &path, std::uint64_t maxBytes = maxTextFileBytes);
 
+// Changes whenever the file does; empty when there is no such file.
+std::string fileStamp(const std::filesystem::path &path);
+
 // Leaves either the old contents or the new, never a mixture. Keeps permissions and follows links.
 Result<> writeFileAtomically(const std::filesystem::path &path, std::span<const std::string_view> parts);
 Result<> writeFileAtomically(const std::filesystem::path &path, std::string_view contents);

@@ -20,10 +20,6 @@ std::uint32_t attributeOf(const Driver &driver, CUdevice device, CUdevice_attrib
 
 Result<CUdevice> deviceAt(const Driver &driver, int ordinal)
 {
-    int count = 0;
-    KP_TRY(driver.check(driver.cuDeviceGetCount(&count), "count the GPUs"));
-    if (ordinal < 0 || ordinal >= count)
-        return fail("There is no GPU {}: this machine has {}, numbered from 0.", ordinal, counted(count, "GPU"));
     CUdevice device = 0;
     KP_TRY(driver.check(driver.cuDeviceGet(&device, ordinal), "find the GPU"));
     return device;

@@ -1,17 +1,9 @@
 #pragma once
 
 #include "engine/data/Comparison.h"
-#include "engine/device/Device.h"
+#include "engine/runner/Devices.h"
 
 namespace kernelpad {
-
-// "cpu", "gpu", "gpu:1", or neither kind: the first GPU, or the CPU device where there is none.
-struct DeviceChoice {
-    std::optional<DeviceKind> kind;
-    int ordinal = 0;
-
-    bool operator==(const DeviceChoice &) const = default;
-};
 
 // A moment between launches: after this pass of this launch.
 struct RunPoint {
@@ -26,6 +18,7 @@ struct RunOptions {
     std::optional<double> timeLimitSeconds; // for the launches together
     std::optional<RunPoint> stopAfter; // the buffers as they are then; no checks
     bool keepBuffers = true; // off when only the verdicts are wanted
+    bool propose = false; // for a bare source: guess its buffers and launch
 };
 
 struct LaunchResult {
@@ -33,6 +26,7 @@ struct LaunchResult {
     LaunchShape shape; // of the first pass
     std::uint64_t passes = 0;
     double milliseconds = 0; // of all passes
+    bool guessed = false;
 };
 
 // Memory that nothing has written holds this byte on both devices: as a float, -2.87e-16, and as an int,

@@ -12,7 +12,7 @@ struct MachineInfo {
     std::optional<Error> compilerProblem;
 };
 
-class WorkerProcess;
+class Client;
 
 // The client of one `kernelpad-cli worker`. The process starts on first use, stays warm, and is replaced after
 // it dies, faults on a GPU or has to be killed. Calls block, so the window makes them off its own thread; calls
@@ -21,7 +21,6 @@ class Worker {
 public:
     // With a shell command that starts a worker elsewhere, such as "ssh gpubox kernelpad-cli worker".
     explicit Worker(std::string remoteCommand = {});
-    ~Worker();
 
     Result<MachineInfo> describeMachine(const Job &job = {});
     // `architecture` is the device's, for a project that names none.
@@ -30,8 +29,11 @@ public:
     // Never fails: what went wrong is in the result. Its arrays outlive the worker.
     RunResult run(const Project &project, const RunOptions &options, const Job &job = {});
 
+    // Any request that worker/Messages.cpp lists.
+    template <class Request> Result<typename Request::Reply> call(Request request, const Job &job = {});
+
 private:
-    std::unique_ptr<WorkerProcess> m_process;
+    std::shared_ptr<Client> m_client;
 };
 
 } // namespace kernelpad

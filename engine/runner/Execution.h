@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/runner/contents/Buffers.h"
+
+namespace kernelpad {
+
+enum class Build : std::uint8_t { Optimised, Debug };
+
+struct LaunchControl {
+    std::optional<RunPoint> stopBefore;
+    std::optional<RunPoint> stopAfter;
+    Deadline deadline;
+    // Stands in for Device::launch on each pass of the user's kernels, never on a formula's.
+    std::function<Result<LaunchOutcome>(const PlannedLaunch &, RunPoint, const Job &)> launcher;
+};
+
+// A project set up on a device: its module loaded and its buffers filled. `station` and `prepared` must outlive it.
+class Execution {
+public:
+    // Refuses an impossible launch or a bad argument before it allocates anything.
+    static Result<Execution> create(Station &station, const Prepared &prepared, Build build, const BufferOptions &options, const Job &job);
+
+    Module &module() { return *m_module; }
+    Buffers &buffers() { return *m_buffers; }
+    // With the buffers as the swaps so far have left them.
+    Result<PlannedLaunch> plan(RunPoint point) const;
+
+    // Runs the launches with their passes, swaps and loops, adding times, output and findings to `result`. True when
+    // all ran to their end.
+    Result<bool> launchAll(RunResult &result, const LaunchControl &control, const Job &job);
+    // Adds the checks' verdicts when `check` is set, and the arrays when `keepBuffers` is.
+    Result<> collect(RunResult &result, bool check, bool keepBuffers, const Job &job);
+
+private:
+    class Sequence;
+
+    Execution(Station &station, const Prepared &prepared) : m_station(station), m_prepared(prepared) { }
+
+    Station &m_station;
+    const Prepared &m_prepared;
+    std::unique_ptr<Module> m_module;
+    std::unique_ptr<Buffers> m_buffers;
+};
+
+// Folds a finding into one of the same kind, place and launch, if there is one.
+void addFinding(std::vector<Finding> &findings, Finding finding);
+
+} // namespace kernelpad

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/runner/Worker.h"
+
+namespace kernelpad {
+
+class Workbench;
+
+// The everyday requests, as the worker serves them.
+
+struct MachineRequest {
+    using Reply = MachineInfo;
+};
+
+struct BuildRequest {
+    using Reply = std::shared_ptr<const Program>;
+    Project project;
+    std::string architecture;
+};
+
+struct RunRequest {
+    using Reply = RunResult;
+    Project project;
+    RunOptions options;
+};
+
+Result<MachineInfo> serve(const MachineRequest &request, Workbench &workbench, const Job &job);
+Result<BuildRequest::Reply> serve(const BuildRequest &request, Workbench &workbench, const Job &job);
+Result<RunResult> serve(const RunRequest &request, Workbench &workbench, const Job &job);
+
+} // namespace kernelpad

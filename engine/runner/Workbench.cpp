@@ -1,0 +1,64 @@
+#include "engine/runner/Workbench.h"
+
+#include "engine/project/proposal/Proposal.h"
+
+namespace kernelpad {
+
+Result<Compiler> Workbench::compiler()
+{
+    if (!m_compiler)
+        m_compiler = KP_TRY(Compiler::load());
+    return *m_compiler;
+}
+
+void Workbench::warmUp(const DeviceInfo &device)
+{
+    const DeviceKey key(device.kind, device.ordinal);
+    if (!m_stations.contains(key) && !m_opening.contains(key))
+        m_opening[key] = std::async(std::launch::async, openDevice, DeviceChoice{device.kind, device.ordinal});
+}
+
+Result<Station *> Workbench::station(const DeviceInfo &device)
+{
+    const DeviceKey key(device.kind, device.ordinal);
+    if (!m_stations.contains(key)) {
+        warmUp(device);
+        auto opened = KP_TRY(m_opening.extract(key).mapped().get());
+        auto station = std::make_unique<Station>(std::move(opened), KP_TRY(compiler()), memory);
+        m_stations[key] = std::move(station);
+    }
+    return m_stations[key].get();
+}
+
+bool Workbench::usable() const
+{
+    return std::ranges::all_of(m_stations, [](const auto &entry) { return entry.second->device().usable(); });
+}
+
+Result<std::shared_ptr<const Program>> Workbench::compile(const Project &project, const std::string &architecture, const Job &job)
+{
+    job.report({"Compiling"});
+    const CompileRequest request = KP_TRY(compileRequestFor(project, architecture));
+    return KP_TRY(compiler()).compile(request, job);
+}
+
+Result<Prepared> Workbench::prepare(Project project, const std::string &architecture, const Job &job, bool propose,
+    std::shared_ptr<const Program> *program)
+{
+    auto compiled = KP_TRY(compile(project, architecture, job));
+    if (propose) {
+        project = withProposals(std::move(project), *compiled);
+        if (needsInstantiation(project, *compiled)) {
+            compiled = KP_TRY(compile(project, architecture, job));
+            project = withProposals(std::move(project), *compiled);
+        }
+        // The proposed buffers may name types that the first compile was not asked about.
+        compiled = KP_TRY(compile(project, architecture, job));
+    }
+    if (program)
+        *program = compiled;
+    Scope scope = compiled->compiled ? KP_TRY(scopeOf(project, *compiled)) : Scope{};
+    return Prepared{std::move(project), std::move(compiled), std::move(scope)};
+}
+
+} // namespace kernelpad

@@ -1,0 +1,27 @@
+#include "engine/runner/Worker.h"
+
+#include "engine/runner/Run.h"
+#include "engine/runner/worker/Client.h"
+
+namespace kernelpad {
+
+Worker::Worker(std::string remoteCommand) : m_client(std::make_shared<Client>(std::move(remoteCommand))) { }
+
+Result<MachineInfo> Worker::describeMachine(const Job &job)
+{
+    return call(MachineRequest{}, job);
+}
+
+Result<std::shared_ptr<const Program>> Worker::compile(const Project &project, const std::string &architecture, const Job &job)
+{
+    auto program = KP_TRY(call(BuildRequest{project, architecture}, job));
+    return program ? program : std::make_shared<const Program>();
+}
+
+RunResult Worker::run(const Project &project, const RunOptions &options, const Job &job)
+{
+    auto result = call(RunRequest{project, options}, job);
+    return result ? *std::move(result) : RunResult{.error = result.error()};
+}
+
+} // namespace kernelpad

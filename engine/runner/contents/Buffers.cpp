@@ -1,0 +1,358 @@
+#include "engine/runner/contents/Buffers.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Installation.h"
+#include "engine/base/Text.h"
+#include "engine/data/Declaration.h"
+#include "engine/project/ProjectFile.h"
+#include "engine/runner/contents/RandomContents.h"
+
+#include <fmt/ranges.h>
+#include <fmt/std.h>
+
+namespace kernelpad {
+namespace {
+
+template <class Key, class T> const T *findIn(const std::map<Key, T> &map, const Key &key)
+{
+    const auto found = map.find(key);
+    return found == map.end() ? nullptr : &found->second;
+}
+
+// A part at a time, so that a buffer that differs early costs little and one that does not needs no second copy.
+Result<bool> matches(Device &device, DeviceAddress address, std::span<const std::byte> bytes)
+{
+    std::vector<std::byte> scratch(std::min(bytes.size(), std::size_t{1} << 20));
+    for (std::size_t at = 0; at < bytes.size(); at += scratch.size()) {
+        const auto part = std::span(scratch).first(std::min(scratch.size(), bytes.size() - at));
+        KP_TRY(device.download(part, address + at));
+        if (asText(part) != asText(bytes.subspan(at, part.size())))
+            return false;
+    }
+    return true;
+}
+
+Result<> checkFits(const Scope &scope, const DeviceInfo &device)
+{
+    std::uint64_t total = 0;
+    for (const PlannedBuffer &buffer : scope.buffers) {
+        const std::uint64_t bytes = saturatingProduct(buffer.count(), buffer.type.size);
+        if (bytes > device.memoryBytes - total)
+            return fail(ErrorKind::OutOfMemory, "Buffer {} needs {}{}, but {} has {} of memory.", buffer.name,
+                byteCount(bytes), total == 0 ? "" : fmt::format(" beside the others' {}", byteCount(total)), device.name,
+                byteCount(device.memoryBytes));
+        total += bytes;
+    }
+    return {};
+}
+
+} // namespace
+
+Deadline deadlineAfter(std::optional<double> seconds)
+{
+    constexpr double longest = 1e9; // beyond which the clock's count would overflow
+    if (!seconds)
+        return std::nullopt;
+    return std::chrono::steady_clock::now()
+        + std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::duration<double>(std::min(*seconds, longest)));
+}
+
+Buffers::Buffers(Station &station, const Prepared &prepared, const BufferOptions &options)
+    : m_station(station)
+    , m_prepared(prepared)
+    , m_options(options)
+    , m_filling(prepared.scope.buffers.size(), Filling::Waiting)
+    , m_initial(prepared.scope.buffers.size())
+{
+}
+
+Result<std::unique_ptr<Buffers>> Buffers::create(
+    Station &station, const Prepared &prepared, Module &module, const BufferOptions &options, const Job &job)
+{
+    KP_TRY(checkFits(prepared.scope, station.device().info()));
+    std::unique_ptr<Buffers> self(new Buffers(station, prepared, options));
+    self->m_formulas = KP_TRY(formulasOf(prepared.project, prepared.scope));
+    if (!self->m_formulas.source.empty())
+        self->m_formulaModule = KP_TRY(station.ownModule(self->m_formulas.source, job).transform_error(
+            [&](const Error &error) { return self->m_formulas.explain(error); }));
+
+    const std::size_t count = prepared.scope.buffers.size();
+    for (std::size_t buffer = 0; buffer < count; ++buffer)
+        self->m_keys.push_back(self->keyOf(buffer));
+    std::erase_if(station.residents(), [&](const auto &entry) { return !std::ranges::contains(self->m_keys, entry.first); });
+    for (std::size_t buffer = 0; buffer < count; ++buffer)
+        KP_TRY(within("Buffer " + self->planned(buffer).name, self->place(buffer, module)));
+    self->m_addresses = self->m_homes;
+    for (std::size_t buffer = 0; buffer < count; ++buffer)
+        KP_TRY(self->fill(buffer, job));
+    return self;
+}
+
+// Stands for everything that the contents depend on. The keys of earlier buffers are known.
+std::string Buffers::keyOf(std::size_t buffer) const
+{
+    const Contents &contents = m_prepared.project.buffers[buffer].contents;
+    std::vector<std::size_t> sources;
+    std::string recipe;
+    if (const auto *kernel = findIn(m_formulas.fills, buffer)) {
+        recipe = kernel->code;
+        for (const FormulaInput &input : kernel->inputs)
+            sources.push_back(input.buffer);
+    } else if (const auto *formula = std::get_if<Formula>(&contents)) {
+        recipe = formatValue(formula->value);
+    } else if (const auto *random = std::get_if<RandomFill>(&contents)) {
+        recipe = fmt::format("{} {} {} {} {} {}", std::to_underlying(random->distribution), random->seed, random->low,
+            random->high, random->mean, random->deviation);
+    } else if (const auto *file = std::get_if<DataFile>(&contents)) {
+        recipe = file->path + fileStamp(std::filesystem::path(m_prepared.project.folder) / file->path);
+    } else if (const auto *copy = std::get_if<CopyOf>(&contents)) {
+        sources.push_back(m_prepared.scope.findBuffer(copy->buffer).value_or(buffer));
+    } else {
+        return {}; // typed values are as quick to make again as to compare
+    }
+    for (const std::size_t source : sources) {
+        if (source >= buffer || m_keys[source].empty())
+            return {};
+        recipe += m_keys[source];
+    }
+    if (holdsPointers(planned(buffer).type))
+        return {}; // addresses change from run to run
+    ExactDeclarations layout;
+    const std::string type = layout.spell(planned(buffer).type);
+    return contentKey(fmt::format("{} {} {} {} {}", contents.index(), type, layout.text(), planned(buffer).shape, recipe));
+}
+
+bool Buffers::needsInitial(std::size_t buffer) const
+{
+    const auto resets = [&](const LoopSpec &loop) { return std::ranges::contains(loop.reset, planned(buffer).name); };
+    const auto readsInitial = [&](const auto &check) {
+        return std::ranges::any_of(check.second.inputs, [&](FormulaInput input) { return input.initial && input.buffer == buffer; });
+    };
+    return m_options.keepInitial || std::ranges::any_of(m_prepared.project.loops, resets)
+        || std::ranges::any_of(m_formulas.checks, readsInitial);
+}
+
+Result<> Buffers::place(std::size_t buffer, Module &module)
+{
+    const auto &[name, type, shape] = planned(buffer);
+    const std::uint64_t bytes = planned(buffer).bytes();
+    if (!m_prepared.project.buffers[buffer].symbol) {
+        auto allocation = m_station.device().allocate(bytes, {name, type, shape});
+        if (!allocation && !m_station.residents().empty()) {
+            m_station.residents().clear();
+            allocation = m_station.device().allocate(bytes, {name, type, shape});
+        }
+        m_allocations.push_back(KP_TRY(std::move(allocation)));
+        m_homes.push_back(m_allocations.back()->address());
+        return {};
+    }
+    const auto &variables = m_prepared.program->variables;
+    const auto known = std::ranges::find_if(variables, [&](const VariableInfo &variable) {
+        return variable.name == name || variable.name.ends_with("::" + name);
+    });
+    const DeviceRange variable = KP_TRY(module.variable(known == variables.end() ? name : known->symbol));
+    if (bytes > variable.size)
+        return fail("it has {}, but the variable of that name holds {}.", byteCount(bytes), byteCount(variable.size));
+    m_homes.push_back(variable.address);
+    return {};
+}
+
+Result<> Buffers::fill(std::size_t buffer, const Job &job)
+{
+    if (m_filling[buffer] == Filling::Done)
+        return {};
+    if (std::exchange(m_filling[buffer], Filling::Underway) == Filling::Underway)
+        return fail("The contents of buffer {} depend on themselves.", planned(buffer).name);
+    KP_TRY(job.checkStop());
+    const BufferSpec &spec = m_prepared.project.buffers[buffer];
+    const std::string &key = m_keys[buffer];
+    if (const auto *resident = findIn(m_station.residents(), key)) {
+        m_initial[buffer] = *resident;
+        KP_TRY(reset(buffer));
+    } else if (std::holds_alternative<Uninitialised>(spec.contents) && !spec.symbol) {
+        KP_TRY(reset(buffer));
+    } else {
+        const Job filling{job.stop, [&](const Progress &part) { job.report({"Filling " + spec.name, part.fraction, part.secondsLeft}); }};
+        filling.report({});
+        const auto initial = std::make_shared<InitialContents>();
+        KP_TRY(generate(buffer, *initial, filling));
+        m_initial[buffer] = initial;
+        if (needsInitial(buffer)) {
+            KP_TRY(remember(buffer, *initial));
+            if (!key.empty())
+                m_station.residents()[key] = initial;
+        } else {
+            initial->onHost.reset();
+        }
+    }
+    if (m_initial[buffer])
+        m_warnings.insert(m_warnings.end(), m_initial[buffer]->warnings.begin(), m_initial[buffer]->warnings.end());
+    m_filling[buffer] = Filling::Done;
+    return {};
+}
+
+Result<> Buffers::generate(std::size_t buffer, InitialContents &initial, const Job &job)
+{
+    Device &device = m_station.device();
+    const PlannedBuffer &plan = planned(buffer);
+    const DeviceAddress to = m_addresses[buffer];
+    const Contents &contents = m_prepared.project.buffers[buffer].contents;
+    const auto upload = [&](const Result<HostArray> &array) {
+        initial.onHost = array ? std::optional(array->data) : std::nullopt;
+        return array.and_then([&](const HostArray &values) { return plan.count() == 0 ? Result<>() : device.upload(to, values.data.bytes); });
+    };
+    if (const auto *values = std::get_if<Values>(&contents))
+        return upload(arrayFrom(*values, plan, m_prepared.scope, m_addresses));
+    if (const auto *file = std::get_if<DataFile>(&contents))
+        return upload(arrayFrom(*file, plan, m_prepared.project, initial.warnings));
+    if (plan.count() == 0)
+        return {};
+    if (const auto *random = std::get_if<RandomFill>(&contents))
+        return within("Buffer " + plan.name, fillWithRandom(device, to, plan, *random, job));
+    if (const auto *formula = std::get_if<Formula>(&contents))
+        return evaluate(*formula, findIn(m_formulas.fills, buffer), buffer, to, job);
+    if (const auto *copy = std::get_if<CopyOf>(&contents)) {
+        const std::size_t source = KP_TRY(m_prepared.scope.findBuffer(copy->buffer));
+        if (planned(source).bytes() != plan.bytes())
+            return fail("Buffer {} has {}, so it cannot be a copy of {}, which has {}.", plan.name, byteCount(plan.bytes()),
+                copy->buffer, byteCount(planned(source).bytes()));
+        KP_TRY(fill(source, job));
+        return device.copy(to, m_addresses[source], plan.bytes());
+    }
+    return {}; // a module's variable keeps its initialiser
+}
+
+Result<> Buffers::evaluate(const Formula &formula, const FormulaKernel *kernel, std::size_t buffer, DeviceAddress to, const Job &job)
+{
+    Device &device = m_station.device();
+    const PlannedBuffer &plan = planned(buffer);
+    if (plan.count() == 0)
+        return {};
+    if (!kernel)
+        return repeatElement(KP_TRY(within("Buffer " + plan.name, constantElement(formula.value, plan.type, m_prepared.scope))), {to, plan.bytes()});
+
+    Launch launch = formulaLaunch(*kernel, plan, to);
+    std::vector<std::unique_ptr<Allocation>> restored;
+    for (const FormulaInput &input : kernel->inputs) {
+        const auto &[name, type, shape] = planned(input.buffer);
+        if (input.initial) {
+            restored.push_back(KP_TRY(device.allocate(planned(input.buffer).bytes(), {fmt::format("initial({})", name), type, shape})));
+            KP_TRY(restore(input.buffer, restored.back()->address()));
+        } else if (input.buffer < buffer) {
+            KP_TRY(fill(input.buffer, job));
+        }
+        launch.arguments.push_back(bytesOf(input.initial ? restored.back()->address() : m_addresses[input.buffer]));
+    }
+    if (plan.type.kind != TypeKind::Scalar)
+        KP_TRY(device.fillBytes(to, std::byte{0}, plan.bytes()));
+    launch.deadline = deadlineAfter(m_options.timeLimitSeconds);
+    return within(kernel->place, m_station.launchOwn(*m_formulaModule, launch, job));
+}
+
+Result<> Buffers::repeatElement(const ArgumentBytes &element, DeviceRange to)
+{
+    Device &device = m_station.device();
+    if (std::ranges::count(element, element.front()) == std::ssize(element))
+        return device.fillBytes(to.address, element.front(), to.size);
+    KP_TRY(device.upload(to.address, element));
+    for (std::uint64_t done = element.size(); done < to.size; done *= 2)
+        KP_TRY(device.copy(to.address + done, to.address, std::min(done, to.size - done)));
+    return {};
+}
+
+Result<> Buffers::remember(std::size_t buffer, InitialContents &initial)
+{
+    const DeviceRange from = range(buffer);
+    if (m_station.isGpu() && from.size >= HostMemory::segmentBytes)
+        initial.onDevice = m_station.device().allocate(from.size).value_or(nullptr);
+    if (initial.onDevice)
+        KP_TRY(m_station.device().copy(initial.onDevice->address(), from.address, from.size));
+    // What a file gave is dropped for a segment, which a window can map.
+    if (from.size >= HostMemory::segmentBytes)
+        initial.onHost.reset();
+    if (!initial.onDevice && !initial.onHost)
+        initial.onHost = KP_TRY(m_station.download(from));
+    return {};
+}
+
+Result<> Buffers::restore(std::size_t buffer, DeviceAddress to)
+{
+    Device &device = m_station.device();
+    const InitialContents *initial = m_initial[buffer].get();
+    const std::uint64_t bytes = planned(buffer).bytes();
+    if (bytes == 0)
+        return {};
+    if (initial && initial->onDevice)
+        return device.copy(to, initial->onDevice->address(), bytes);
+    if (initial && initial->onHost)
+        return device.upload(to, initial->onHost->bytes);
+    return m_options.markUnwritten ? device.fillBytes(to, unwrittenByte, bytes) : Result<>();
+}
+
+Result<> Buffers::reset(std::size_t buffer)
+{
+    return restore(buffer, m_addresses[buffer]);
+}
+
+Result<> Buffers::resetAll()
+{
+    m_addresses = m_homes;
+    for (std::size_t buffer = 0; buffer < m_addresses.size(); ++buffer)
+        KP_TRY(reset(buffer));
+    return {};
+}
+
+// Compares on the GPU, which is far quicker than bringing a large input back to look.
+Result<bool> Buffers::isUnchangedOnGpu(std::size_t buffer, const Job &job)
+{
+    Device &device = m_station.device();
+    const auto module = KP_TRY(m_station.ownModule(std::string(embeddedFile("kernels/utilities.cu")), job));
+    const auto flag = KP_TRY(device.allocate(1));
+    std::byte differs{0};
+    KP_TRY(device.fillBytes(flag->address(), differs, 1));
+    KP_TRY(m_station.launchOwn(*module, {"kp_differ", {{8 * device.info().multiprocessors}, {256}},
+        {bytesOf(m_addresses[buffer]), bytesOf(m_initial[buffer]->onDevice->address()), bytesOf(range(buffer).size), bytesOf(flag->address())}}, job));
+    KP_TRY(device.download({&differs, 1}, flag->address()));
+    return differs == std::byte{0};
+}
+
+Result<HostArray> Buffers::read(std::size_t buffer, const Job &job)
+{
+    constexpr std::uint64_t leastWorthComparingOnGpu = std::uint64_t{16} << 20;
+    const PlannedBuffer &plan = planned(buffer);
+    const InitialContents *initial = m_initial[buffer].get();
+    const bool comparesOnGpu = initial && initial->onDevice && plan.bytes() >= leastWorthComparingOnGpu
+        && !m_prepared.project.buffers[buffer].symbol;
+    if (comparesOnGpu && KP_TRY(isUnchangedOnGpu(buffer, job)))
+        return *KP_TRY(readInitial(buffer));
+    if (!comparesOnGpu && initial && initial->onHost && KP_TRY(matches(m_station.device(), m_addresses[buffer], initial->onHost->bytes)))
+        return HostArray{plan.type, plan.shape, *initial->onHost};
+    // A spare block beside both the initial contents and the result would make three copies on the host.
+    return HostArray{plan.type, plan.shape, KP_TRY(m_station.download(range(buffer), m_station.isGpu() && !initial))};
+}
+
+Result<std::optional<HostArray>> Buffers::readInitial(std::size_t buffer)
+{
+    InitialContents *initial = m_initial[buffer].get();
+    if (initial && initial->onDevice && !initial->onHost)
+        initial->onHost = KP_TRY(m_station.download({initial->onDevice->address(), planned(buffer).bytes()}));
+    if (!initial || !initial->onHost)
+        return std::nullopt;
+    return HostArray{planned(buffer).type, planned(buffer).shape, *initial->onHost};
+}
+
+Result<HostArray> Buffers::expectedBy(std::size_t check, const Job &job)
+{
+    const CheckSpec &spec = m_prepared.project.checks[check];
+    const std::size_t buffer = KP_TRY(m_prepared.scope.findBuffer(spec.buffer));
+    const PlannedBuffer &plan = planned(buffer);
+    if (const auto *values = std::get_if<Values>(&spec.expected))
+        return within("The check of " + plan.name, arrayFrom(*values, plan, m_prepared.scope, m_addresses));
+    if (const auto *file = std::get_if<DataFile>(&spec.expected))
+        return within("The check of " + plan.name, arrayFrom(*file, plan, m_prepared.project, m_warnings));
+    const auto wanted = KP_TRY(m_station.device().allocate(plan.bytes()));
+    KP_TRY(evaluate(std::get<Formula>(spec.expected), findIn(m_formulas.checks, check), buffer, wanted->address(), job));
+    return HostArray{plan.type, plan.shape, KP_TRY(m_station.download({wanted->address(), plan.bytes()}))};
+}
+
+} // namespace kernelpad

@@ -1,0 +1,268 @@
+#include "engine/runner/contents/Formulas.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Installation.h"
+#include "engine/base/Text.h"
+#include "engine/data/Declaration.h"
+#include "engine/data/Number.h"
+#include "engine/runner/Station.h"
+
+#include <cmath>
+
+namespace kernelpad {
+namespace {
+
+bool needsKernel(const Value &value)
+{
+    if (const auto *list = value.as<Value::List>())
+        return std::ranges::any_of(*list, needsKernel);
+    if (const auto *table = value.as<Value::Table>())
+        return std::ranges::any_of(*table, needsKernel, &Member::value);
+    return value.as<std::string>() != nullptr;
+}
+
+std::string literalOf(std::int64_t number)
+{
+    return number == std::numeric_limits<std::int64_t>::min() ? "(-0x7fffffffffffffffLL - 1)" : fmt::format("{}LL", number);
+}
+
+std::string literalOf(double number)
+{
+    if (std::isfinite(number))
+        return fmt::format("{:a}", number);
+    return std::isnan(number) ? "__builtin_nan(\"\")" : number < 0 ? "-__builtin_huge_val()" : "__builtin_huge_val()";
+}
+
+std::string expressionOf(const Value &value)
+{
+    if (const auto *text = value.as<std::string>())
+        return *text;
+    if (const auto *integer = value.as<std::int64_t>())
+        return literalOf(*integer);
+    if (const auto *real = value.as<double>())
+        return literalOf(*real);
+    return value.as<bool>() && *value.as<bool>() ? "true" : "false";
+}
+
+// Whether `code` holds initial(name), however it is spaced.
+bool readsInitial(std::string code, std::string_view name)
+{
+    std::erase_if(code, [](unsigned char character) { return std::isspace(character); });
+    return code.contains(fmt::format("initial({})", name));
+}
+
+// Writes the kernel of one formula.
+class FormulaWriter {
+public:
+    FormulaWriter(const Scope &scope, ExactDeclarations &declarations, std::string symbol, std::string place)
+        : m_scope(scope), m_declarations(declarations), m_kernel{std::move(symbol), std::move(place)}
+    {
+    }
+
+    // The formula sees the first `visible` buffers.
+    Result<FormulaKernel> write(const Value &formula, const Type &type, std::size_t visible, bool isCheck)
+    {
+        m_elementBytes = type.size;
+        KP_TRY(within(m_kernel.place, assign(formula, type, 0)));
+        const std::string parameters = declareInputs(visible, isCheck);
+        m_kernel.code = fmt::format(
+            "extern \"C\" __global__ void {}(char *kp_out, long long kp_count, long long kp_rows, long long kp_cols{})\n"
+            "{{\n"
+            "    const long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;\n"
+            "    if (i >= kp_count)\n"
+            "        return;\n"
+            "    [[maybe_unused]] const long long row = i / kp_cols % kp_rows, col = i % kp_cols;\n"
+            "    char *const kp_element = kp_out + i * {};\n"
+            "{}{}}}\n",
+            m_kernel.symbol, parameters, type.size, declareConstants(), m_statements);
+        return m_kernel;
+    }
+
+private:
+    Result<> assign(const Value &value, const Type &type, std::uint64_t offset)
+    {
+        if (const auto *table = value.as<Value::Table>())
+            return assignFields(*table, type, offset);
+        if (const auto *list = value.as<Value::List>())
+            return assignElements(*list, type, offset);
+        if (type.kind == TypeKind::Scalar || type.kind == TypeKind::Pointer) {
+            assignExpression(value, type, offset);
+        } else if (value.as<std::string>() && type.kind != TypeKind::Array) {
+            assignExpression(value, type, offset); // a whole struct: "make_float2(i, 0)"
+        } else {
+            for (const Leaf &leaf : leavesOf(type))
+                if (!leaf.isPointer)
+                    assignExpression(value, scalarType(leaf.scalar), offset + leaf.offset);
+        }
+        return {};
+    }
+
+    Result<> assignFields(const Value::Table &table, const Type &type, std::uint64_t offset)
+    {
+        std::vector<std::string> names;
+        for (const Field &field : type.fields)
+            names.push_back(field.name);
+        for (const Member &member : table) {
+            const auto field = std::ranges::find(type.fields, member.name, &Field::name);
+            if (field == type.fields.end())
+                return fail("{} has no field {}.{}", type.name, member.name, didYouMean(member.name, names));
+            KP_TRY(assign(member.value, field->type, offset + field->offset));
+        }
+        return {};
+    }
+
+    Result<> assignElements(const Value::List &list, const Type &type, std::uint64_t offset)
+    {
+        const bool isArray = type.kind == TypeKind::Array;
+        if (!isArray && type.fields.empty())
+            return fail("a list stands where one {} is expected; a list of elements belongs under `values`.", type.name);
+        if (const std::uint64_t room = isArray ? type.count : type.fields.size(); list.size() > room)
+            return fail("a list of {} stands for {}, which holds {}.", counted(list.size(), "value"), type.name, room);
+        for (std::size_t k = 0; k < list.size(); ++k)
+            KP_TRY(isArray ? assign(list[k], type.inner[0], offset + k * type.inner[0].size)
+                           : assign(list[k], type.fields[k].type, offset + type.fields[k].offset));
+        return {};
+    }
+
+    void assignExpression(const Value &value, const Type &type, std::uint64_t offset)
+    {
+        const std::string code = expressionOf(value);
+        const std::string spelled = type.kind == TypeKind::Pointer ? "const void *" : m_declarations.spell(type);
+        const bool isBody = mentions(code, "return");
+        std::string_view expression = trimmed(code);
+        while (!isBody && expression.ends_with(';'))
+            expression.remove_suffix(1);
+        m_userText += code + '\n';
+        m_statements += fmt::format("    {{\n"
+                                    "    const auto kp_value = [&]() -> kp_cast<{0}> {{ {1}\n"
+                                    "#line 1 \"{2}\"\n"
+                                    "{3}\n"
+                                    "    {4} }}().value;\n"
+                                    "    kp_store<{6}>(kp_element + {5}, kp_value);\n"
+                                    "    }}\n",
+            spelled, isBody ? "" : "return (", m_kernel.symbol, expression, isBody ? "" : ");", offset,
+            m_elementBytes % type.alignment == 0 && offset % type.alignment == 0);
+    }
+
+    std::string declareInputs(std::size_t visible, bool isCheck)
+    {
+        std::string parameters;
+        for (std::size_t buffer = 0; buffer < visible; ++buffer) {
+            const auto &[name, type, shape] = m_scope.buffers[buffer];
+            if (!mentions(m_userText, name))
+                continue;
+            const std::string element = m_declarations.spell(type);
+            if (name != "i" && name != "row" && name != "col") {
+                parameters += fmt::format(", {} const *{}", element, name);
+                m_kernel.inputs.push_back({buffer});
+            }
+            if (readsInitial(m_userText, name)) {
+                parameters += fmt::format(", {} const *kp_initial_{}", element, name);
+                m_kernel.inputs.push_back({buffer, isCheck});
+            }
+        }
+        return parameters;
+    }
+
+    // Only those that are mentioned, so that changing another does not compile the formulas again.
+    std::string declareConstants() const
+    {
+        std::string declarations;
+        for (const Constant &constant : m_scope.constants)
+            if (mentions(m_userText, constant.name))
+                declarations += fmt::format("#undef {0}\n    [[maybe_unused]] constexpr auto {0} = {1};\n", constant.name,
+                    std::visit([](auto number) { return literalOf(number); }, constant.value));
+        return declarations;
+    }
+
+    const Scope &m_scope;
+    ExactDeclarations &m_declarations;
+    FormulaKernel m_kernel;
+    std::uint64_t m_elementBytes = 1;
+    std::string m_statements;
+    std::string m_userText;
+};
+
+} // namespace
+
+bool holdsPointers(const Type &type)
+{
+    const Type &element = withoutExtents(type);
+    return element.kind == TypeKind::Pointer || std::ranges::any_of(element.fields, holdsPointers, &Field::type);
+}
+
+Result<Formulas> formulasOf(const Project &project, const Scope &scope)
+{
+    Formulas formulas;
+    ExactDeclarations declarations;
+    for (std::size_t index = 0; index < project.buffers.size(); ++index) {
+        const auto *formula = std::get_if<Formula>(&project.buffers[index].contents);
+        if (!formula || !needsKernel(formula->value))
+            continue;
+        const PlannedBuffer &buffer = scope.buffers[index];
+        // A pointer may lead to any buffer, its own included, since it needs no contents.
+        const std::size_t visible = holdsPointers(buffer.type) ? scope.buffers.size() : index;
+        FormulaWriter writer(scope, declarations, fmt::format("kp_fill_{}", index), "The fill of buffer " + buffer.name);
+        formulas.fills[index] = KP_TRY(writer.write(formula->value, buffer.type, visible, false));
+    }
+    for (std::size_t index = 0; index < project.checks.size(); ++index) {
+        const auto *formula = std::get_if<Formula>(&project.checks[index].expected);
+        if (!formula || !needsKernel(formula->value))
+            continue;
+        const PlannedBuffer &buffer = scope.buffers[KP_TRY(scope.findBuffer(project.checks[index].buffer))];
+        FormulaWriter writer(scope, declarations, fmt::format("kp_check_{}", index), "The formula that checks " + buffer.name);
+        formulas.checks[index] = KP_TRY(writer.write(formula->value, buffer.type, scope.buffers.size(), true));
+    }
+
+    std::string kernels;
+    for (const auto *group : {&formulas.fills, &formulas.checks})
+        for (const auto &[index, kernel] : *group)
+            kernels += kernel.code;
+    if (kernels.empty())
+        return formulas;
+    // Formulas may use these types whatever the buffers hold, but each header costs a fifth of a second.
+    for (const auto &[word, header] : {std::pair{"half", "cuda_fp16.h"}, {"bfloat", "cuda_bf16.h"}, {"fp8", "cuda_fp8.h"}})
+        if (kernels.contains(word))
+            formulas.source += fmt::format("#include <{}>\n", header);
+    formulas.source += fmt::format("{}{}{}", declarations.text(), embeddedFile("kernels/formula.cuh"), kernels);
+    return formulas;
+}
+
+Error Formulas::explain(Error error) const
+{
+    if (error.kind != ErrorKind::Input)
+        return error;
+    const std::string symbol = std::filesystem::path(error.location.file).filename();
+    std::string place = "A formula";
+    for (const auto *group : {&fills, &checks})
+        for (const auto &[index, kernel] : *group)
+            if (kernel.symbol == symbol)
+                place = kernel.place;
+    return {ErrorKind::Input,
+        fmt::format("{} does not compile: {}.{}", place, error.message,
+            error.message.contains("is undefined")
+                ? " A formula sees i, row, col, the constants and buffers by name (a fill, only those before it)."
+                : "")};
+}
+
+Result<ArgumentBytes> constantElement(const Value &formula, const Type &type, const Scope &scope)
+{
+    const auto *integer = formula.as<std::int64_t>();
+    const auto *real = formula.as<double>();
+    if (!integer && !real)
+        return encodeValue(formula, type, scope, {});
+    ArgumentBytes element(type.size);
+    for (const Leaf &leaf : leavesOf(type))
+        if (!leaf.isPointer)
+            writeScalar(leaf.scalar, integer ? Number(*integer) : Number(*real), element.data() + leaf.offset);
+    return element;
+}
+
+Launch formulaLaunch(const FormulaKernel &kernel, const PlannedBuffer &buffer, DeviceAddress output)
+{
+    const std::uint64_t rows = buffer.shape.size() < 2 ? 1 : buffer.shape[buffer.shape.size() - 2];
+    return {kernel.symbol, covering(buffer.count()),
+        {bytesOf(output), bytesOf(buffer.count()), bytesOf(rows), bytesOf(buffer.shape.back())}};
+}
+
+} // namespace kernelpad

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engine/project/Plan.h"
+
+namespace kernelpad {
+
+// A buffer that a formula reads.
+struct FormulaInput {
+    std::size_t buffer = 0;
+    bool initial = false; // through initial(NAME)
+};
+
+// A kernel that computes one element a thread. Its parameters are the output, the element count, the sizes of the
+// last two axes (rows, then columns), and a pointer for each input.
+struct FormulaKernel {
+    std::string symbol;
+    std::string place; // "The fill of buffer A"
+    std::string code;
+    std::vector<FormulaInput> inputs;
+};
+
+// A project's fills and checks as one CUDA source. Plain numbers need no kernel and have none.
+struct Formulas {
+    std::string source; // empty when there is no kernel
+    std::map<std::size_t, FormulaKernel> fills; // by buffer
+    std::map<std::size_t, FormulaKernel> checks; // by check
+
+    // Rewords an error from compiling `source` so that it names the formula.
+    Error explain(Error error) const;
+};
+
+Result<Formulas> formulasOf(const Project &project, const Scope &scope);
+
+// The one element that a formula without a kernel stands for.
+Result<ArgumentBytes> constantElement(const Value &formula, const Type &type, const Scope &scope);
+
+// Without the kernel's inputs.
+Launch formulaLaunch(const FormulaKernel &kernel, const PlannedBuffer &buffer, DeviceAddress output);
+
+bool holdsPointers(const Type &type);
+
+} // namespace kernelpad

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engine/base/Error.h"
+
+#include <chrono>
+#include <optional>
+#include <string_view>
+
+namespace kernelpad::wire {
+
+// A worker's first line. Whatever comes before it, such as a login banner, is skipped. The version follows, then
+// a space and the folder in which the worker would keep a copy of the user's files.
+constexpr std::string_view greeting = "\nKERNELPAD-WORKER ";
+
+// Over a network both sides send Alive while a request is open, and give up on a silent peer.
+constexpr std::chrono::seconds aliveInterval{2};
+constexpr std::chrono::seconds silenceLimit{30};
+// A worker whose job ignores Cancel for this long, as a compile does, ends itself.
+constexpr std::chrono::seconds cancelGrace{3};
+
+constexpr std::uint64_t maxFrameBytes = std::uint64_t{2} << 30;
+
+enum class FrameKind : std::uint8_t {
+    Request = 1,
+    Cancel,
+    Alive,
+    Progress,
+    Reply,
+    LastReply, // the worker cannot be used again
+};
+
+struct Frame {
+    FrameKind kind = FrameKind::Alive;
+    std::uint32_t request = 0; // requests are numbered from 1
+    std::string payload;
+};
+
+std::string encodeFrame(const Frame &frame);
+// Removes the first frame from `received` once all of it is there.
+Result<std::optional<Frame>> takeFrame(std::string &received);
+
+} // namespace kernelpad::wire

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "engine/base/Files.h"
+#include "engine/data/HostArray.h"
+
+namespace kernelpad {
+
+// Owns a range of mapped memory.
+class Mapping {
+public:
+    // Zeroed memory that takes no room until it is written.
+    static Result<std::shared_ptr<Mapping>> anonymous(std::uint64_t size);
+    static Result<std::shared_ptr<Mapping>> of(const Descriptor &file, std::uint64_t size, bool writable);
+
+    explicit Mapping(std::span<std::byte> range) : bytes(range) { }
+    Mapping(const Mapping &) = delete;
+    ~Mapping();
+
+    const std::span<std::byte> bytes;
+};
+
+// Memory that another process on this machine can map.
+struct Segment {
+    Descriptor file;
+    std::shared_ptr<Mapping> mapping;
+    bool recycled = false;
+};
+
+struct WritableBytes {
+    std::span<std::byte> bytes;
+    SharedBytes shared; // the same memory, for once it has been filled
+};
+
+// Memory for results. Large blocks are segments, which reach a local window with no copy and outlive this process.
+class HostMemory {
+public:
+    static constexpr std::uint64_t segmentBytes = std::uint64_t{256} << 10; // the least that is worth a segment
+
+    // A `recycled` block comes back here when its last user lets go, and is handed out again with its pages in
+    // place, which makes a GPU's download several times faster.
+    Result<WritableBytes> allocate(std::uint64_t size, bool recycled = false);
+    void dropSpares() { m_spares->clear(); }
+
+    // Null when the bytes are not a whole segment.
+    static const Segment *segmentOf(const SharedBytes &bytes);
+
+private:
+    std::shared_ptr<std::vector<Segment>> m_spares = std::make_shared<std::vector<Segment>>();
+};
+
+} // namespace kernelpad

@@ -1,0 +1,144 @@
+#include "engine/runner/worker/ProjectUpload.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Text.h"
+#include "engine/project/Plan.h"
+#include "engine/runner/worker/Client.h"
+#include "engine/runner/worker/FileMirror.h"
+
+#include <set>
+#include <unistd.h>
+
+namespace kernelpad {
+namespace {
+
+using Path = std::filesystem::path;
+
+// The name in an #include line, with its opening quote or bracket.
+std::string_view includedName(std::string_view line)
+{
+    line = trimmed(withoutByteOrderMark(line));
+    if (!line.starts_with('#') || !(line = trimmed(line.substr(1))).starts_with("include"))
+        return {};
+    line = trimmed(line.substr(std::string_view("include").size()));
+    return line.starts_with('"') || line.starts_with('<') ? line.substr(0, line.find_first_of("\">", 1)) : "";
+}
+
+// Follows #include lines whatever #if they stand under, so that the worker's NVRTC finds all it could ask for.
+std::set<Path> headersOf(const CompileRequest &request)
+{
+    std::set<Path> headers;
+    std::vector<std::pair<Path, std::string>> pending{{request.source.path, request.source.text}};
+    while (!pending.empty()) {
+        const auto [file, text] = std::move(pending.back());
+        pending.pop_back();
+        std::vector<Path> folders{file.parent_path(), Path(request.source.path).parent_path()};
+        folders.insert(folders.end(), request.options.includePaths.begin(), request.options.includePaths.end());
+        for (const std::string_view line : split(text, '\n')) {
+            const std::string_view name = includedName(line);
+            for (const Path &folder : name.empty() ? std::span<Path>() : folders) {
+                const Path header = (folder / name.substr(1)).lexically_normal();
+                if (headers.contains(header))
+                    continue;
+                const auto open = request.source.openFiles.find(header);
+                if (auto contents = readFile(header)) {
+                    headers.insert(header);
+                    pending.emplace_back(header, open == request.source.openFiles.end() ? *contents : open->second);
+                }
+            }
+        }
+    }
+    return headers;
+}
+
+std::vector<DataFile *> dataFilesOf(Project &project)
+{
+    std::vector<DataFile *> files;
+    for (BufferSpec &buffer : project.buffers)
+        files.push_back(std::get_if<DataFile>(&buffer.contents));
+    for (CheckSpec &check : project.checks)
+        files.push_back(std::get_if<DataFile>(&check.expected));
+    std::erase(files, nullptr);
+    return files;
+}
+
+Project movedBelow(Project project, const std::string &mirror)
+{
+    const auto move = [&](std::string &path) { path.insert(0, path.starts_with('/') ? mirror : ""); };
+    move(project.folder);
+    move(project.sourcePath);
+    std::ranges::for_each(project.compile.includePaths, move);
+    for (DataFile *file : dataFilesOf(project))
+        move(file->path);
+    for (auto &[path, text] : std::exchange(project.openFiles, {}))
+        project.openFiles[mirror + path] = std::move(text);
+    return project;
+}
+
+using PartTaker = std::function<Result<>(std::span<const std::byte> part, std::uint64_t offset, std::uint64_t size)>;
+
+// An empty file has one empty part.
+Result<> readInParts(const std::string &path, const PartTaker &take)
+{
+    const Descriptor file = KP_TRY(openRegularFile(path));
+    const std::uint64_t size = ::lseek(file.get(), 0, SEEK_END);
+    std::vector<std::byte> buffer(std::min(size, std::uint64_t{4} << 20));
+    std::uint64_t offset = 0;
+    do {
+        const auto part = std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), size - offset));
+        if (::pread(file.get(), part.data(), part.size(), static_cast<off_t>(offset)) != std::ssize(part))
+            return fail(ErrorKind::Io, "Cannot read {}: it changed while it was being sent.", path);
+        KP_TRY(take(part, offset, size));
+        offset += part.size();
+    } while (offset < size);
+    return {};
+}
+
+Result<> uploadFile(const MirroredFile &file, Client &client, const Job &job)
+{
+    return readInParts(file.path, [&](std::span<const std::byte> part, std::uint64_t offset, std::uint64_t size) -> Result<> {
+        job.report({"Sending " + Path(file.path).filename().string(), static_cast<double>(offset) / static_cast<double>(size + 1)});
+        KP_TRY(client.callInTurn(UploadRequest{file.key, {part.begin(), part.end()}, offset == 0, offset + part.size() == size}, job));
+        return {};
+    });
+}
+
+} // namespace
+
+Result<std::string> ProjectUpload::keyOf(const std::string &path, const Job &job)
+{
+    KnownFile &known = m_known[path];
+    if (const std::string stamp = fileStamp(path); stamp.empty() || stamp != known.stamp) {
+        std::string key;
+        KP_TRY(readInParts(path, [&](std::span<const std::byte> part, std::uint64_t, std::uint64_t) {
+            key = contentKey(key + contentKey(asText(part)));
+            return job.checkStop();
+        }));
+        known = {stamp, key};
+    }
+    return known.key;
+}
+
+Result<Project> ProjectUpload::send(Project project, Client &client, const std::string &mirror, const Job &job)
+{
+    const CompileRequest request = KP_TRY(compileRequestFor(project, ""));
+    std::set<Path> paths = headersOf(request);
+    for (const DataFile *file : dataFilesOf(project))
+        paths.insert((Path(project.folder) / file->path).lexically_normal());
+
+    MirrorRequest offer{.folders = request.options.includePaths};
+    offer.folders.insert(offer.folders.end(), {project.folder, Path(request.source.path).parent_path()});
+    for (const Path &path : paths)
+        offer.files.push_back({path, KP_TRY(keyOf(path, job))});
+
+    const auto missing = KP_TRY(client.callInTurn(offer, job));
+    // Only what was offered is sent, whatever paths the worker names.
+    for (const MirroredFile &file : offer.files)
+        if (std::ranges::contains(missing, file.key, &MirroredFile::key))
+            KP_TRY(uploadFile(file, client, job));
+    if (!missing.empty())
+        KP_TRY(client.callInTurn(offer, job));
+    return movedBelow(std::move(project), mirror);
+}
+
+} // namespace kernelpad
