@@ -31,7 +31,8 @@ target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOU
     base/Error.h base/Job.h
     compiler/Compiler.h compiler/Diagnostic.h compiler/Program.h
     data/Type.h
-    device/Device.h device/Finding.h device/Launch.h)
+    device/Buffer.h device/Device.h device/Finding.h device/Launch.h
+    runner/Devices.h runner/Kernels.h Kernelpad.h)
 
 foreach(module base data compiler device gpu cpu analysis project runner)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt")

@@ -1,1 +1,124 @@
-int main() {}
+#include "app/cli/Commands.h"
+#include "app/cli/RunReport.h"
+#include "engine/base/Installation.h"
+#include "engine/runner/worker/Server.h"
+
+#include <CLI/CLI.hpp>
+
+namespace kernelpad::cli {
+namespace {
+
+class CommandLine {
+public:
+    CommandLine()
+    {
+        m_app.set_version_flag("--version", std::string(version()));
+        m_app.footer(
+            "Exit status: 0 all is well; 1 a check failed or there is a finding; 2 bad usage, project or data;\n"
+            "3 the source does not compile.");
+        Arguments &to = m_arguments;
+
+        CLI::App *run =
+            addProjectCommand("run", "Compile and run a project, or a bare source with a guessed launch", runCommand);
+        addDeviceOptions(run);
+        run->add_option("--save", to.saveFolder, "Write every buffer as DIR/NAME.npy")->type_name("DIR");
+        addRepeatable(run, "--write", to.writes, "BUFFER=FILE",
+                      "Write one buffer, in the format of the file's extension");
+
+        CLI::App *compile =
+            addProjectCommand("compile", "Compile, and list the kernels or print what they became", compileCommand);
+        compile->add_option("--emit", to.emit, "Print this instead of the list")
+            ->check(CLI::IsMember({"ptx", "sass", "cubin"}));
+        compile->add_option("-o,--output", to.output, "Write what --emit names to a file")
+            ->type_name("FILE")
+            ->needs("--emit");
+        compile->add_option("--arch", to.architecture, "Such as sm_80; by default the project's, or the device's");
+
+        addRemoteOption(addCommand("devices", "List the GPUs and the CPU device", devicesCommand));
+
+        m_app.add_subcommand("worker", "Serve a window or a --remote command on standard input and output")
+            ->callback(serveAsWorker);
+        m_app.require_subcommand(0, 1);
+    }
+
+    int execute(int count, char **words)
+    {
+        Answer answer;
+        Status status = Status::Refused;
+        try {
+            m_app.parse(count, words);
+            if (m_command) {
+                const Result<Status> done = m_command(m_arguments, answer);
+                status = done ? *done : answer.refuse(done.error());
+            } else {
+                answer.remarks = m_app.help();
+            }
+        } catch (const CLI::Success &helpOrVersion) {
+            return m_app.exit(helpOrVersion);
+        } catch (const CLI::ParseError &error) {
+            m_arguments.json = std::ranges::contains(words, words + count, std::string_view("--json"));
+            beginRunReport(answer);
+            answer.refuse({.message = fmt::format("{}. See kernelpad-cli --help.", error.what())});
+        } catch (const std::bad_alloc &) {
+            answer.refuse({ErrorKind::OutOfMemory, "Out of memory."});
+        }
+        answer.print(m_arguments.json);
+        return std::to_underlying(status);
+    }
+
+private:
+    CLI::App *addCommand(const std::string &name, const std::string &description, Command command)
+    {
+        CLI::App *added = m_app.add_subcommand(name, description)->callback([this, command] { m_command = command; });
+        added->add_flag("--json", m_arguments.json, "Print one JSON object, and nothing else, on standard output");
+        return added;
+    }
+
+    CLI::App *addProjectCommand(const std::string &name, const std::string &description, Command command)
+    {
+        CLI::App *added = addCommand(name, description, command);
+        added->add_option("FILE", m_arguments.file, "A .kpad project, or a .cu, .ptx or .cubin")
+            ->required()
+            ->type_name("");
+        addRepeatable(added, "--set", m_arguments.settings, "NAME=VALUE", "Change one of the project's constants");
+        return added;
+    }
+
+    static CLI::Option *addRepeatable(CLI::App *command, const std::string &flag, std::vector<std::string> &values,
+                                      const std::string &form, const std::string &description)
+    {
+        return command->add_option(flag, values, description)->type_name(form)->allow_extra_args(false);
+    }
+
+    void addRemoteOption(CLI::App *command)
+    {
+        command
+            ->add_option("--remote", m_arguments.remote,
+                         "A command that starts a worker: \"ssh gpubox kernelpad-cli worker\"")
+            ->type_name("COMMAND");
+    }
+
+    void addDeviceOptions(CLI::App *command)
+    {
+        command
+            ->add_option("--device", m_arguments.device,
+                         "By default the first GPU, or the CPU device where there is none")
+            ->type_name("cpu|gpu|gpu:N");
+        command->add_option("--timeout", m_arguments.timeoutSeconds, "End the launches after this long")
+            ->type_name("SECONDS")
+            ->check(CLI::PositiveNumber.description(""));
+        addRemoteOption(command);
+    }
+
+    CLI::App m_app{"Kernelpad compiles and runs CUDA kernels, on a GPU or without one.", "kernelpad-cli"};
+    Arguments m_arguments;
+    Command m_command = nullptr;
+};
+
+} // namespace
+} // namespace kernelpad::cli
+
+int main(int count, char **words)
+{
+    return kernelpad::cli::CommandLine().execute(count, words);
+}

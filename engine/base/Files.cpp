@@ -73,7 +73,7 @@ Result<std::string> readFile(const fs::path &path, std::uint64_t maxBytes)
 
 std::string fileStamp(const fs::path &path)
 {
-    struct stat status { };
+    struct stat status{};
     if (::stat(path.c_str(), &status) != 0)
         return {};
     return fmt::format("{}:{}:{}:{}.{}", status.st_dev, status.st_ino, status.st_size, status.st_mtim.tv_sec,

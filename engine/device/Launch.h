@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 namespace kernelpad {
@@ -20,6 +21,13 @@ struct LaunchShape {
 LaunchShape covering(std::uint64_t elements, std::uint32_t blockSize = 256);
 
 using ArgumentBytes = std::vector<std::byte>;
+
+template <class T>
+ArgumentBytes bytesOf(const T &value)
+{
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    return {bytes.begin(), bytes.end()};
+}
 
 constexpr std::size_t maxOutputBytes = std::size_t{1} << 20;
 

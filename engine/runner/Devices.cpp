@@ -17,7 +17,8 @@ Result<DeviceChoice> parseDeviceChoice(std::string_view text)
     if (constexpr std::string_view prefix = "gpu:"; name.starts_with(prefix)) {
         int ordinal = 0;
         const char *end = name.data() + name.size();
-        if (const auto read = std::from_chars(name.data() + prefix.size(), end, ordinal); read.ec == std::errc() && read.ptr == end && ordinal >= 0)
+        if (const auto read = std::from_chars(name.data() + prefix.size(), end, ordinal);
+            read.ec == std::errc() && read.ptr == end && ordinal >= 0)
             return DeviceChoice{DeviceKind::Gpu, ordinal};
     }
     return fail("\"{}\" is not a device; use cpu, gpu or gpu:N.", text);
@@ -38,7 +39,8 @@ Result<DeviceInfo> findDevice(DeviceChoice choice)
         return cpuDeviceInfo();
     const auto gpus = KP_TRY(within("There is no GPU to run on", listGpus()));
     if (choice.ordinal < 0 || choice.ordinal >= std::ssize(gpus))
-        return fail("There is no GPU {}: this machine has {}, numbered from 0.", choice.ordinal, counted(gpus.size(), "GPU"));
+        return fail("There is no GPU {}: this machine has {}, numbered from 0.", choice.ordinal,
+                    counted(gpus.size(), "GPU"));
     return gpus[choice.ordinal];
 }
 

@@ -9,7 +9,7 @@ namespace {
 std::string placeOfLaunch(const Project &project, RunPoint point)
 {
     return fmt::format("Launch {} ({}){}", point.launch + 1, project.launches[point.launch].kernel,
-        point.pass == 0 ? "" : fmt::format(", pass {}", point.pass));
+                       point.pass == 0 ? "" : fmt::format(", pass {}", point.pass));
 }
 
 Result<std::uint64_t> evaluateCount(const SizeText &text, std::string_view what, const Scope &scope)
@@ -26,8 +26,12 @@ Result<std::uint64_t> evaluateCount(const SizeText &text, std::string_view what,
 class Execution::Sequence {
 public:
     Sequence(Execution &execution, RunResult &result, const LaunchControl &control, const Job &job)
-        : m_execution(execution), m_project(execution.m_prepared.project), m_scope(execution.m_prepared.scope),
-          m_result(result), m_control(control), m_job(job)
+        : m_execution(execution)
+        , m_project(execution.m_prepared.project)
+        , m_scope(execution.m_prepared.scope)
+        , m_result(result)
+        , m_control(control)
+        , m_job(job)
     {
     }
 
@@ -63,8 +67,10 @@ private:
                 return true;
         }
         if (!loop.until.empty())
-            m_result.diagnostics.push_back({.severity = Severity::Warning,
-                .message = fmt::format("The loop ended at its limit of {}, before `{}` held.", counted(rounds, "round"), loop.until)});
+            m_result.diagnostics.push_back(
+                {.severity = Severity::Warning,
+                 .message = fmt::format("The loop ended at its limit of {}, before `{}` held.",
+                                        counted(rounds, "round"), loop.until)});
         return true;
     }
 
@@ -73,22 +79,26 @@ private:
         const LaunchSpec &spec = m_project.launches[launch];
         while (m_result.launches.size() <= launch) {
             const LaunchSpec &next = m_project.launches[m_result.launches.size()];
-            m_result.launches.push_back({.kernel = KP_TRY(substitute(next.kernel, m_scope.constants)), .guessed = !next.guessed.empty()});
+            m_result.launches.push_back(
+                {.kernel = KP_TRY(substitute(next.kernel, m_scope.constants)), .guessed = !next.guessed.empty()});
         }
-        const std::uint64_t repeat = KP_TRY(evaluateCount(spec.repeat, placeOfLaunch(m_project, {launch}) + ": repeat", m_scope));
+        const std::uint64_t repeat =
+            KP_TRY(evaluateCount(spec.repeat, placeOfLaunch(m_project, {launch}) + ": repeat", m_scope));
         const auto began = std::chrono::steady_clock::now();
         for (std::uint64_t done = 0; done < repeat; ++done) {
             const RunPoint point{launch, m_result.launches[launch].passes};
             const auto report = [&](const Progress &pass) {
-                const double fraction = (static_cast<double>(done) + std::max(pass.fraction, 0.0)) / static_cast<double>(repeat);
+                const double fraction =
+                    (static_cast<double>(done) + std::max(pass.fraction, 0.0)) / static_cast<double>(repeat);
                 const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
                 m_job.report({"Running " + m_result.launches[launch].kernel, fraction > 0 ? fraction : -1,
-                    fraction > 0 ? spent.count() * (1 - fraction) / fraction : -1});
+                              fraction > 0 ? spent.count() * (1 - fraction) / fraction : -1});
             };
             if (point == m_control.stopBefore || !KP_TRY(runPass(point, {m_job.stop, report})))
                 return false;
             for (std::size_t name = 0; name + 1 < spec.swap.size(); name += 2)
-                m_execution.buffers().swap(KP_TRY(m_scope.findBuffer(spec.swap[name])), KP_TRY(m_scope.findBuffer(spec.swap[name + 1])));
+                m_execution.buffers().swap(KP_TRY(m_scope.findBuffer(spec.swap[name])),
+                                           KP_TRY(m_scope.findBuffer(spec.swap[name + 1])));
             if (point == m_control.stopAfter)
                 return false;
         }
@@ -102,13 +112,17 @@ private:
         PlannedLaunch planned = KP_TRY(m_execution.plan(point));
         planned.launch.deadline = m_control.deadline;
         if (m_control.deadline && std::chrono::steady_clock::now() > *m_control.deadline) {
-            m_result.findings.push_back({.kind = FindingKind::Timeout,
-                .message = fmt::format("the time limit came before pass {} of {}", point.pass, planned.kernel->name),
-                .advice = "Allow more time, or run fewer passes.", .location = planned.kernel->location, .launch = point.launch});
+            m_result.findings.push_back(
+                {.kind = FindingKind::Timeout,
+                 .message = fmt::format("the time limit came before pass {} of {}", point.pass, planned.kernel->name),
+                 .advice = "Allow more time, or run fewer passes.",
+                 .location = planned.kernel->location,
+                 .launch = point.launch});
             return false;
         }
-        auto launched = m_control.launcher ? m_control.launcher(planned, point, job)
-                                           : m_execution.m_station.device().launch(m_execution.module(), planned.launch, job);
+        auto launched = m_control.launcher
+            ? m_control.launcher(planned, point, job)
+            : m_execution.m_station.device().launch(m_execution.module(), planned.launch, job);
         if (!launched && launched.error().kind != ErrorKind::Cancelled)
             launched = within(placeOfLaunch(m_project, point), std::move(launched));
         LaunchOutcome outcome = KP_TRY(std::move(launched));
@@ -144,7 +158,8 @@ private:
 void addFinding(std::vector<Finding> &findings, Finding finding)
 {
     const auto identity = [](const Finding &of) {
-        return std::tuple(of.kind, of.launch, of.location.file, of.location.line, of.otherLocation.line, of.element ? of.element->array : "");
+        return std::tuple(of.kind, of.launch, of.location.file, of.location.line, of.otherLocation.line,
+                          of.element ? of.element->array : "");
     };
     if (const auto same = std::ranges::find(findings, identity(finding), identity); same != findings.end())
         same->count += finding.count;
@@ -152,7 +167,8 @@ void addFinding(std::vector<Finding> &findings, Finding finding)
         findings.push_back(std::move(finding));
 }
 
-Result<Execution> Execution::create(Station &station, const Prepared &prepared, Build build, const BufferOptions &options, const Job &job)
+Result<Execution> Execution::create(Station &station, const Prepared &prepared, Build build,
+                                    const BufferOptions &options, const Job &job)
 {
     const Project &project = prepared.project;
     const Program &program = *prepared.program;
@@ -163,7 +179,8 @@ Result<Execution> Execution::create(Station &station, const Prepared &prepared, 
     for (std::uint32_t index = 0; index < project.launches.size(); ++index) {
         const Launch launch = KP_TRY(planLaunch(project.launches[index], prepared.scope, program, nowhere, 0)).launch;
         const KernelAttributes attributes = KP_TRY(execution.m_module->attributes(launch.symbol));
-        KP_TRY(within(placeOfLaunch(project, {index}), checkShape(launch.shape, station.device().info().limits, attributes)));
+        KP_TRY(within(placeOfLaunch(project, {index}),
+                      checkShape(launch.shape, station.device().info().limits, attributes)));
     }
     execution.m_buffers = KP_TRY(Buffers::create(station, prepared, *execution.m_module, options, job));
     return execution;
@@ -172,7 +189,7 @@ Result<Execution> Execution::create(Station &station, const Prepared &prepared, 
 Result<PlannedLaunch> Execution::plan(RunPoint point) const
 {
     return planLaunch(m_prepared.project.launches[point.launch], m_prepared.scope, *m_prepared.program,
-        m_buffers->addresses(), static_cast<std::int64_t>(point.pass));
+                      m_buffers->addresses(), static_cast<std::int64_t>(point.pass));
 }
 
 Result<bool> Execution::launchAll(RunResult &result, const LaunchControl &control, const Job &job)
@@ -192,7 +209,8 @@ Result<> Execution::collect(RunResult &result, bool check, bool keepBuffers, con
     }
     for (std::size_t index = 0; check && index < m_prepared.project.checks.size(); ++index) {
         const CheckSpec &spec = m_prepared.project.checks[index];
-        const Job checking{job.stop, [&](const Progress &part) { job.report({"Checking " + spec.buffer, part.fraction}); }};
+        const Job checking{job.stop,
+                           [&](const Progress &part) { job.report({"Checking " + spec.buffer, part.fraction}); }};
         const std::size_t buffer = KP_TRY(scope.findBuffer(spec.buffer));
         const HostArray got = keepBuffers ? result.buffers[buffer].contents : KP_TRY(m_buffers->read(buffer, job));
         const HostArray want = KP_TRY(m_buffers->expectedBy(index, checking));

@@ -18,7 +18,8 @@ struct LaunchControl {
 class Execution {
 public:
     // Refuses an impossible launch or a bad argument before it allocates anything.
-    static Result<Execution> create(Station &station, const Prepared &prepared, Build build, const BufferOptions &options, const Job &job);
+    static Result<Execution> create(Station &station, const Prepared &prepared, Build build,
+                                    const BufferOptions &options, const Job &job);
 
     Module &module() { return *m_module; }
     Buffers &buffers() { return *m_buffers; }
@@ -34,7 +35,11 @@ public:
 private:
     class Sequence;
 
-    Execution(Station &station, const Prepared &prepared) : m_station(station), m_prepared(prepared) { }
+    Execution(Station &station, const Prepared &prepared)
+        : m_station(station)
+        , m_prepared(prepared)
+    {
+    }
 
     Station &m_station;
     const Prepared &m_prepared;

@@ -13,15 +13,17 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
     const RunOptions &options = request.options;
     result.device = KP_TRY(findDevice(options.device));
     workbench.warmUp(result.device);
-    const Prepared prepared = KP_TRY(workbench.prepare(request.project, result.device.architecture, job, options.propose, &result.program));
+    const Prepared prepared =
+        KP_TRY(workbench.prepare(request.project, result.device.architecture, job, options.propose, &result.program));
     if (!prepared.program->compiled)
         return {};
     if (options.propose && prepared.project.launches.empty())
         return fail("The source has no kernel to launch: a kernel is a function marked __global__.");
 
     Station &station = *KP_TRY(workbench.station(result.device));
-    Execution execution = KP_TRY(Execution::create(station, prepared, Build::Optimised,
-        {.keepInitial = options.keepBuffers, .timeLimitSeconds = options.timeLimitSeconds}, job));
+    Execution execution = KP_TRY(
+        Execution::create(station, prepared, Build::Optimised,
+                          {.keepInitial = options.keepBuffers, .timeLimitSeconds = options.timeLimitSeconds}, job));
     const bool finished = KP_TRY(execution.launchAll(
         result, {.stopAfter = options.stopAfter, .deadline = deadlineAfter(options.timeLimitSeconds)}, job));
     if (!station.device().usable())

@@ -7,7 +7,9 @@
 namespace kernelpad {
 
 Station::Station(std::unique_ptr<Device> device, Compiler compiler, HostMemory &memory)
-    : m_device(std::move(device)), m_compiler(std::move(compiler)), m_memory(memory)
+    : m_device(std::move(device))
+    , m_compiler(std::move(compiler))
+    , m_memory(memory)
 {
 }
 
@@ -18,7 +20,7 @@ Result<ModuleImage> Station::compileOwn(const std::string &source, const Job &jo
     const std::filesystem::path folder = cacheFolder("formulas");
     const std::filesystem::path cached = folder
         / fmt::format("{}-{}-nvrtc{}.{}-{}.{}", contentKey(source), version(), m_compiler.info().major,
-            m_compiler.info().minor, architecture, isGpu() ? "cubin" : "ptx");
+                      m_compiler.info().minor, architecture, isGpu() ? "cubin" : "ptx");
     ModuleImage image;
     std::string &code = isGpu() ? image.cubin : image.ptx;
     if (auto stored = readFile(cached); stored && !stored->empty()) {
@@ -26,8 +28,12 @@ Result<ModuleImage> Station::compileOwn(const std::string &source, const Job &jo
         return image;
     }
 
-    const auto program = KP_TRY(m_compiler.compile({.source = {source, "formulas.cu"},
-        .options = {.architecture = architecture, .fusedMultiplyAdd = false}, .reflect = false, .assemble = isGpu()}, job));
+    const auto program =
+        KP_TRY(m_compiler.compile({.source = {source, "formulas.cu"},
+                                   .options = {.architecture = architecture, .fusedMultiplyAdd = false},
+                                   .reflect = false,
+                                   .assemble = isGpu()},
+                                  job));
     if (!program->compiled) {
         const auto first = std::ranges::find(program->diagnostics, Severity::Error, &Diagnostic::severity);
         if (first == program->diagnostics.end())

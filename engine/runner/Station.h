@@ -45,10 +45,4 @@ private:
     std::map<std::string, std::shared_ptr<InitialContents>> m_residents;
 };
 
-template <class T> ArgumentBytes bytesOf(const T &value)
-{
-    const auto bytes = std::as_bytes(std::span(&value, 1));
-    return {bytes.begin(), bytes.end()};
-}
-
 } // namespace kernelpad

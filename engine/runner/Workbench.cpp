@@ -35,7 +35,8 @@ bool Workbench::usable() const
     return std::ranges::all_of(m_stations, [](const auto &entry) { return entry.second->device().usable(); });
 }
 
-Result<std::shared_ptr<const Program>> Workbench::compile(const Project &project, const std::string &architecture, const Job &job)
+Result<std::shared_ptr<const Program>> Workbench::compile(const Project &project, const std::string &architecture,
+                                                          const Job &job)
 {
     job.report({"Compiling"});
     const CompileRequest request = KP_TRY(compileRequestFor(project, architecture));
@@ -43,7 +44,7 @@ Result<std::shared_ptr<const Program>> Workbench::compile(const Project &project
 }
 
 Result<Prepared> Workbench::prepare(Project project, const std::string &architecture, const Job &job, bool propose,
-    std::shared_ptr<const Program> *program)
+                                    std::shared_ptr<const Program> *program)
 {
     auto compiled = KP_TRY(compile(project, architecture, job));
     if (propose) {

@@ -26,13 +26,15 @@ public:
     void warmUp(const DeviceInfo &device);
     bool usable() const;
 
-    Result<std::shared_ptr<const Program>> compile(const Project &project, const std::string &architecture, const Job &job);
+    Result<std::shared_ptr<const Program>> compile(const Project &project, const std::string &architecture,
+                                                   const Job &job);
     // `program` is set as soon as there is one, so that its diagnostics can be shown beside an error.
     Result<Prepared> prepare(Project project, const std::string &architecture, const Job &job, bool propose = false,
-        std::shared_ptr<const Program> *program = nullptr);
+                             std::shared_ptr<const Program> *program = nullptr);
 
     // What one kind of request keeps for the next, default-constructed on first use.
-    template <class State> State &state()
+    template <class State>
+    State &state()
     {
         auto &held = m_states[typeid(State)];
         if (!held)

@@ -5,14 +5,18 @@
 
 namespace kernelpad {
 
-Worker::Worker(std::string remoteCommand) : m_client(std::make_shared<Client>(std::move(remoteCommand))) { }
+Worker::Worker(std::string remoteCommand)
+    : m_client(std::make_shared<Client>(std::move(remoteCommand)))
+{
+}
 
 Result<MachineInfo> Worker::describeMachine(const Job &job)
 {
     return call(MachineRequest{}, job);
 }
 
-Result<std::shared_ptr<const Program>> Worker::compile(const Project &project, const std::string &architecture, const Job &job)
+Result<std::shared_ptr<const Program>> Worker::compile(const Project &project, const std::string &architecture,
+                                                       const Job &job)
 {
     auto program = KP_TRY(call(BuildRequest{project, architecture}, job));
     return program ? program : std::make_shared<const Program>();

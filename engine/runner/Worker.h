@@ -30,7 +30,8 @@ public:
     RunResult run(const Project &project, const RunOptions &options, const Job &job = {});
 
     // Any request that worker/Messages.cpp lists.
-    template <class Request> Result<typename Request::Reply> call(Request request, const Job &job = {});
+    template <class Request>
+    Result<typename Request::Reply> call(Request request, const Job &job = {});
 
 private:
     std::shared_ptr<Client> m_client;

@@ -13,7 +13,8 @@
 namespace kernelpad {
 namespace {
 
-template <class Key, class T> const T *findIn(const std::map<Key, T> &map, const Key &key)
+template <class Key, class T>
+const T *findIn(const std::map<Key, T> &map, const Key &key)
 {
     const auto found = map.find(key);
     return found == map.end() ? nullptr : &found->second;
@@ -39,8 +40,8 @@ Result<> checkFits(const Scope &scope, const DeviceInfo &device)
         const std::uint64_t bytes = saturatingProduct(buffer.count(), buffer.type.size);
         if (bytes > device.memoryBytes - total)
             return fail(ErrorKind::OutOfMemory, "Buffer {} needs {}{}, but {} has {} of memory.", buffer.name,
-                byteCount(bytes), total == 0 ? "" : fmt::format(" beside the others' {}", byteCount(total)), device.name,
-                byteCount(device.memoryBytes));
+                        byteCount(bytes), total == 0 ? "" : fmt::format(" beside the others' {}", byteCount(total)),
+                        device.name, byteCount(device.memoryBytes));
         total += bytes;
     }
     return {};
@@ -54,7 +55,8 @@ Deadline deadlineAfter(std::optional<double> seconds)
     if (!seconds)
         return std::nullopt;
     return std::chrono::steady_clock::now()
-        + std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::duration<double>(std::min(*seconds, longest)));
+        + std::chrono::duration_cast<std::chrono::nanoseconds>(
+               std::chrono::duration<double>(std::min(*seconds, longest)));
 }
 
 Buffers::Buffers(Station &station, const Prepared &prepared, const BufferOptions &options)
@@ -66,20 +68,23 @@ Buffers::Buffers(Station &station, const Prepared &prepared, const BufferOptions
 {
 }
 
-Result<std::unique_ptr<Buffers>> Buffers::create(
-    Station &station, const Prepared &prepared, Module &module, const BufferOptions &options, const Job &job)
+Result<std::unique_ptr<Buffers>> Buffers::create(Station &station, const Prepared &prepared, Module &module,
+                                                 const BufferOptions &options, const Job &job)
 {
     KP_TRY(checkFits(prepared.scope, station.device().info()));
     std::unique_ptr<Buffers> self(new Buffers(station, prepared, options));
     self->m_formulas = KP_TRY(formulasOf(prepared.project, prepared.scope));
     if (!self->m_formulas.source.empty())
-        self->m_formulaModule = KP_TRY(station.ownModule(self->m_formulas.source, job).transform_error(
-            [&](const Error &error) { return self->m_formulas.explain(error); }));
+        self->m_formulaModule =
+            KP_TRY(station.ownModule(self->m_formulas.source, job).transform_error([&](const Error &error) {
+                return self->m_formulas.explain(error);
+            }));
 
     const std::size_t count = prepared.scope.buffers.size();
     for (std::size_t buffer = 0; buffer < count; ++buffer)
         self->m_keys.push_back(self->keyOf(buffer));
-    std::erase_if(station.residents(), [&](const auto &entry) { return !std::ranges::contains(self->m_keys, entry.first); });
+    std::erase_if(station.residents(),
+                  [&](const auto &entry) { return !std::ranges::contains(self->m_keys, entry.first); });
     for (std::size_t buffer = 0; buffer < count; ++buffer)
         KP_TRY(within("Buffer " + self->planned(buffer).name, self->place(buffer, module)));
     self->m_addresses = self->m_homes;
@@ -102,7 +107,7 @@ std::string Buffers::keyOf(std::size_t buffer) const
         recipe = formatValue(formula->value);
     } else if (const auto *random = std::get_if<RandomFill>(&contents)) {
         recipe = fmt::format("{} {} {} {} {} {}", std::to_underlying(random->distribution), random->seed, random->low,
-            random->high, random->mean, random->deviation);
+                             random->high, random->mean, random->deviation);
     } else if (const auto *file = std::get_if<DataFile>(&contents)) {
         recipe = file->path + fileStamp(std::filesystem::path(m_prepared.project.folder) / file->path);
     } else if (const auto *copy = std::get_if<CopyOf>(&contents)) {
@@ -119,14 +124,16 @@ std::string Buffers::keyOf(std::size_t buffer) const
         return {}; // addresses change from run to run
     ExactDeclarations layout;
     const std::string type = layout.spell(planned(buffer).type);
-    return contentKey(fmt::format("{} {} {} {} {}", contents.index(), type, layout.text(), planned(buffer).shape, recipe));
+    return contentKey(
+        fmt::format("{} {} {} {} {}", contents.index(), type, layout.text(), planned(buffer).shape, recipe));
 }
 
 bool Buffers::needsInitial(std::size_t buffer) const
 {
     const auto resets = [&](const LoopSpec &loop) { return std::ranges::contains(loop.reset, planned(buffer).name); };
     const auto readsInitial = [&](const auto &check) {
-        return std::ranges::any_of(check.second.inputs, [&](FormulaInput input) { return input.initial && input.buffer == buffer; });
+        return std::ranges::any_of(check.second.inputs,
+                                   [&](FormulaInput input) { return input.initial && input.buffer == buffer; });
     };
     return m_options.keepInitial || std::ranges::any_of(m_prepared.project.loops, resets)
         || std::ranges::any_of(m_formulas.checks, readsInitial);
@@ -172,7 +179,9 @@ Result<> Buffers::fill(std::size_t buffer, const Job &job)
     } else if (std::holds_alternative<Uninitialised>(spec.contents) && !spec.symbol) {
         KP_TRY(reset(buffer));
     } else {
-        const Job filling{job.stop, [&](const Progress &part) { job.report({"Filling " + spec.name, part.fraction, part.secondsLeft}); }};
+        const Job filling{job.stop, [&](const Progress &part) {
+                              job.report({"Filling " + spec.name, part.fraction, part.secondsLeft});
+                          }};
         filling.report({});
         const auto initial = std::make_shared<InitialContents>();
         KP_TRY(generate(buffer, *initial, filling));
@@ -199,7 +208,9 @@ Result<> Buffers::generate(std::size_t buffer, InitialContents &initial, const J
     const Contents &contents = m_prepared.project.buffers[buffer].contents;
     const auto upload = [&](const Result<HostArray> &array) {
         initial.onHost = array ? std::optional(array->data) : std::nullopt;
-        return array.and_then([&](const HostArray &values) { return plan.count() == 0 ? Result<>() : device.upload(to, values.data.bytes); });
+        return array.and_then([&](const HostArray &values) {
+            return plan.count() == 0 ? Result<>() : device.upload(to, values.data.bytes);
+        });
     };
     if (const auto *values = std::get_if<Values>(&contents))
         return upload(arrayFrom(*values, plan, m_prepared.scope, m_addresses));
@@ -214,29 +225,33 @@ Result<> Buffers::generate(std::size_t buffer, InitialContents &initial, const J
     if (const auto *copy = std::get_if<CopyOf>(&contents)) {
         const std::size_t source = KP_TRY(m_prepared.scope.findBuffer(copy->buffer));
         if (planned(source).bytes() != plan.bytes())
-            return fail("Buffer {} has {}, so it cannot be a copy of {}, which has {}.", plan.name, byteCount(plan.bytes()),
-                copy->buffer, byteCount(planned(source).bytes()));
+            return fail("Buffer {} has {}, so it cannot be a copy of {}, which has {}.", plan.name,
+                        byteCount(plan.bytes()), copy->buffer, byteCount(planned(source).bytes()));
         KP_TRY(fill(source, job));
         return device.copy(to, m_addresses[source], plan.bytes());
     }
     return {}; // a module's variable keeps its initialiser
 }
 
-Result<> Buffers::evaluate(const Formula &formula, const FormulaKernel *kernel, std::size_t buffer, DeviceAddress to, const Job &job)
+Result<> Buffers::evaluate(const Formula &formula, const FormulaKernel *kernel, std::size_t buffer, DeviceAddress to,
+                           const Job &job)
 {
     Device &device = m_station.device();
     const PlannedBuffer &plan = planned(buffer);
     if (plan.count() == 0)
         return {};
     if (!kernel)
-        return repeatElement(KP_TRY(within("Buffer " + plan.name, constantElement(formula.value, plan.type, m_prepared.scope))), {to, plan.bytes()});
+        return repeatElement(
+            KP_TRY(within("Buffer " + plan.name, constantElement(formula.value, plan.type, m_prepared.scope))),
+            {to, plan.bytes()});
 
     Launch launch = formulaLaunch(*kernel, plan, to);
     std::vector<std::unique_ptr<Allocation>> restored;
     for (const FormulaInput &input : kernel->inputs) {
         const auto &[name, type, shape] = planned(input.buffer);
         if (input.initial) {
-            restored.push_back(KP_TRY(device.allocate(planned(input.buffer).bytes(), {fmt::format("initial({})", name), type, shape})));
+            restored.push_back(KP_TRY(
+                device.allocate(planned(input.buffer).bytes(), {fmt::format("initial({})", name), type, shape})));
             KP_TRY(restore(input.buffer, restored.back()->address()));
         } else if (input.buffer < buffer) {
             KP_TRY(fill(input.buffer, job));
@@ -310,8 +325,12 @@ Result<bool> Buffers::isUnchangedOnGpu(std::size_t buffer, const Job &job)
     const auto flag = KP_TRY(device.allocate(1));
     std::byte differs{0};
     KP_TRY(device.fillBytes(flag->address(), differs, 1));
-    KP_TRY(m_station.launchOwn(*module, {"kp_differ", {{8 * device.info().multiprocessors}, {256}},
-        {bytesOf(m_addresses[buffer]), bytesOf(m_initial[buffer]->onDevice->address()), bytesOf(range(buffer).size), bytesOf(flag->address())}}, job));
+    KP_TRY(m_station.launchOwn(*module,
+                               {"kp_differ",
+                                {{8 * device.info().multiprocessors}, {256}},
+                                {bytesOf(m_addresses[buffer]), bytesOf(m_initial[buffer]->onDevice->address()),
+                                 bytesOf(range(buffer).size), bytesOf(flag->address())}},
+                               job));
     KP_TRY(device.download({&differs, 1}, flag->address()));
     return differs == std::byte{0};
 }
@@ -325,7 +344,8 @@ Result<HostArray> Buffers::read(std::size_t buffer, const Job &job)
         && !m_prepared.project.buffers[buffer].symbol;
     if (comparesOnGpu && KP_TRY(isUnchangedOnGpu(buffer, job)))
         return *KP_TRY(readInitial(buffer));
-    if (!comparesOnGpu && initial && initial->onHost && KP_TRY(matches(m_station.device(), m_addresses[buffer], initial->onHost->bytes)))
+    if (!comparesOnGpu && initial && initial->onHost
+        && KP_TRY(matches(m_station.device(), m_addresses[buffer], initial->onHost->bytes)))
         return HostArray{plan.type, plan.shape, *initial->onHost};
     // A spare block beside both the initial contents and the result would make three copies on the host.
     return HostArray{plan.type, plan.shape, KP_TRY(m_station.download(range(buffer), m_station.isGpu() && !initial))};
@@ -351,7 +371,8 @@ Result<HostArray> Buffers::expectedBy(std::size_t check, const Job &job)
     if (const auto *file = std::get_if<DataFile>(&spec.expected))
         return within("The check of " + plan.name, arrayFrom(*file, plan, m_prepared.project, m_warnings));
     const auto wanted = KP_TRY(m_station.device().allocate(plan.bytes()));
-    KP_TRY(evaluate(std::get<Formula>(spec.expected), findIn(m_formulas.checks, check), buffer, wanted->address(), job));
+    KP_TRY(
+        evaluate(std::get<Formula>(spec.expected), findIn(m_formulas.checks, check), buffer, wanted->address(), job));
     return HostArray{plan.type, plan.shape, KP_TRY(m_station.download({wanted->address(), plan.bytes()}))};
 }
 

@@ -18,8 +18,8 @@ struct BufferOptions {
 class Buffers {
 public:
     // Allocates and fills them. `module` holds the variables that buffers with `symbol` are bound to.
-    static Result<std::unique_ptr<Buffers>> create(
-        Station &station, const Prepared &prepared, Module &module, const BufferOptions &options, const Job &job);
+    static Result<std::unique_ptr<Buffers>> create(Station &station, const Prepared &prepared, Module &module,
+                                                   const BufferOptions &options, const Job &job);
 
     // By name, so they follow swaps.
     BufferAddresses addresses() const { return m_addresses; }
@@ -48,7 +48,8 @@ private:
     Result<> place(std::size_t buffer, Module &module);
     Result<> fill(std::size_t buffer, const Job &job);
     Result<> generate(std::size_t buffer, InitialContents &initial, const Job &job);
-    Result<> evaluate(const Formula &formula, const FormulaKernel *kernel, std::size_t buffer, DeviceAddress to, const Job &job);
+    Result<> evaluate(const Formula &formula, const FormulaKernel *kernel, std::size_t buffer, DeviceAddress to,
+                      const Job &job);
     Result<> repeatElement(const ArgumentBytes &element, DeviceRange to);
     Result<> remember(std::size_t buffer, InitialContents &initial);
     Result<> restore(std::size_t buffer, DeviceAddress to);

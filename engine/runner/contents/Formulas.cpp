@@ -5,7 +5,6 @@
 #include "engine/base/Text.h"
 #include "engine/data/Declaration.h"
 #include "engine/data/Number.h"
-#include "engine/runner/Station.h"
 
 #include <cmath>
 
@@ -23,7 +22,8 @@ bool needsKernel(const Value &value)
 
 std::string literalOf(std::int64_t number)
 {
-    return number == std::numeric_limits<std::int64_t>::min() ? "(-0x7fffffffffffffffLL - 1)" : fmt::format("{}LL", number);
+    return number == std::numeric_limits<std::int64_t>::min() ? "(-0x7fffffffffffffffLL - 1)"
+                                                              : fmt::format("{}LL", number);
 }
 
 std::string literalOf(double number)
@@ -55,7 +55,9 @@ bool readsInitial(std::string code, std::string_view name)
 class FormulaWriter {
 public:
     FormulaWriter(const Scope &scope, ExactDeclarations &declarations, std::string symbol, std::string place)
-        : m_scope(scope), m_declarations(declarations), m_kernel{std::move(symbol), std::move(place)}
+        : m_scope(scope)
+        , m_declarations(declarations)
+        , m_kernel{std::move(symbol), std::move(place)}
     {
     }
 
@@ -65,16 +67,17 @@ public:
         m_elementBytes = type.size;
         KP_TRY(within(m_kernel.place, assign(formula, type, 0)));
         const std::string parameters = declareInputs(visible, isCheck);
-        m_kernel.code = fmt::format(
-            "extern \"C\" __global__ void {}(char *kp_out, long long kp_count, long long kp_rows, long long kp_cols{})\n"
-            "{{\n"
-            "    const long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;\n"
-            "    if (i >= kp_count)\n"
-            "        return;\n"
-            "    [[maybe_unused]] const long long row = i / kp_cols % kp_rows, col = i % kp_cols;\n"
-            "    char *const kp_element = kp_out + i * {};\n"
-            "{}{}}}\n",
-            m_kernel.symbol, parameters, type.size, declareConstants(), m_statements);
+        m_kernel.code =
+            fmt::format("extern \"C\" __global__ void {}(char *kp_out, long long kp_count, long long kp_rows, long "
+                        "long kp_cols{})\n"
+                        "{{\n"
+                        "    const long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x;\n"
+                        "    if (i >= kp_count)\n"
+                        "        return;\n"
+                        "    [[maybe_unused]] const long long row = i / kp_cols % kp_rows, col = i % kp_cols;\n"
+                        "    char *const kp_element = kp_out + i * {};\n"
+                        "{}{}}}\n",
+                        m_kernel.symbol, parameters, type.size, declareConstants(), m_statements);
         return m_kernel;
     }
 
@@ -115,7 +118,8 @@ private:
     {
         const bool isArray = type.kind == TypeKind::Array;
         if (!isArray && type.fields.empty())
-            return fail("a list stands where one {} is expected; a list of elements belongs under `values`.", type.name);
+            return fail("a list stands where one {} is expected; a list of elements belongs under `values`.",
+                        type.name);
         if (const std::uint64_t room = isArray ? type.count : type.fields.size(); list.size() > room)
             return fail("a list of {} stands for {}, which holds {}.", counted(list.size(), "value"), type.name, room);
         for (std::size_t k = 0; k < list.size(); ++k)
@@ -140,8 +144,8 @@ private:
                                     "    {4} }}().value;\n"
                                     "    kp_store<{6}>(kp_element + {5}, kp_value);\n"
                                     "    }}\n",
-            spelled, isBody ? "" : "return (", m_kernel.symbol, expression, isBody ? "" : ");", offset,
-            m_elementBytes % type.alignment == 0 && offset % type.alignment == 0);
+                                    spelled, isBody ? "" : "return (", m_kernel.symbol, expression, isBody ? "" : ");",
+                                    offset, m_elementBytes % type.alignment == 0 && offset % type.alignment == 0);
     }
 
     std::string declareInputs(std::size_t visible, bool isCheck)
@@ -170,8 +174,9 @@ private:
         std::string declarations;
         for (const Constant &constant : m_scope.constants)
             if (mentions(m_userText, constant.name))
-                declarations += fmt::format("#undef {0}\n    [[maybe_unused]] constexpr auto {0} = {1};\n", constant.name,
-                    std::visit([](auto number) { return literalOf(number); }, constant.value));
+                declarations +=
+                    fmt::format("#undef {0}\n    [[maybe_unused]] constexpr auto {0} = {1};\n", constant.name,
+                                std::visit([](auto number) { return literalOf(number); }, constant.value));
         return declarations;
     }
 
@@ -202,7 +207,8 @@ Result<Formulas> formulasOf(const Project &project, const Scope &scope)
         const PlannedBuffer &buffer = scope.buffers[index];
         // A pointer may lead to any buffer, its own included, since it needs no contents.
         const std::size_t visible = holdsPointers(buffer.type) ? scope.buffers.size() : index;
-        FormulaWriter writer(scope, declarations, fmt::format("kp_fill_{}", index), "The fill of buffer " + buffer.name);
+        FormulaWriter writer(scope, declarations, fmt::format("kp_fill_{}", index),
+                             "The fill of buffer " + buffer.name);
         formulas.fills[index] = KP_TRY(writer.write(formula->value, buffer.type, visible, false));
     }
     for (std::size_t index = 0; index < project.checks.size(); ++index) {
@@ -210,7 +216,8 @@ Result<Formulas> formulasOf(const Project &project, const Scope &scope)
         if (!formula || !needsKernel(formula->value))
             continue;
         const PlannedBuffer &buffer = scope.buffers[KP_TRY(scope.findBuffer(project.checks[index].buffer))];
-        FormulaWriter writer(scope, declarations, fmt::format("kp_check_{}", index), "The formula that checks " + buffer.name);
+        FormulaWriter writer(scope, declarations, fmt::format("kp_check_{}", index),
+                             "The formula that checks " + buffer.name);
         formulas.checks[index] = KP_TRY(writer.write(formula->value, buffer.type, scope.buffers.size(), true));
     }
 
@@ -221,7 +228,8 @@ Result<Formulas> formulasOf(const Project &project, const Scope &scope)
     if (kernels.empty())
         return formulas;
     // Formulas may use these types whatever the buffers hold, but each header costs a fifth of a second.
-    for (const auto &[word, header] : {std::pair{"half", "cuda_fp16.h"}, {"bfloat", "cuda_bf16.h"}, {"fp8", "cuda_fp8.h"}})
+    for (const auto &[word, header] :
+         {std::pair{"half", "cuda_fp16.h"}, {"bfloat", "cuda_bf16.h"}, {"fp8", "cuda_fp8.h"}})
         if (kernels.contains(word))
             formulas.source += fmt::format("#include <{}>\n", header);
     formulas.source += fmt::format("{}{}{}", declarations.text(), embeddedFile("kernels/formula.cuh"), kernels);
@@ -239,10 +247,11 @@ Error Formulas::explain(Error error) const
             if (kernel.symbol == symbol)
                 place = kernel.place;
     return {ErrorKind::Input,
-        fmt::format("{} does not compile: {}.{}", place, error.message,
-            error.message.contains("is undefined")
-                ? " A formula sees i, row, col, the constants and buffers by name (a fill, only those before it)."
-                : "")};
+            fmt::format(
+                "{} does not compile: {}.{}", place, error.message,
+                error.message.contains("is undefined")
+                    ? " A formula sees i, row, col, the constants and buffers by name (a fill, only those before it)."
+                    : "")};
 }
 
 Result<ArgumentBytes> constantElement(const Value &formula, const Type &type, const Scope &scope)
@@ -261,8 +270,9 @@ Result<ArgumentBytes> constantElement(const Value &formula, const Type &type, co
 Launch formulaLaunch(const FormulaKernel &kernel, const PlannedBuffer &buffer, DeviceAddress output)
 {
     const std::uint64_t rows = buffer.shape.size() < 2 ? 1 : buffer.shape[buffer.shape.size() - 2];
-    return {kernel.symbol, covering(buffer.count()),
-        {bytesOf(output), bytesOf(buffer.count()), bytesOf(rows), bytesOf(buffer.shape.back())}};
+    return {kernel.symbol,
+            covering(buffer.count()),
+            {bytesOf(output), bytesOf(buffer.count()), bytesOf(rows), bytesOf(buffer.shape.back())}};
 }
 
 } // namespace kernelpad

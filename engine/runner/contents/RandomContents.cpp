@@ -14,7 +14,9 @@ namespace {
 class RandomShaper {
 public:
     RandomShaper(const RandomFill &fill, const RandomRequest &request, bool drawsPairs)
-        : m_fill(fill), m_request(request), m_drawsPairs(drawsPairs)
+        : m_fill(fill)
+        , m_request(request)
+        , m_drawsPairs(drawsPairs)
     {
     }
 
@@ -67,14 +69,15 @@ Result<> checkRange(const RandomFill &fill, Distribution distribution, std::span
 
 } // namespace
 
-Result<> fillWithRandom(Device &device, DeviceAddress to, const PlannedBuffer &buffer, const RandomFill &fill, const Job &job)
+Result<> fillWithRandom(Device &device, DeviceAddress to, const PlannedBuffer &buffer, const RandomFill &fill,
+                        const Job &job)
 {
     const std::vector<Leaf> leaves = leavesOf(buffer.type);
     const bool onlyIntegers = std::ranges::none_of(leaves, isFloating, &Leaf::scalar);
     const bool wide = std::ranges::any_of(leaves, [](const Leaf &leaf) { return sizeOf(leaf.scalar) == 8; });
-    const RandomRequest request{
-        onlyIntegers && fill.distribution == Distribution::Uniform ? Distribution::Integer : fill.distribution,
-        fill.seed, wide, fill.mean.value_or(0), fill.deviation.value_or(1)};
+    const RandomRequest request{onlyIntegers && fill.distribution == Distribution::Uniform ? Distribution::Integer
+                                                                                           : fill.distribution,
+                                fill.seed, wide, fill.mean.value_or(0), fill.deviation.value_or(1)};
     KP_TRY(checkRange(fill, request.distribution, leaves));
 
     const bool integers = request.distribution == Distribution::Integer;

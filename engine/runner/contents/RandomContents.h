@@ -5,6 +5,7 @@
 namespace kernelpad {
 
 // Draws one value for each scalar of the buffer, in order, in one call of cuRAND.
-Result<> fillWithRandom(Device &device, DeviceAddress to, const PlannedBuffer &buffer, const RandomFill &fill, const Job &job);
+Result<> fillWithRandom(Device &device, DeviceAddress to, const PlannedBuffer &buffer, const RandomFill &fill,
+                        const Job &job);
 
 } // namespace kernelpad

@@ -13,7 +13,8 @@ using namespace std::chrono_literals;
 // An array that stays with a remote worker until its pages are asked for.
 class RemoteArray final : public ByteFetcher {
 public:
-    RemoteArray(std::weak_ptr<Client> client, std::uint64_t generation, std::uint64_t id, std::shared_ptr<Mapping> memory)
+    RemoteArray(std::weak_ptr<Client> client, std::uint64_t generation, std::uint64_t id,
+                std::shared_ptr<Mapping> memory)
         : m_client(std::move(client))
         , m_generation(generation)
         , m_id(id)
@@ -32,7 +33,8 @@ public:
         const std::uint64_t first = offset / pageBytes;
         const std::uint64_t end = endPage(offset, size);
         for (std::uint64_t page = first; (page = firstMissing(page, end)) < end;) {
-            job.report({"Fetching from the server", static_cast<double>(page - first) / static_cast<double>(end - first)});
+            job.report(
+                {"Fetching from the server", static_cast<double>(page - first) / static_cast<double>(end - first)});
             KP_TRY(fetchPages(page, std::min(end, page + pagesPerRequest), job));
         }
         return {};
@@ -171,7 +173,8 @@ Result<SharedBytes> Client::borrow(const wire::BytesHandle &handle)
         memory = KP_TRY(Mapping::anonymous(handle.size));
         remote = std::make_shared<RemoteArray>(weak_from_this(), m_generation, handle.id, memory);
     } else {
-        const auto file = KP_TRY(openRegularFile(fmt::format("/proc/{}/fd/{}", m_connection->process(), handle.descriptor)));
+        const auto file =
+            KP_TRY(openRegularFile(fmt::format("/proc/{}/fd/{}", m_connection->process(), handle.descriptor)));
         memory = KP_TRY(Mapping::of(file, handle.size, false));
     }
     known = {memory->bytes, memory, remote};

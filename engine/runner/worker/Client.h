@@ -12,7 +12,10 @@ namespace kernelpad {
 // Sends requests to a worker, which it starts and replaces as needed. Worker is its public face.
 class Client : public std::enable_shared_from_this<Client> {
 public:
-    explicit Client(std::string remoteCommand) : m_remoteCommand(std::move(remoteCommand)) { }
+    explicit Client(std::string remoteCommand)
+        : m_remoteCommand(std::move(remoteCommand))
+    {
+    }
 
     // `generation`, when given, refuses to ask any worker but the one that was running then.
     template <class Request>
@@ -26,7 +29,8 @@ public:
     }
 
     // For a caller that is already inside call().
-    template <class Request> Result<typename Request::Reply> callInTurn(const Request &request, const Job &job)
+    template <class Request>
+    Result<typename Request::Reply> callInTurn(const Request &request, const Job &job)
     {
         wire::Writer out = beginRequest(wire::nameOfRequest<Request>());
         wire::encode(out, request);

@@ -16,18 +16,25 @@ namespace kernelpad::wire {
 
 constexpr int maxDepth = 400;
 
-template <class T, template <class...> class Template> constexpr bool isA = false;
+template <class T, template <class...> class Template>
+constexpr bool isA = false;
 template <template <class...> class Template, class... Arguments>
 constexpr bool isA<Template<Arguments...>, Template> = true;
 
-template <class T> concept Plain = (std::is_arithmetic_v<T> && !std::same_as<T, bool>) || std::same_as<T, std::byte>;
-template <class T> concept PlainSequence = std::ranges::contiguous_range<T> && Plain<std::ranges::range_value_t<T>>;
-template <class T> concept FixedSize = requires { std::tuple_size<T>::value; };
+template <class T>
+concept Plain = (std::is_arithmetic_v<T> && !std::same_as<T, bool>) || std::same_as<T, std::byte>;
+template <class T>
+concept PlainSequence = std::ranges::contiguous_range<T> && Plain<std::ranges::range_value_t<T>>;
+template <class T>
+concept FixedSize = requires { std::tuple_size<T>::value; };
 
-template <class T> void put(Writer &out, const T &value);
-template <class T> void get(Reader &in, T &value);
+template <class T>
+void put(Writer &out, const T &value);
+template <class T>
+void get(Reader &in, T &value);
 
-template <class T> T take(Reader &in)
+template <class T>
+T take(Reader &in)
 {
     T value{};
     get(in, value);
@@ -40,7 +47,8 @@ inline void putBytes(Writer &out, std::string_view bytes)
     out.bytes += bytes;
 }
 
-template <class T> void put(Writer &out, const T &value)
+template <class T>
+void put(Writer &out, const T &value)
 {
     if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
         out.append(&value, sizeof value);
@@ -74,7 +82,8 @@ template <class T> void put(Writer &out, const T &value)
     }
 }
 
-template <class... Alternatives> void getVariant(Reader &in, std::variant<Alternatives...> &value)
+template <class... Alternatives>
+void getVariant(Reader &in, std::variant<Alternatives...> &value)
 {
     auto index = take<std::uint8_t>(in);
     in.require(((index-- == 0 && (get(in, value.template emplace<Alternatives>()), true)) || ...));
@@ -91,7 +100,8 @@ inline void getSharedBytes(Reader &in, SharedBytes &value)
     }
 }
 
-template <class T> void getCollection(Reader &in, T &value)
+template <class T>
+void getCollection(Reader &in, T &value)
 {
     auto count = take<std::uint64_t>(in);
     in.require(count <= in.rest.size());
@@ -104,7 +114,8 @@ template <class T> void getCollection(Reader &in, T &value)
 }
 
 // `value` starts out default-constructed.
-template <class T> void get(Reader &in, T &value)
+template <class T>
+void get(Reader &in, T &value)
 {
     if constexpr (std::same_as<T, bool>) {
         value = take<std::uint8_t>(in) != 0;

@@ -62,8 +62,8 @@ Result<> Connection::spawn()
 
     std::string program = m_remoteCommand.empty() ? (installationRoot() / "bin/kernelpad-cli").string() : "/bin/sh";
     std::string option = m_remoteCommand.empty() ? "worker" : "-c";
-    const std::array<char *, 4> arguments{
-        program.data(), option.data(), m_remoteCommand.empty() ? nullptr : m_remoteCommand.data(), nullptr};
+    const std::array<char *, 4> arguments{program.data(), option.data(),
+                                          m_remoteCommand.empty() ? nullptr : m_remoteCommand.data(), nullptr};
     posix_spawn_file_actions_t actions;
     ::posix_spawn_file_actions_init(&actions);
     ::posix_spawn_file_actions_adddup2(&actions, childSocket.get(), STDIN_FILENO);
@@ -85,13 +85,15 @@ Result<> Connection::awaitGreeting(const Job &job)
     std::size_t begin = 0;
     std::size_t end = 0;
     while ((begin = m_received.find(wire::greeting)) == std::string::npos
-        || (end = m_received.find('\n', begin + 1)) == std::string::npos) {
+           || (end = m_received.find('\n', begin + 1)) == std::string::npos) {
         if (m_received.size() > maxBannerBytes)
-            return fail(ErrorKind::Worker, "The command `{}` prints something other than a worker's greeting.", m_remoteCommand);
+            return fail(ErrorKind::Worker, "The command `{}` prints something other than a worker's greeting.",
+                        m_remoteCommand);
         if (!m_remoteCommand.empty() && reported != m_messages) {
             reported = m_messages;
             const std::string_view said = trimmed(m_messages);
-            job.report({said.empty() ? "Connecting" : fmt::format("Connecting: {}", said.substr(said.rfind('\n') + 1))});
+            job.report(
+                {said.empty() ? "Connecting" : fmt::format("Connecting: {}", said.substr(said.rfind('\n') + 1))});
         }
         KP_TRY(job.checkStop());
         KP_TRY(transfer(20));
@@ -100,11 +102,13 @@ Result<> Connection::awaitGreeting(const Job &job)
     const std::string line = m_received.substr(begin, end - begin);
     m_received.erase(0, end + 1);
     if (line.ends_with('\r'))
-        return fail(ErrorKind::Worker, "The connection is a terminal, which changes the bytes; use ssh -T, or srun without --pty.");
+        return fail(ErrorKind::Worker,
+                    "The connection is a terminal, which changes the bytes; use ssh -T, or srun without --pty.");
     const std::string theirs = line.substr(0, line.find(' '));
     if (theirs != version() || theirs == line)
-        return fail(ErrorKind::Worker, "The worker is Kernelpad {:.20}, but this is {}; copy this release's worker there.",
-            theirs, version());
+        return fail(ErrorKind::Worker,
+                    "The worker is Kernelpad {:.20}, but this is {}; copy this release's worker there.", theirs,
+                    version());
     m_mirror = line.substr(theirs.size() + 1);
     return {};
 }
@@ -140,7 +144,8 @@ bool Connection::hasEnded()
 
 Result<> Connection::transfer(int waitMilliseconds)
 {
-    std::array<pollfd, 2> streams{pollfd{m_socket.get(), static_cast<short>(m_unsent.empty() ? POLLIN : POLLIN | POLLOUT), 0},
+    std::array<pollfd, 2> streams{
+        pollfd{m_socket.get(), static_cast<short>(m_unsent.empty() ? POLLIN : POLLIN | POLLOUT), 0},
         pollfd{m_errorStream.get(), POLLIN, 0}};
     ::poll(streams.data(), streams.size(), waitMilliseconds);
     flush();
@@ -161,7 +166,8 @@ void Connection::flush()
 {
     if (m_unsent.empty())
         return;
-    if (const ssize_t count = ::send(m_socket.get(), m_unsent.data(), m_unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL); count > 0) {
+    if (const ssize_t count = ::send(m_socket.get(), m_unsent.data(), m_unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+        count > 0) {
         m_unsent.erase(0, count);
         if (!m_unsent.empty())
             m_lastHeard = steady_clock::now(); // a slow upload is no silence

@@ -28,7 +28,10 @@ public:
     Result<wire::Frame> receive(const Job &job, std::optional<std::chrono::steady_clock::time_point> deadline = {});
 
 private:
-    explicit Connection(std::string remoteCommand) : m_remoteCommand(std::move(remoteCommand)) { }
+    explicit Connection(std::string remoteCommand)
+        : m_remoteCommand(std::move(remoteCommand))
+    {
+    }
 
     Result<> spawn();
     Result<> awaitGreeting(const Job &job);

@@ -70,7 +70,7 @@ Result<UploadRequest::Reply> serve(const UploadRequest &request, Workbench &, co
     if (!file || !writeAll(file.get(), asText(request.bytes))
         || (request.last && ::rename(partial.c_str(), stored.c_str()) != 0))
         return fail(ErrorKind::Io, "The server cannot store a file in {}: {}.", stored.parent_path().string(),
-            std::generic_category().message(errno));
+                    std::generic_category().message(errno));
     return {};
 }
 

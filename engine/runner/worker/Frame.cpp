@@ -28,7 +28,8 @@ Result<std::optional<Frame>> takeFrame(std::string &received)
         return std::nullopt;
     std::memcpy(&header, received.data(), sizeof header);
     if (header.kind == 0 || header.kind > std::to_underlying(FrameKind::LastReply) || header.size > maxFrameBytes)
-        return fail(ErrorKind::Worker,
+        return fail(
+            ErrorKind::Worker,
             "The worker's output is not Kernelpad's protocol; something else may be writing to the connection.");
     if (received.size() - sizeof header < header.size)
         return std::nullopt;

@@ -36,7 +36,7 @@ Result<Segment> createSegment(std::uint64_t size)
     Descriptor file(::memfd_create("kernelpad-array", MFD_CLOEXEC));
     if (size > installed || !file || ::ftruncate(file.get(), static_cast<off_t>(size)) != 0)
         return fail(ErrorKind::OutOfMemory, "Cannot hold {} in this computer's {} of memory.", byteCount(size),
-            byteCount(installed));
+                    byteCount(installed));
     auto mapping = KP_TRY(Mapping::of(file, size, true));
     return Segment{std::move(file), std::move(mapping)};
 }
@@ -68,8 +68,8 @@ Result<WritableBytes> HostMemory::allocate(std::uint64_t size, bool recycled)
         return WritableBytes{*block, {*block, block}};
     }
     Segment segment;
-    const auto spare
-        = std::ranges::find(*m_spares, size, [](const Segment &other) { return other.mapping->bytes.size(); });
+    const auto spare =
+        std::ranges::find(*m_spares, size, [](const Segment &other) { return other.mapping->bytes.size(); });
     if (spare == m_spares->end()) {
         segment = KP_TRY(createSegment(size));
     } else {

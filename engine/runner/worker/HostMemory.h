@@ -12,7 +12,10 @@ public:
     static Result<std::shared_ptr<Mapping>> anonymous(std::uint64_t size);
     static Result<std::shared_ptr<Mapping>> of(const Descriptor &file, std::uint64_t size, bool writable);
 
-    explicit Mapping(std::span<std::byte> range) : bytes(range) { }
+    explicit Mapping(std::span<std::byte> range)
+        : bytes(range)
+    {
+    }
     Mapping(const Mapping &) = delete;
     ~Mapping();
 

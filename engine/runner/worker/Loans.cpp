@@ -23,7 +23,8 @@ std::optional<wire::BytesHandle> Loans::lend(const SharedBytes &bytes, HostMemor
         }
         loan = m_lent.emplace(++m_lastId, std::move(lent)).first;
     }
-    return wire::BytesHandle{loan->first, bytes.bytes.size(), local ? HostMemory::segmentOf(loan->second)->file.get() : -1};
+    return wire::BytesHandle{loan->first, bytes.bytes.size(),
+                             local ? HostMemory::segmentOf(loan->second)->file.get() : -1};
 }
 
 void Loans::keepOnly(std::span<const std::uint64_t> inUse, bool local)

@@ -8,22 +8,24 @@
 #include "engine/runner/worker/Loans.h"
 
 // Every request that a worker serves.
-#define KP_REQUESTS(X) \
-    X(MachineRequest) \
-    X(BuildRequest) \
-    X(RunRequest) \
-    X(FetchRequest) \
-    X(MirrorRequest) \
+#define KP_REQUESTS(X)                                                                                                 \
+    X(MachineRequest)                                                                                                  \
+    X(BuildRequest)                                                                                                    \
+    X(RunRequest)                                                                                                      \
+    X(FetchRequest)                                                                                                    \
+    X(MirrorRequest)                                                                                                   \
     X(UploadRequest)
 
 namespace kernelpad::wire {
 
-template <class Message> void encode(Writer &out, const Message &message)
+template <class Message>
+void encode(Writer &out, const Message &message)
 {
     put(out, message);
 }
 
-template <class Message> Result<Message> decode(Reader &in)
+template <class Message>
+Result<Message> decode(Reader &in)
 {
     auto message = take<Message>(in);
     if (in.failed)
@@ -31,11 +33,11 @@ template <class Message> Result<Message> decode(Reader &in)
     return Result<Message>(std::in_place, std::move(message));
 }
 
-#define KP_INSTANTIATE_MESSAGE(Message) \
-    template void encode(Writer &, const Message &); \
+#define KP_INSTANTIATE_MESSAGE(Message)                                                                                \
+    template void encode(Writer &, const Message &);                                                                   \
     template Result<Message> decode(Reader &);
-#define KP_INSTANTIATE_REQUEST(Request) \
-    KP_INSTANTIATE_MESSAGE(Request) \
+#define KP_INSTANTIATE_REQUEST(Request)                                                                                \
+    KP_INSTANTIATE_MESSAGE(Request)                                                                                    \
     template Result<Result<Request::Reply>> decode(Reader &);
 
 KP_INSTANTIATE_MESSAGE(Envelope)
@@ -44,7 +46,8 @@ KP_REQUESTS(KP_INSTANTIATE_REQUEST)
 
 namespace {
 
-template <class Request> Result<typename Request::Reply> answer(Reader &in, Workbench &workbench, const Job &job)
+template <class Request>
+Result<typename Request::Reply> answer(Reader &in, Workbench &workbench, const Job &job)
 try {
     return serve(KP_TRY(decode<Request>(in)), workbench, job);
 } catch (const std::bad_alloc &) {
@@ -55,8 +58,8 @@ try {
 
 void dispatch(std::string_view name, Reader &in, Writer &out, Workbench &workbench, const Job &job)
 {
-#define KP_DISPATCH(Request) \
-    if (name == nameOfRequest<Request>()) \
+#define KP_DISPATCH(Request)                                                                                           \
+    if (name == nameOfRequest<Request>())                                                                              \
         return put(out, answer<Request>(in, workbench, job));
     KP_REQUESTS(KP_DISPATCH)
     put(out, Result<bool>(fail(ErrorKind::Worker, "The worker does not know the request {}.", name)));
@@ -66,7 +69,8 @@ void dispatch(std::string_view name, Reader &in, Writer &out, Workbench &workben
 
 namespace kernelpad {
 
-template <class Request> Result<typename Request::Reply> Worker::call(Request request, const Job &job)
+template <class Request>
+Result<typename Request::Reply> Worker::call(Request request, const Job &job)
 {
     return m_client->call(std::move(request), job);
 }

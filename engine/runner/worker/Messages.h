@@ -19,10 +19,13 @@ struct Envelope {
 
 // Defined in Messages.cpp for the types listed there. A request is a plain aggregate with a `Reply` type, and a
 // `Result<Reply> serve(const Request &, Workbench &, const Job &)` beside it.
-template <class Message> void encode(Writer &out, const Message &message);
-template <class Message> Result<Message> decode(Reader &in);
+template <class Message>
+void encode(Writer &out, const Message &message);
+template <class Message>
+Result<Message> decode(Reader &in);
 
-template <class Request> std::string_view nameOfRequest()
+template <class Request>
+std::string_view nameOfRequest()
 {
     return typeid(Request).name();
 }

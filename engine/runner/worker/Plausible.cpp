@@ -1,5 +1,6 @@
 #include "engine/runner/worker/Plausible.h"
 
+#include "engine/base/Text.h"
 #include "engine/data/Layout.h"
 
 #include <algorithm>
@@ -39,7 +40,8 @@ bool isPlausible(const HostArray &array)
 
 bool isPlausible(const BufferResult &buffer)
 {
-    return !buffer.initial || haveSameForm(*buffer.initial, buffer.contents);
+    // The name becomes a file's name when results are saved.
+    return isIdentifier(buffer.name) && (!buffer.initial || haveSameForm(*buffer.initial, buffer.contents));
 }
 
 bool isPlausible(const RunResult &result)

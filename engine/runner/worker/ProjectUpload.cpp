@@ -96,11 +96,14 @@ Result<> readInParts(const std::string &path, const PartTaker &take)
 
 Result<> uploadFile(const MirroredFile &file, Client &client, const Job &job)
 {
-    return readInParts(file.path, [&](std::span<const std::byte> part, std::uint64_t offset, std::uint64_t size) -> Result<> {
-        job.report({"Sending " + Path(file.path).filename().string(), static_cast<double>(offset) / static_cast<double>(size + 1)});
-        KP_TRY(client.callInTurn(UploadRequest{file.key, {part.begin(), part.end()}, offset == 0, offset + part.size() == size}, job));
-        return {};
-    });
+    return readInParts(
+        file.path, [&](std::span<const std::byte> part, std::uint64_t offset, std::uint64_t size) -> Result<> {
+            job.report({"Sending " + Path(file.path).filename().string(),
+                        static_cast<double>(offset) / static_cast<double>(size + 1)});
+            KP_TRY(client.callInTurn(
+                UploadRequest{file.key, {part.begin(), part.end()}, offset == 0, offset + part.size() == size}, job));
+            return {};
+        });
 }
 
 } // namespace

@@ -22,7 +22,8 @@ using namespace std::chrono_literals;
 class Server {
 public:
     // Only frames may reach the real standard output; what libraries print there joins the error stream.
-    Server() : m_output(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0))
+    Server()
+        : m_output(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0))
     {
         ::dup2(STDERR_FILENO, STDOUT_FILENO);
         std::signal(SIGPIPE, SIG_IGN);
@@ -120,7 +121,9 @@ private:
         m_remote = !envelope->local;
         m_workbench.loans.keepOnly(envelope->handlesInUse, envelope->local);
         wire::Writer out{.hiddenPrefix = m_remote ? m_mirror.string() : ""};
-        out.lend = [&](const SharedBytes &bytes) { return m_workbench.loans.lend(bytes, m_workbench.memory, !m_remote); };
+        out.lend = [&](const SharedBytes &bytes) {
+            return m_workbench.loans.lend(bytes, m_workbench.memory, !m_remote);
+        };
         wire::dispatch(envelope->request, in, out, m_workbench, job);
         return std::move(out.bytes);
     }

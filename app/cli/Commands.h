@@ -1,0 +1,52 @@
+#pragma once
+
+#include "app/cli/Answer.h"
+#include "engine/runner/Worker.h"
+
+namespace kernelpad::cli {
+
+// Everything that can stand on a command line; each command reads its own part.
+struct Arguments {
+    std::string file;
+    std::string device;
+    std::string remote;
+    std::vector<std::string> settings; // NAME=VALUE
+    std::optional<double> timeoutSeconds;
+    std::string saveFolder;
+    std::vector<std::string> writes; // NAME=FILE
+    std::string emit;
+    std::string architecture;
+    std::string output;
+    bool json = false;
+};
+
+// A command adds to the answer as it goes. An error means exit status 2.
+using Command = Result<Status> (*)(const Arguments &, Answer &);
+
+Result<Status> runCommand(const Arguments &arguments, Answer &answer);
+Result<Status> compileCommand(const Arguments &arguments, Answer &answer);
+Result<Status> devicesCommand(const Arguments &arguments, Answer &answer);
+
+// The project with --set applied. Its warnings go into the answer.
+Result<Project> openProject(const Arguments &arguments, Answer &answer);
+// From --device and --timeout.
+Result<RunOptions> runOptionsFrom(const Arguments &arguments, const Project &project);
+// Splits NAME=VALUE. `usage` is the option as the error should show it: "--set NAME=VALUE".
+Result<std::pair<std::string, std::string>> splitAssignment(std::string_view text, std::string_view usage);
+Result<Constant> parseConstant(const Project &project, const std::string &name, std::string_view value);
+
+// Shows the progress of long work on standard error, when that is a terminal, and wipes it afterwards.
+class ProgressLine {
+public:
+    ProgressLine() = default;
+    ProgressLine(const ProgressLine &) = delete;
+    ~ProgressLine();
+
+    Job job();
+
+private:
+    std::chrono::steady_clock::time_point m_began = std::chrono::steady_clock::now();
+    bool m_shown = false;
+};
+
+} // namespace kernelpad::cli

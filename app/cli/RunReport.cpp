@@ -1,0 +1,166 @@
+#include "app/cli/RunReport.h"
+
+#include "engine/base/Text.h"
+#include "engine/data/Number.h"
+
+namespace kernelpad::cli {
+namespace {
+
+Json toJson(Dim3 size)
+{
+    return {size.x, size.y, size.z};
+}
+
+std::string formatSize(Dim3 size)
+{
+    Shape shape{size.x, size.y, size.z};
+    while (shape.size() > 1 && shape.back() == 1)
+        shape.pop_back();
+    return formatShape(shape);
+}
+
+void reportLaunch(const LaunchResult &launch, const DeviceInfo &device, Answer &answer)
+{
+    answer.json["launches"].push_back({{"kernel", launch.kernel},
+                                       {"time_ms", launch.milliseconds},
+                                       {"simulated", device.kind == DeviceKind::Cpu},
+                                       {"grid", toJson(launch.shape.grid)},
+                                       {"block", toJson(launch.shape.block)},
+                                       {"shared_bytes", launch.shape.sharedBytes},
+                                       {"passes", launch.passes},
+                                       {"guessed", launch.guessed},
+                                       {"counters", Json::object()}});
+    if (launch.passes == 0)
+        return;
+    answer.line("{}: grid {}, block {}{}{}, {:.3f} ms {} {}", launch.kernel, formatSize(launch.shape.grid),
+                formatSize(launch.shape.block),
+                launch.passes > 1 ? fmt::format(", {} passes", grouped(launch.passes)) : "",
+                launch.guessed ? " (guessed)" : "", launch.milliseconds,
+                device.kind == DeviceKind::Cpu ? "of simulation on" : "on", device.name);
+}
+
+void reportFinding(const Finding &finding, Answer &answer)
+{
+    Json entry{{"kind", nameOf(finding.kind)},  {"file", answer.jsonPath(finding.location.file)},
+               {"line", finding.location.line}, {"message", finding.message},
+               {"advice", finding.advice},      {"count", finding.count},
+               {"launch", finding.launch}};
+    if (finding.otherLocation.line > 0)
+        entry.update(
+            {{"other_file", answer.jsonPath(finding.otherLocation.file)}, {"other_line", finding.otherLocation.line}});
+    if (finding.thread)
+        entry.update({{"block", toJson(finding.thread->block)}, {"thread", toJson(finding.thread->thread)}});
+    if (finding.otherThread)
+        entry.update({{"other_block", toJson(finding.otherThread->block)},
+                      {"other_thread", toJson(finding.otherThread->thread)}});
+    if (finding.element)
+        entry.update({{"buffer", finding.element->array}, {"index", finding.element->index}});
+    answer.json["findings"].push_back(std::move(entry));
+
+    answer.line("{}{}: {}", Answer::placeOf({finding.location.file, finding.location.line}), nameOf(finding.kind),
+                finding.message);
+    if (!finding.advice.empty())
+        answer.line("    {}", finding.advice);
+}
+
+void reportCheck(const CheckResult &check, Answer &answer)
+{
+    const Comparison &comparison = check.comparison;
+    Json entry{{"buffer", check.buffer},
+               {"passed", check.passed()},
+               {"mismatches", comparison.mismatches},
+               {"compared", comparison.compared},
+               {"worst_absolute", comparison.worstAbsolute},
+               {"worst_relative", comparison.worstRelative},
+               {"worst_ulps", comparison.worstUlps},
+               {"first_mismatches", Json::array()}};
+    if (check.passed())
+        answer.line("check {}: passed ({})", check.buffer, counted(comparison.compared, "element"));
+    else
+        answer.line("check {}: FAILED at {} of {}; worst error {:.3g} absolute, {:.3g} relative, {} ULP", check.buffer,
+                    grouped(comparison.mismatches), counted(comparison.compared, "element"), comparison.worstAbsolute,
+                    comparison.worstRelative, grouped(comparison.worstUlps));
+    for (const Mismatch &mismatch : comparison.first | std::views::take(5)) {
+        entry["first_mismatches"].push_back(
+            {{"index", mismatch.index}, {"field", mismatch.field}, {"got", mismatch.got}, {"want", mismatch.want}});
+        answer.line("    {}[{}]{}{} is {}, not {}", check.buffer, mismatch.index, mismatch.field.empty() ? "" : ".",
+                    mismatch.field, mismatch.got, mismatch.want);
+    }
+    answer.json["checks"].push_back(std::move(entry));
+}
+
+std::string formatElement(const BufferResult &buffer, std::span<const Leaf> leaves, std::uint64_t index)
+{
+    constexpr std::size_t shownLeaves = 6;
+    const std::span element(buffer.contents.element(index), buffer.contents.type.size);
+    if (!buffer.initial && std::ranges::count(element, unwrittenByte) == std::ssize(element))
+        return "?";
+    std::vector<std::string> values;
+    for (const Leaf &leaf : leaves | std::views::take(shownLeaves))
+        values.push_back(formatLeaf(leaf, element.data()));
+    if (leaves.size() > shownLeaves)
+        values.emplace_back("...");
+    return values.size() == 1 ? values[0] : fmt::format("{{{}}}", fmt::join(values, ", "));
+}
+
+} // namespace
+
+void beginRunReport(Answer &answer)
+{
+    answer.json.update({{"device", nullptr},
+                        {"output", ""},
+                        {"output_cut", false},
+                        {"launches", Json::array()},
+                        {"findings", Json::array()},
+                        {"checks", Json::array()}});
+}
+
+Status report(const RunResult &result, Answer &answer)
+{
+    if (!result.device.name.empty())
+        answer.json["device"] = result.device.name;
+    if (result.program)
+        answer.add(result.program->diagnostics);
+    answer.add(result.diagnostics);
+
+    std::string output = result.output;
+    if (result.outputCut)
+        output += fmt::format("\n[The output was cut here: it is capped at {}.]\n", byteCount(maxOutputBytes));
+    answer.json.update({{"output", output}, {"output_cut", result.outputCut}});
+    answer.text += output.empty() || output.ends_with('\n') ? output : output + '\n';
+
+    for (const LaunchResult &launch : result.launches)
+        reportLaunch(launch, result.device, answer);
+    for (const Finding &finding : result.findings)
+        reportFinding(finding, answer);
+    for (const CheckResult &check : result.checks)
+        reportCheck(check, answer);
+
+    if (result.error)
+        return answer.refuse(*result.error);
+    if (!result.program || !result.program->compiled)
+        return Status::DoesNotCompile;
+    return result.findings.empty() && std::ranges::all_of(result.checks, &CheckResult::passed) ? Status::Passed
+                                                                                               : Status::Failed;
+}
+
+void reportBuffers(const RunResult &result, Answer &answer)
+{
+    constexpr std::size_t shownCharacters = 64;
+    std::vector<std::vector<std::string>> rows;
+    for (const BufferResult &buffer : result.buffers) {
+        const HostArray &array = buffer.contents;
+        const std::vector<Leaf> leaves = leavesOf(array.type);
+        std::string values;
+        std::uint64_t index = 0;
+        for (; index < array.count() && values.size() < shownCharacters
+             && array.data.fetch(index * array.type.size, array.type.size);
+             ++index)
+            values += formatElement(buffer, leaves, index) + ' ';
+        rows.push_back({buffer.name, fmt::format("{}[{}]", array.type.name, formatShape(array.shape)),
+                        values + (index < array.count() ? "..." : "")});
+    }
+    answer.text += formatTable(rows);
+}
+
+} // namespace kernelpad::cli

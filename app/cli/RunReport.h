@@ -1,0 +1,14 @@
+#pragma once
+
+#include "app/cli/Answer.h"
+#include "engine/runner/RunResult.h"
+
+namespace kernelpad::cli {
+
+// Gives the JSON every key of a run, empty, so that they are there whatever goes wrong.
+void beginRunReport(Answer &answer);
+Status report(const RunResult &result, Answer &answer);
+// The first elements of each buffer, as text.
+void reportBuffers(const RunResult &result, Answer &answer);
+
+} // namespace kernelpad::cli

@@ -1,0 +1,80 @@
+#include "engine/runner/Kernels.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Text.h"
+#include "engine/data/Number.h"
+
+namespace kernelpad {
+namespace {
+
+// A C++ struct stands for any type of its size that C++ has no name for: a struct, a vector or a half.
+bool canStandFor(const Type &given, const Type &declared)
+{
+    if (given.kind == TypeKind::Scalar)
+        return declared.kind == TypeKind::Scalar && given.scalar == declared.scalar;
+    return given.size == declared.size
+        && (declared.kind != TypeKind::Scalar || (isFloating(declared.scalar) && declared.size < 4));
+}
+
+Result<ArgumentBytes> convertArgument(const Argument &argument, const Type &declared)
+{
+    const Type &given = argument.type;
+    if (given.kind == TypeKind::Scalar && declared.kind == TypeKind::Scalar) {
+        ArgumentBytes converted(declared.size);
+        KP_TRY(writeScalarChecked(declared.scalar, readScalar(given.scalar, argument.bytes.data()), converted.data()));
+        return converted;
+    }
+    const auto pointsAlike = [](const Type &from, const Type &to) {
+        return from.kind == TypeKind::Void || to.kind == TypeKind::Void || canStandFor(from, withoutExtents(to));
+    };
+    const bool fits = declared.kind == TypeKind::Opaque ? given.size == declared.size
+        : given.kind == TypeKind::Pointer
+        ? declared.kind == TypeKind::Pointer && pointsAlike(given.inner[0], declared.inner[0])
+        : declared.kind != TypeKind::Pointer && canStandFor(given, declared);
+    if (!fits)
+        return fail("it is {} ({}), but was given {}.", declared.name, byteCount(declared.size), given.name);
+    return argument.bytes;
+}
+
+} // namespace
+
+Kernels::Kernels(Device &device, std::shared_ptr<const Program> program, std::unique_ptr<Module> module)
+    : m_device(&device)
+    , m_program(std::move(program))
+    , m_module(std::move(module))
+{
+}
+
+Result<Kernels> Kernels::load(Device &device, std::shared_ptr<const Program> program)
+{
+    if (!program->compiled)
+        return fail("The source does not compile:\n{}", program->log);
+    auto module = KP_TRY(device.load(program->optimised));
+    return Kernels(device, std::move(program), std::move(module));
+}
+
+Result<Kernels> Kernels::compile(Device &device, CompileRequest request)
+{
+    request.options.architecture = request.options.architecture.value_or(device.info().architecture);
+    const Compiler compiler = KP_TRY(Compiler::load());
+    return load(device, KP_TRY(compiler.compile(request)));
+}
+
+Result<LaunchOutcome> Kernels::launch(std::string_view kernel, const LaunchShape &shape,
+                                      const std::vector<Argument> &arguments, const Job &job)
+{
+    const KernelInfo &info = *KP_TRY(m_program->findKernel(kernel));
+    if (arguments.size() != info.parameters.size())
+        return fail("{} takes {}, but was given {}.", info.name, counted(info.parameters.size(), "argument"),
+                    arguments.size());
+    Launch launch{info.symbol, shape};
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        const Parameter &parameter = info.parameters[index];
+        const std::string name = parameter.name.empty() ? std::to_string(index + 1) : parameter.name;
+        launch.arguments.push_back(KP_TRY(within(fmt::format("Parameter {} of {}", name, info.name),
+                                                 convertArgument(arguments[index], parameter.type))));
+    }
+    return m_device->launch(*m_module, launch, job);
+}
+
+} // namespace kernelpad
