@@ -4,6 +4,7 @@
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
 #include "engine/project/ProjectFile.h"
+#include "engine/runner/tuning/Sweep.h"
 
 #include <unistd.h>
 
@@ -17,25 +18,6 @@ Result<std::pair<std::string, std::string>> splitAssignment(std::string_view tex
     return std::pair(std::string(trimmed(text.substr(0, equals))), std::string(trimmed(text.substr(equals + 1))));
 }
 
-Result<Constant> parseConstant(const Project &project, const std::string &name, std::string_view value)
-{
-    const auto constant = std::ranges::find(project.constants, name, &Constant::name);
-    if (constant == project.constants.end()) {
-        std::vector<std::string> names;
-        std::ranges::transform(project.constants, std::back_inserter(names), &Constant::name);
-        return fail("The project has no constant {}.{}{}", name, didYouMean(name, names),
-                    names.empty() ? "" : fmt::format(" It has {}.", fmt::join(names, ", ")));
-    }
-    const Value parsed = parseValue(value);
-    // A constant that is a float stays one, so that `--set SCALE=2` does not turn its divisions into integer ones.
-    if (const auto *integer = parsed.as<std::int64_t>())
-        return std::holds_alternative<double>(constant->value) ? Constant{name, static_cast<double>(*integer)}
-                                                               : Constant{name, *integer};
-    if (const auto *real = parsed.as<double>())
-        return Constant{name, *real};
-    return fail("The value \"{}\" for {} is not a number.", value, name);
-}
-
 Result<Project> openProject(const Arguments &arguments, Answer &answer)
 {
     auto [project, warnings] = KP_TRY(loadProject(arguments.file));
@@ -44,7 +26,7 @@ Result<Project> openProject(const Arguments &arguments, Answer &answer)
     for (const std::string &setting : arguments.settings) {
         const auto [name, value] = KP_TRY(splitAssignment(setting, "--set NAME=VALUE"));
         const Constant constant = KP_TRY(parseConstant(project, name, value));
-        *std::ranges::find(project.constants, name, &Constant::name) = constant;
+        setConstants(project, {&constant, 1});
     }
     return std::move(project);
 }
@@ -53,7 +35,9 @@ Result<RunOptions> runOptionsFrom(const Arguments &arguments, const Project &pro
 {
     return RunOptions{.device = arguments.device.empty() ? DeviceChoice{} : KP_TRY(parseDeviceChoice(arguments.device)),
                       .timeLimitSeconds = arguments.timeoutSeconds,
-                      .propose = project.launches.empty() && project.buffers.empty()};
+                      .timing = arguments.timed ? std::optional(TimingOptions{.coldCache = !arguments.warmCache})
+                                                : std::nullopt,
+                      .propose = isBareSource(project)};
 }
 
 ProgressLine::~ProgressLine()

@@ -17,6 +17,9 @@ struct Arguments {
     std::string emit;
     std::string architecture;
     std::string output;
+    std::vector<std::string> axes; // NAME=V1,V2
+    bool timed = false;
+    bool warmCache = false;
     bool json = false;
 };
 
@@ -25,6 +28,8 @@ using Command = Result<Status> (*)(const Arguments &, Answer &);
 
 Result<Status> runCommand(const Arguments &arguments, Answer &answer);
 Result<Status> compileCommand(const Arguments &arguments, Answer &answer);
+Result<Status> sweepCommand(const Arguments &arguments, Answer &answer);
+Result<Status> exportCommand(const Arguments &arguments, Answer &answer);
 Result<Status> devicesCommand(const Arguments &arguments, Answer &answer);
 
 // The project with --set applied. Its warnings go into the answer.
@@ -33,7 +38,6 @@ Result<Project> openProject(const Arguments &arguments, Answer &answer);
 Result<RunOptions> runOptionsFrom(const Arguments &arguments, const Project &project);
 // Splits NAME=VALUE. `usage` is the option as the error should show it: "--set NAME=VALUE".
 Result<std::pair<std::string, std::string>> splitAssignment(std::string_view text, std::string_view usage);
-Result<Constant> parseConstant(const Project &project, const std::string &name, std::string_view value);
 
 // Shows the progress of long work on standard error, when that is a terminal, and wipes it afterwards.
 class ProgressLine {

@@ -25,6 +25,22 @@ public:
         addRepeatable(run, "--write", to.writes, "BUFFER=FILE",
                       "Write one buffer, in the format of the file's extension");
 
+        run->add_flag("--time", to.timed, "On a GPU, sample each launch until its spread settles");
+        run->add_flag("--warm", to.warmCache, "Leave the L2 cache warm between samples")->needs("--time");
+
+        CLI::App *sweep =
+            addProjectCommand("sweep", "Time and check every combination of some constants' values", sweepCommand);
+        addDeviceOptions(sweep);
+        addRepeatable(sweep, "--over", to.axes, "NAME=V1,V2,...", "Values, or ranges: 1..8, 0..100:25, 32..1024*2")
+            ->required();
+        sweep->add_flag("--warm", to.warmCache, "Leave the L2 cache warm between samples");
+        sweep->add_option("--csv", to.output, "Also write the table to a file")->type_name("FILE");
+
+        addProjectCommand("export", "Write the project as one program that nvcc builds", exportCommand)
+            ->add_option("--to", to.output, "The file to write")
+            ->type_name("PROGRAM.cu")
+            ->required();
+
         CLI::App *compile =
             addProjectCommand("compile", "Compile, and list the kernels or print what they became", compileCommand);
         compile->add_option("--emit", to.emit, "Print this instead of the list")

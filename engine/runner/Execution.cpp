@@ -63,7 +63,7 @@ private:
             for (std::uint32_t launch = loop.first; launch <= loop.last; ++launch)
                 if (!KP_TRY(runLaunch(launch)))
                     return false;
-            if (!loop.until.empty() && KP_TRY(loopIsDone(loop, m_scope, readBytes)))
+            if (!loop.until.empty() && KP_TRY(loopIsDone(loop, m_scope, readBytes, static_cast<std::int64_t>(round))))
                 return true;
         }
         if (!loop.until.empty())

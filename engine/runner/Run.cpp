@@ -1,9 +1,9 @@
 #include "engine/runner/Run.h"
 
 #include "engine/base/Fail.h"
-#include "engine/cpu/CpuDevice.h"
 #include "engine/gpu/Gpu.h"
 #include "engine/runner/Execution.h"
+#include "engine/runner/tuning/Stopwatch.h"
 
 namespace kernelpad {
 namespace {
@@ -24,10 +24,20 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
     Execution execution = KP_TRY(
         Execution::create(station, prepared, Build::Optimised,
                           {.keepInitial = options.keepBuffers, .timeLimitSeconds = options.timeLimitSeconds}, job));
-    const bool finished = KP_TRY(execution.launchAll(
-        result, {.stopAfter = options.stopAfter, .deadline = deadlineAfter(options.timeLimitSeconds)}, job));
+    LaunchControl control{.stopAfter = options.stopAfter, .deadline = deadlineAfter(options.timeLimitSeconds)};
+    const bool measures = options.timing && station.isGpu();
+    if (measures)
+        control.launcher = [&](const PlannedLaunch &planned, RunPoint point, const Job &pass) {
+            if (point.pass > 0)
+                return station.device().launch(execution.module(), planned.launch, pass);
+            Stopwatch stopwatch(station, workbench.state<GpuInstruments>(), *options.timing);
+            return stopwatch.measure(execution, prepared, planned.launch, result.launches[point.launch].timing, pass);
+        };
+    const bool finished = KP_TRY(execution.launchAll(result, control, job));
     if (!station.device().usable())
         return {};
+    if (measures && options.timing->withCeilings)
+        result.ceilings = KP_TRY(workbench.state<GpuInstruments>().ceilings(station, job));
     return execution.collect(result, finished && !options.stopAfter, options.keepBuffers, job);
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/data/Comparison.h"
 #include "engine/runner/Devices.h"
+#include "engine/runner/tuning/Timing.h"
 
 namespace kernelpad {
 
@@ -18,6 +19,7 @@ struct RunOptions {
     std::optional<double> timeLimitSeconds; // for the launches together
     std::optional<RunPoint> stopAfter; // the buffers as they are then; no checks
     bool keepBuffers = true; // off when only the verdicts are wanted
+    std::optional<TimingOptions> timing; // on a GPU, also measure the first pass of each launch
     bool propose = false; // for a bare source: guess its buffers and launch
 };
 
@@ -27,6 +29,7 @@ struct LaunchResult {
     std::uint64_t passes = 0;
     double milliseconds = 0; // of all passes
     bool guessed = false;
+    std::optional<Timing> timing;
 };
 
 // Memory that nothing has written holds this byte on both devices: as a float, -2.87e-16, and as an int,
@@ -61,6 +64,7 @@ struct RunResult {
     std::vector<Finding> findings;
     std::vector<CheckResult> checks;
     std::vector<BufferResult> buffers;
+    std::optional<Ceilings> ceilings;
 };
 
 } // namespace kernelpad

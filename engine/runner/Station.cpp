@@ -65,6 +65,32 @@ Result<> Station::launchOwn(Module &module, const Launch &launch, const Job &job
     return {};
 }
 
+Result<std::shared_ptr<Module>> Station::utilities(const Job &job)
+{
+    return ownModule(std::string(embeddedFile("kernels/utilities.cu")), job);
+}
+
+Launch Station::utilityLaunch(std::string symbol, std::vector<ArgumentBytes> arguments) const
+{
+    return {std::move(symbol), {{16 * m_device->info().multiprocessors}, {256}}, std::move(arguments)};
+}
+
+Result<bool> Station::equalOnGpu(DeviceRange first, DeviceAddress second, const Job &job)
+{
+    const auto module = KP_TRY(utilities(job));
+    if (!m_flag)
+        m_flag = KP_TRY(m_device->allocate(1));
+    std::byte differs{0};
+    KP_TRY(m_device->fillBytes(m_flag->address(), differs, 1));
+    KP_TRY(launchOwn(
+        *module,
+        utilityLaunch("kp_differ",
+                      {bytesOf(first.address), bytesOf(second), bytesOf(first.size), bytesOf(m_flag->address())}),
+        job));
+    KP_TRY(m_device->download({&differs, 1}, m_flag->address()));
+    return differs == std::byte{0};
+}
+
 Result<SharedBytes> Station::download(DeviceRange range, bool recycled)
 {
     const WritableBytes block = KP_TRY(m_memory.allocate(range.size, recycled));

@@ -30,6 +30,12 @@ public:
     // Runs one of them to its end. Any finding is an error.
     Result<> launchOwn(Module &module, const Launch &launch, const Job &job);
 
+    // A kernel of resources/embedded/kernels/utilities.cu, on enough blocks to fill a GPU.
+    Result<std::shared_ptr<Module>> utilities(const Job &job);
+    Launch utilityLaunch(std::string symbol, std::vector<ArgumentBytes> arguments) const;
+    // Compares on a GPU, which is far quicker than bringing the bytes back. Both ranges are aligned to 16 bytes.
+    Result<bool> equalOnGpu(DeviceRange first, DeviceAddress second, const Job &job);
+
     Result<SharedBytes> download(DeviceRange range, bool recycled = false);
 
     // Initial contents by key, so that unchanged inputs are neither made nor uploaded again.
@@ -41,6 +47,7 @@ private:
     std::unique_ptr<Device> m_device;
     Compiler m_compiler;
     HostMemory &m_memory;
+    std::unique_ptr<Allocation> m_flag;
     std::map<std::string, std::shared_ptr<Module>> m_ownModules;
     std::map<std::string, std::shared_ptr<InitialContents>> m_residents;
 };

@@ -1,6 +1,7 @@
 #include "engine/runner/Workbench.h"
 
 #include "engine/project/proposal/Proposal.h"
+#include "engine/runner/tuning/Precompiler.h"
 
 namespace kernelpad {
 
@@ -40,6 +41,8 @@ Result<std::shared_ptr<const Program>> Workbench::compile(const Project &project
 {
     job.report({"Compiling"});
     const CompileRequest request = KP_TRY(compileRequestFor(project, architecture));
+    if (const auto ready = state<Precompiler>().take(request, job))
+        return *ready;
     return KP_TRY(compiler()).compile(request, job);
 }
 

@@ -12,6 +12,12 @@ struct MachineInfo {
     std::optional<Error> compilerProblem;
 };
 
+// A source with no tables, which runs on a proposed launch.
+inline bool isBareSource(const Project &project)
+{
+    return project.launches.empty() && project.buffers.empty();
+}
+
 class Client;
 
 // The client of one `kernelpad-cli worker`. The process starts on first use, stays warm, and is replaced after

@@ -1,7 +1,6 @@
 #include "engine/runner/contents/Buffers.h"
 
 #include "engine/base/Fail.h"
-#include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 #include "engine/data/Declaration.h"
 #include "engine/project/ProjectFile.h"
@@ -74,9 +73,9 @@ Result<std::unique_ptr<Buffers>> Buffers::create(Station &station, const Prepare
     KP_TRY(checkFits(prepared.scope, station.device().info()));
     std::unique_ptr<Buffers> self(new Buffers(station, prepared, options));
     self->m_formulas = KP_TRY(formulasOf(prepared.project, prepared.scope));
-    if (!self->m_formulas.source.empty())
+    if (!self->m_formulas.empty())
         self->m_formulaModule =
-            KP_TRY(station.ownModule(self->m_formulas.source, job).transform_error([&](const Error &error) {
+            KP_TRY(station.ownModule(self->m_formulas.source(), job).transform_error([&](const Error &error) {
                 return self->m_formulas.explain(error);
             }));
 
@@ -128,17 +127,6 @@ std::string Buffers::keyOf(std::size_t buffer) const
         fmt::format("{} {} {} {} {}", contents.index(), type, layout.text(), planned(buffer).shape, recipe));
 }
 
-bool Buffers::needsInitial(std::size_t buffer) const
-{
-    const auto resets = [&](const LoopSpec &loop) { return std::ranges::contains(loop.reset, planned(buffer).name); };
-    const auto readsInitial = [&](const auto &check) {
-        return std::ranges::any_of(check.second.inputs,
-                                   [&](FormulaInput input) { return input.initial && input.buffer == buffer; });
-    };
-    return m_options.keepInitial || std::ranges::any_of(m_prepared.project.loops, resets)
-        || std::ranges::any_of(m_formulas.checks, readsInitial);
-}
-
 Result<> Buffers::place(std::size_t buffer, Module &module)
 {
     const auto &[name, type, shape] = planned(buffer);
@@ -186,7 +174,7 @@ Result<> Buffers::fill(std::size_t buffer, const Job &job)
         const auto initial = std::make_shared<InitialContents>();
         KP_TRY(generate(buffer, *initial, filling));
         m_initial[buffer] = initial;
-        if (needsInitial(buffer)) {
+        if (m_options.keepInitial || needsInitial(m_prepared.project, m_formulas, buffer)) {
             KP_TRY(remember(buffer, *initial));
             if (!key.empty())
                 m_station.residents()[key] = initial;
@@ -317,24 +305,6 @@ Result<> Buffers::resetAll()
     return {};
 }
 
-// Compares on the GPU, which is far quicker than bringing a large input back to look.
-Result<bool> Buffers::isUnchangedOnGpu(std::size_t buffer, const Job &job)
-{
-    Device &device = m_station.device();
-    const auto module = KP_TRY(m_station.ownModule(std::string(embeddedFile("kernels/utilities.cu")), job));
-    const auto flag = KP_TRY(device.allocate(1));
-    std::byte differs{0};
-    KP_TRY(device.fillBytes(flag->address(), differs, 1));
-    KP_TRY(m_station.launchOwn(*module,
-                               {"kp_differ",
-                                {{8 * device.info().multiprocessors}, {256}},
-                                {bytesOf(m_addresses[buffer]), bytesOf(m_initial[buffer]->onDevice->address()),
-                                 bytesOf(range(buffer).size), bytesOf(flag->address())}},
-                               job));
-    KP_TRY(device.download({&differs, 1}, flag->address()));
-    return differs == std::byte{0};
-}
-
 Result<HostArray> Buffers::read(std::size_t buffer, const Job &job)
 {
     constexpr std::uint64_t leastWorthComparingOnGpu = std::uint64_t{16} << 20;
@@ -342,7 +312,7 @@ Result<HostArray> Buffers::read(std::size_t buffer, const Job &job)
     const InitialContents *initial = m_initial[buffer].get();
     const bool comparesOnGpu = initial && initial->onDevice && plan.bytes() >= leastWorthComparingOnGpu
         && !m_prepared.project.buffers[buffer].symbol;
-    if (comparesOnGpu && KP_TRY(isUnchangedOnGpu(buffer, job)))
+    if (comparesOnGpu && KP_TRY(m_station.equalOnGpu(range(buffer), initial->onDevice->address(), job)))
         return *KP_TRY(readInitial(buffer));
     if (!comparesOnGpu && initial && initial->onHost
         && KP_TRY(matches(m_station.device(), m_addresses[buffer], initial->onHost->bytes)))

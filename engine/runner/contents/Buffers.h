@@ -43,7 +43,6 @@ private:
 
     const PlannedBuffer &planned(std::size_t buffer) const { return m_prepared.scope.buffers[buffer]; }
     std::string keyOf(std::size_t buffer) const;
-    bool needsInitial(std::size_t buffer) const;
 
     Result<> place(std::size_t buffer, Module &module);
     Result<> fill(std::size_t buffer, const Job &job);
@@ -53,7 +52,6 @@ private:
     Result<> repeatElement(const ArgumentBytes &element, DeviceRange to);
     Result<> remember(std::size_t buffer, InitialContents &initial);
     Result<> restore(std::size_t buffer, DeviceAddress to);
-    Result<bool> isUnchangedOnGpu(std::size_t buffer, const Job &job);
 
     enum class Filling : std::uint8_t { Waiting, Underway, Done };
 

@@ -3,7 +3,6 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
-#include "engine/data/Declaration.h"
 #include "engine/data/Number.h"
 
 #include <cmath>
@@ -20,32 +19,21 @@ bool needsKernel(const Value &value)
     return value.as<std::string>() != nullptr;
 }
 
-std::string literalOf(std::int64_t number)
+std::string integerLiteral(std::int64_t number)
 {
     return number == std::numeric_limits<std::int64_t>::min() ? "(-0x7fffffffffffffffLL - 1)"
                                                               : fmt::format("{}LL", number);
 }
 
-std::string literalOf(double number)
+std::string realLiteral(double number)
 {
     if (std::isfinite(number))
-        return fmt::format("{:a}", number);
-    return std::isnan(number) ? "__builtin_nan(\"\")" : number < 0 ? "-__builtin_huge_val()" : "__builtin_huge_val()";
-}
-
-std::string expressionOf(const Value &value)
-{
-    if (const auto *text = value.as<std::string>())
-        return *text;
-    if (const auto *integer = value.as<std::int64_t>())
-        return literalOf(*integer);
-    if (const auto *real = value.as<double>())
-        return literalOf(*real);
-    return value.as<bool>() && *value.as<bool>() ? "true" : "false";
+        return fmt::format("{:#}", number);
+    return fmt::format("__builtin_bit_cast(double, {:#x}ULL)", std::bit_cast<std::uint64_t>(number));
 }
 
 // Whether `code` holds initial(name), however it is spaced.
-bool readsInitial(std::string code, std::string_view name)
+bool namesInitial(std::string code, std::string_view name)
 {
     std::erase_if(code, [](unsigned char character) { return std::isspace(character); });
     return code.contains(fmt::format("initial({})", name));
@@ -160,7 +148,7 @@ private:
                 parameters += fmt::format(", {} const *{}", element, name);
                 m_kernel.inputs.push_back({buffer});
             }
-            if (readsInitial(m_userText, name)) {
+            if (namesInitial(m_userText, name)) {
                 parameters += fmt::format(", {} const *kp_initial_{}", element, name);
                 m_kernel.inputs.push_back({buffer, isCheck});
             }
@@ -174,9 +162,8 @@ private:
         std::string declarations;
         for (const Constant &constant : m_scope.constants)
             if (mentions(m_userText, constant.name))
-                declarations +=
-                    fmt::format("#undef {0}\n    [[maybe_unused]] constexpr auto {0} = {1};\n", constant.name,
-                                std::visit([](auto number) { return literalOf(number); }, constant.value));
+                declarations += fmt::format("#undef {0}\n    [[maybe_unused]] constexpr auto {0} = {1};\n",
+                                            constant.name, expressionOf(constant));
         return declarations;
     }
 
@@ -190,6 +177,22 @@ private:
 
 } // namespace
 
+std::string expressionOf(const Value &value)
+{
+    if (const auto *text = value.as<std::string>())
+        return *text;
+    if (const auto *integer = value.as<std::int64_t>())
+        return integerLiteral(*integer);
+    if (const auto *real = value.as<double>())
+        return realLiteral(*real);
+    return value.as<bool>() && *value.as<bool>() ? "true" : "false";
+}
+
+std::string expressionOf(const Constant &constant)
+{
+    return std::visit([](auto number) { return expressionOf(Value{number}); }, constant.value);
+}
+
 bool holdsPointers(const Type &type)
 {
     const Type &element = withoutExtents(type);
@@ -199,7 +202,6 @@ bool holdsPointers(const Type &type)
 Result<Formulas> formulasOf(const Project &project, const Scope &scope)
 {
     Formulas formulas;
-    ExactDeclarations declarations;
     for (std::size_t index = 0; index < project.buffers.size(); ++index) {
         const auto *formula = std::get_if<Formula>(&project.buffers[index].contents);
         if (!formula || !needsKernel(formula->value))
@@ -207,7 +209,7 @@ Result<Formulas> formulasOf(const Project &project, const Scope &scope)
         const PlannedBuffer &buffer = scope.buffers[index];
         // A pointer may lead to any buffer, its own included, since it needs no contents.
         const std::size_t visible = holdsPointers(buffer.type) ? scope.buffers.size() : index;
-        FormulaWriter writer(scope, declarations, fmt::format("kp_fill_{}", index),
+        FormulaWriter writer(scope, formulas.types, fmt::format("kp_fill_{}", index),
                              "The fill of buffer " + buffer.name);
         formulas.fills[index] = KP_TRY(writer.write(formula->value, buffer.type, visible, false));
     }
@@ -216,24 +218,37 @@ Result<Formulas> formulasOf(const Project &project, const Scope &scope)
         if (!formula || !needsKernel(formula->value))
             continue;
         const PlannedBuffer &buffer = scope.buffers[KP_TRY(scope.findBuffer(project.checks[index].buffer))];
-        FormulaWriter writer(scope, declarations, fmt::format("kp_check_{}", index),
+        FormulaWriter writer(scope, formulas.types, fmt::format("kp_check_{}", index),
                              "The formula that checks " + buffer.name);
         formulas.checks[index] = KP_TRY(writer.write(formula->value, buffer.type, scope.buffers.size(), true));
     }
+    return formulas;
+}
 
+std::string Formulas::source() const
+{
     std::string kernels;
-    for (const auto *group : {&formulas.fills, &formulas.checks})
+    for (const auto *group : {&fills, &checks})
         for (const auto &[index, kernel] : *group)
             kernels += kernel.code;
-    if (kernels.empty())
-        return formulas;
+    std::string includes;
     // Formulas may use these types whatever the buffers hold, but each header costs a fifth of a second.
     for (const auto &[word, header] :
          {std::pair{"half", "cuda_fp16.h"}, {"bfloat", "cuda_bf16.h"}, {"fp8", "cuda_fp8.h"}})
         if (kernels.contains(word))
-            formulas.source += fmt::format("#include <{}>\n", header);
-    formulas.source += fmt::format("{}{}{}", declarations.text(), embeddedFile("kernels/formula.cuh"), kernels);
-    return formulas;
+            includes += fmt::format("#include <{}>\n", header);
+    return fmt::format("{}{}{}{}", includes, types.text(), embeddedFile("kernels/formula.cuh"), kernels);
+}
+
+bool needsInitial(const Project &project, const Formulas &formulas, std::size_t buffer)
+{
+    const auto resets = [&](const LoopSpec &loop) {
+        return std::ranges::contains(loop.reset, project.buffers[buffer].name);
+    };
+    return std::ranges::any_of(project.loops, resets) || std::ranges::any_of(formulas.checks, [&](const auto &check) {
+               return std::ranges::any_of(check.second.inputs,
+                                          [&](FormulaInput input) { return input.initial && input.buffer == buffer; });
+           });
 }
 
 Error Formulas::explain(Error error) const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/data/Declaration.h"
 #include "engine/project/Plan.h"
 
 namespace kernelpad {
@@ -21,21 +22,30 @@ struct FormulaKernel {
 
 // A project's fills and checks as one CUDA source. Plain numbers need no kernel and have none.
 struct Formulas {
-    std::string source; // empty when there is no kernel
+    ExactDeclarations types;
     std::map<std::size_t, FormulaKernel> fills; // by buffer
     std::map<std::size_t, FormulaKernel> checks; // by check
 
-    // Rewords an error from compiling `source` so that it names the formula.
+    bool empty() const { return fills.empty() && checks.empty(); }
+    std::string source() const;
+    // Rewords an error from compiling source() so that it names the formula.
     Error explain(Error error) const;
 };
 
 Result<Formulas> formulasOf(const Project &project, const Scope &scope);
+
+// Whether a check or a loop uses the buffer's contents from before the first launch.
+bool needsInitial(const Project &project, const Formulas &formulas, std::size_t buffer);
 
 // The one element that a formula without a kernel stands for.
 Result<ArgumentBytes> constantElement(const Value &formula, const Type &type, const Scope &scope);
 
 // Without the kernel's inputs.
 Launch formulaLaunch(const FormulaKernel &kernel, const PlannedBuffer &buffer, DeviceAddress output);
+
+// As C++: a string as it is, a number as a long long or double literal.
+std::string expressionOf(const Value &value);
+std::string expressionOf(const Constant &constant);
 
 bool holdsPointers(const Type &type);
 

@@ -16,7 +16,7 @@ constexpr std::string_view greeting = "\nKERNELPAD-WORKER ";
 constexpr std::chrono::seconds aliveInterval{2};
 constexpr std::chrono::seconds silenceLimit{30};
 // A worker whose job ignores Cancel for this long, as a compile does, ends itself.
-constexpr std::chrono::seconds cancelGrace{3};
+constexpr std::chrono::seconds cancelGrace{5};
 
 constexpr std::uint64_t maxFrameBytes = std::uint64_t{2} << 30;
 

@@ -2,6 +2,8 @@
 
 #include "engine/base/Fail.h"
 #include "engine/runner/Run.h"
+#include "engine/runner/exporting/Export.h"
+#include "engine/runner/tuning/Precompiler.h"
 #include "engine/runner/worker/Client.h"
 #include "engine/runner/worker/Codec.h"
 #include "engine/runner/worker/FileMirror.h"
@@ -12,6 +14,8 @@
     X(MachineRequest)                                                                                                  \
     X(BuildRequest)                                                                                                    \
     X(RunRequest)                                                                                                      \
+    X(PrecompileRequest)                                                                                               \
+    X(ExportRequest)                                                                                                   \
     X(FetchRequest)                                                                                                    \
     X(MirrorRequest)                                                                                                   \
     X(UploadRequest)

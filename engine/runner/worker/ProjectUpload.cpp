@@ -14,43 +14,6 @@ namespace {
 
 using Path = std::filesystem::path;
 
-// The name in an #include line, with its opening quote or bracket.
-std::string_view includedName(std::string_view line)
-{
-    line = trimmed(withoutByteOrderMark(line));
-    if (!line.starts_with('#') || !(line = trimmed(line.substr(1))).starts_with("include"))
-        return {};
-    line = trimmed(line.substr(std::string_view("include").size()));
-    return line.starts_with('"') || line.starts_with('<') ? line.substr(0, line.find_first_of("\">", 1)) : "";
-}
-
-// Follows #include lines whatever #if they stand under, so that the worker's NVRTC finds all it could ask for.
-std::set<Path> headersOf(const CompileRequest &request)
-{
-    std::set<Path> headers;
-    std::vector<std::pair<Path, std::string>> pending{{request.source.path, request.source.text}};
-    while (!pending.empty()) {
-        const auto [file, text] = std::move(pending.back());
-        pending.pop_back();
-        std::vector<Path> folders{file.parent_path(), Path(request.source.path).parent_path()};
-        folders.insert(folders.end(), request.options.includePaths.begin(), request.options.includePaths.end());
-        for (const std::string_view line : split(text, '\n')) {
-            const std::string_view name = includedName(line);
-            for (const Path &folder : name.empty() ? std::span<Path>() : folders) {
-                const Path header = (folder / name.substr(1)).lexically_normal();
-                if (headers.contains(header))
-                    continue;
-                const auto open = request.source.openFiles.find(header);
-                if (auto contents = readFile(header)) {
-                    headers.insert(header);
-                    pending.emplace_back(header, open == request.source.openFiles.end() ? *contents : open->second);
-                }
-            }
-        }
-    }
-    return headers;
-}
-
 std::vector<DataFile *> dataFilesOf(Project &project)
 {
     std::vector<DataFile *> files;
@@ -125,7 +88,10 @@ Result<std::string> ProjectUpload::keyOf(const std::string &path, const Job &job
 Result<Project> ProjectUpload::send(Project project, Client &client, const std::string &mirror, const Job &job)
 {
     const CompileRequest request = KP_TRY(compileRequestFor(project, ""));
-    std::set<Path> paths = headersOf(request);
+    std::set<Path> paths;
+    for (const auto &[header, text] : includedFiles(request.source, request.options))
+        if (!fileStamp(header).empty())
+            paths.insert(header);
     for (const DataFile *file : dataFilesOf(project))
         paths.insert((Path(project.folder) / file->path).lexically_normal());
 

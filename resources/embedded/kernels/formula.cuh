@@ -16,8 +16,8 @@ template <bool aligned, class T> __device__ void kp_store(char *to, const T &val
         memcpy(to, &value, sizeof value);
 }
 
-__device__ constexpr long long cdiv(long long a, long long b) { return (a + b - 1) / b; }
+__host__ __device__ constexpr long long cdiv(long long a, long long b) { return (a + b - 1) / b; }
 
 // CUDA has no min or max for an int beside a long long, which is what `min(i, 5)` is.
-template <class A, class B> __device__ constexpr auto min(A a, B b) -> decltype(a + b) { return b < a ? b : a; }
-template <class A, class B> __device__ constexpr auto max(A a, B b) -> decltype(a + b) { return a < b ? b : a; }
+template <class A, class B> __host__ __device__ constexpr auto min(A a, B b) -> decltype(a + b) { return b < a ? b : a; }
+template <class A, class B> __host__ __device__ constexpr auto max(A a, B b) -> decltype(a + b) { return a < b ? b : a; }

@@ -1,0 +1,79 @@
+#include "engine/runner/tuning/Precompiler.h"
+
+#include "engine/runner/Workbench.h"
+
+namespace kernelpad {
+namespace {
+
+bool asksTheSame(const CompileRequest &a, const CompileRequest &b)
+{
+    const auto essence = [](const CompileRequest &of) {
+        return std::tie(of.options, of.kernels, of.types, of.declaredStructs, of.source.path, of.source.text);
+    };
+    return essence(a) == essence(b);
+}
+
+} // namespace
+
+void Precompiler::abandon()
+{
+    if (const auto batch = std::exchange(m_batch, nullptr))
+        batch->stop.request_stop();
+}
+
+void Precompiler::start(const Compiler &compiler, std::vector<CompileRequest> requests)
+{
+    abandon();
+    m_batch = std::make_shared<Batch>();
+    for (CompileRequest &request : requests) {
+        request.precompileHeaders = false;
+        if (std::ranges::none_of(m_batch->variants,
+                                 [&](const Variant &other) { return asksTheSame(other.request, request); }))
+            m_batch->variants.push_back({std::move(request)});
+    }
+    const auto work = [compiler, batch = m_batch] {
+        for (std::size_t index; !batch->stop.stop_requested() && (index = batch->next++) < batch->variants.size();)
+            batch->variants[index].promise.set_value(
+                compiler.compile(batch->variants[index].request, {batch->stop.get_token()}));
+    };
+    for (std::size_t thread =
+             std::min<std::size_t>(m_batch->variants.size(), std::max(1U, std::thread::hardware_concurrency()));
+         thread > 0; --thread)
+        std::thread(work).detach();
+}
+
+std::optional<Precompiler::Compiled> Precompiler::take(const CompileRequest &request, const Job &job)
+{
+    for (Variant &variant : m_batch ? std::span(m_batch->variants) : std::span<Variant>()) {
+        if (!asksTheSame(variant.request, request))
+            continue;
+        if (!variant.program.valid())
+            return std::nullopt;
+        while (variant.program.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+            if (const auto going = job.checkStop(); !going) {
+                abandon();
+                return std::unexpected(going.error());
+            }
+        }
+        return variant.program.get();
+    }
+    abandon();
+    return std::nullopt;
+}
+
+Result<std::monostate> serve(const PrecompileRequest &request, Workbench &workbench, const Job &)
+{
+    const DeviceInfo device = KP_TRY(findDevice(request.device));
+    workbench.warmUp(device);
+    std::vector<CompileRequest> requests;
+    Project variant = request.project;
+    for (const std::vector<Constant> &constants : request.variants) {
+        variant.constants = constants;
+        if (auto wanted = compileRequestFor(variant, device.architecture))
+            requests.push_back(*std::move(wanted));
+    }
+    workbench.state<Precompiler>().start(KP_TRY(workbench.compiler()), std::move(requests));
+    return {};
+}
+
+} // namespace kernelpad

@@ -1,0 +1,134 @@
+// ---- Host helpers ----
+
+inline void require(cudaError_t status, const char *action)
+{
+    if (status != cudaSuccess) {
+        std::fprintf(stderr, "Cannot %s: %s\n", action, cudaGetErrorString(status));
+        std::exit(1);
+    }
+}
+
+// Converts to whichever pointer a kernel wants.
+struct Pointer {
+    char *address;
+    long long stride;
+
+    template <class T> operator T *() const { return reinterpret_cast<T *>(address); }
+    Pointer operator+(long long elements) const { return {address + elements * stride, stride}; }
+    Pointer operator-(long long elements) const { return *this + -elements; }
+};
+
+template <class T> struct Buffer : Pointer {
+    std::vector<long long> shape;
+    long long count = 1;
+
+    explicit Buffer(std::vector<long long> sizes, void *variable = nullptr) : Pointer{static_cast<char *>(variable), sizeof(T)}, shape(sizes)
+    {
+        for (const long long size : shape)
+            count *= size;
+        if (!variable) {
+            require(cudaMalloc(&address, bytes() + 1), "allocate a buffer");
+            require(cudaMemset(address, 0, bytes()), "clear a buffer");
+        }
+    }
+
+    size_t bytes() const { return count * sizeof(T); }
+    void copyFrom(const void *from) const { require(cudaMemcpy(address, from, bytes(), cudaMemcpyDefault), "fill a buffer"); }
+
+    Buffer clone() const
+    {
+        Buffer copy(shape);
+        copy.copyFrom(address);
+        return copy;
+    }
+
+    std::vector<char> download() const
+    {
+        std::vector<char> host(bytes());
+        require(cudaMemcpy(host.data(), address, bytes(), cudaMemcpyDeviceToHost), "read a buffer");
+        return host;
+    }
+
+    T operator[](long long index) const
+    {
+        T element;
+        require(cudaMemcpy(&element, address + index * stride, sizeof element, cudaMemcpyDeviceToHost), "read an element");
+        return element;
+    }
+
+    void repeat(const void *element) const
+    {
+        std::vector<char> host(bytes());
+        for (size_t at = 0; at < host.size(); at += sizeof(T))
+            std::memcpy(&host[at], element, sizeof(T));
+        copyFrom(host.data());
+    }
+
+    void point(size_t offset, const char *target) const
+    {
+        require(cudaMemcpy(address + offset, &target, sizeof target, cudaMemcpyHostToDevice), "set a pointer");
+    }
+
+    template <class... Parameters, class... Inputs> void compute(void (*formula)(Parameters...), const Inputs &...inputs) const
+    {
+        const long long rows = shape.size() < 2 ? 1 : shape[shape.size() - 2];
+        if (count > 0)
+            formula<<<(count + 255) / 256, 256>>>(address, count, rows, shape.back(), inputs...);
+        require(cudaDeviceSynchronize(), "run a formula");
+    }
+};
+
+// A struct argument is a function that sets its fields.
+template <class Parameter, class Given> Parameter convert(const Given &given)
+{
+    if constexpr (std::is_invocable_v<Given, Parameter &> && std::is_class_v<Parameter>) {
+        alignas(Parameter) char zeros[sizeof(Parameter)] = {};
+        given(reinterpret_cast<Parameter &>(zeros));
+        return reinterpret_cast<Parameter &>(zeros);
+    } else {
+        return (Parameter)given;
+    }
+}
+
+template <class Field, class Given> void set(Field &field, const Given &given)
+{
+    const_cast<std::remove_const_t<Field> &>(field) = (std::remove_const_t<Field>)given;
+}
+
+template <class... Parameters, class... Given>
+void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t sharedBytes, const Given &...given)
+{
+    const void *entry = reinterpret_cast<const void *>(kernel);
+    if (sharedBytes > 0)
+        require(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, sharedBytes), "reserve shared memory");
+    [&](Parameters... arguments) {
+        void *addresses[] = {(void *)&arguments..., nullptr};
+        require(cudaLaunchKernel(entry, grid, block, addresses, sharedBytes), "launch a kernel");
+    }(convert<Parameters>(given)...);
+    require(cudaDeviceSynchronize(), "finish a kernel");
+}
+
+struct Tolerance {
+    double relative, absolute;
+
+    template <class T> bool operator()(T got, T want) const
+    {
+        if constexpr (std::is_pointer_v<T>) {
+            return got == want;
+        } else {
+            using Wide = std::conditional_t<std::is_class_v<T>, float, long double>; // a class is a half or smaller
+            const long double a = (Wide)got, b = (Wide)want;
+            return a == b || (a != a && b != b) || (std::isfinite(b) && fabsl(a - b) <= absolute + relative * fabsl(b));
+        }
+    }
+};
+
+template <class T, class Same> bool check(const char *name, const Buffer<T> &got, const Buffer<T> &want, Same same)
+{
+    const std::vector<char> a = got.download(), b = want.download();
+    long long mismatches = 0;
+    for (size_t at = 0; at < a.size(); at += sizeof(T))
+        mismatches += !same(reinterpret_cast<const T &>(a[at]), reinterpret_cast<const T &>(b[at]));
+    std::printf("check %s: %s (%lld of %lld elements differ)\n", name, mismatches ? "FAILED" : "passed", mismatches, got.count);
+    return mismatches == 0;
+}
