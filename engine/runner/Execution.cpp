@@ -28,7 +28,7 @@ public:
     Sequence(Execution &execution, RunResult &result, const LaunchControl &control, const Job &job)
         : m_execution(execution)
         , m_project(execution.m_prepared.project)
-        , m_scope(execution.m_prepared.scope)
+        , m_scope(execution.buffers().scope())
         , m_result(result)
         , m_control(control)
         , m_job(job)
@@ -188,7 +188,7 @@ Result<Execution> Execution::create(Station &station, const Prepared &prepared, 
 
 Result<PlannedLaunch> Execution::plan(RunPoint point) const
 {
-    return planLaunch(m_prepared.project.launches[point.launch], m_prepared.scope, *m_prepared.program,
+    return planLaunch(m_prepared.project.launches[point.launch], m_buffers->scope(), *m_prepared.program,
                       m_buffers->addresses(), static_cast<std::int64_t>(point.pass));
 }
 

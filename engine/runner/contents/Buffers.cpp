@@ -61,6 +61,7 @@ Deadline deadlineAfter(std::optional<double> seconds)
 Buffers::Buffers(Station &station, const Prepared &prepared, const BufferOptions &options)
     : m_station(station)
     , m_prepared(prepared)
+    , m_scope(prepared.scope)
     , m_options(options)
     , m_filling(prepared.scope.buffers.size(), Filling::Waiting)
     , m_initial(prepared.scope.buffers.size())
@@ -236,10 +237,10 @@ Result<> Buffers::evaluate(const Formula &formula, const FormulaKernel *kernel, 
     Launch launch = formulaLaunch(*kernel, plan, to);
     std::vector<std::unique_ptr<Allocation>> restored;
     for (const FormulaInput &input : kernel->inputs) {
-        const auto &[name, type, shape] = planned(input.buffer);
+        const auto &[name, type, shape] = atFirst(input.buffer);
         if (input.initial) {
             restored.push_back(KP_TRY(
-                device.allocate(planned(input.buffer).bytes(), {fmt::format("initial({})", name), type, shape})));
+                device.allocate(atFirst(input.buffer).bytes(), {fmt::format("initial({})", name), type, shape})));
             KP_TRY(restore(input.buffer, restored.back()->address()));
         } else if (input.buffer < buffer) {
             KP_TRY(fill(input.buffer, job));
@@ -282,7 +283,7 @@ Result<> Buffers::restore(std::size_t buffer, DeviceAddress to)
 {
     Device &device = m_station.device();
     const InitialContents *initial = m_initial[buffer].get();
-    const std::uint64_t bytes = planned(buffer).bytes();
+    const std::uint64_t bytes = atFirst(buffer).bytes();
     if (bytes == 0)
         return {};
     if (initial && initial->onDevice)
@@ -292,24 +293,39 @@ Result<> Buffers::restore(std::size_t buffer, DeviceAddress to)
     return m_options.markUnwritten ? device.fillBytes(to, unwrittenByte, bytes) : Result<>();
 }
 
+void Buffers::swap(std::size_t first, std::size_t second)
+{
+    std::swap(m_addresses[first], m_addresses[second]);
+    std::swap(m_scope.buffers[first].shape, m_scope.buffers[second].shape);
+}
+
 Result<> Buffers::reset(std::size_t buffer)
 {
+    if (planned(buffer).bytes() != atFirst(buffer).bytes())
+        return fail("Buffer {} cannot be reset while it is swapped with a buffer of another size.",
+                    planned(buffer).name);
     return restore(buffer, m_addresses[buffer]);
 }
 
 Result<> Buffers::resetAll()
 {
     m_addresses = m_homes;
+    m_scope = m_prepared.scope;
     for (std::size_t buffer = 0; buffer < m_addresses.size(); ++buffer)
         KP_TRY(reset(buffer));
     return {};
+}
+
+InitialContents *Buffers::comparableInitial(std::size_t buffer) const
+{
+    return planned(buffer).shape == atFirst(buffer).shape ? m_initial[buffer].get() : nullptr;
 }
 
 Result<HostArray> Buffers::read(std::size_t buffer, const Job &job)
 {
     constexpr std::uint64_t leastWorthComparingOnGpu = std::uint64_t{16} << 20;
     const PlannedBuffer &plan = planned(buffer);
-    const InitialContents *initial = m_initial[buffer].get();
+    const InitialContents *initial = comparableInitial(buffer);
     const bool comparesOnGpu = initial && initial->onDevice && plan.bytes() >= leastWorthComparingOnGpu
         && !m_prepared.project.buffers[buffer].symbol;
     if (comparesOnGpu && KP_TRY(m_station.equalOnGpu(range(buffer), initial->onDevice->address(), job)))
@@ -323,7 +339,7 @@ Result<HostArray> Buffers::read(std::size_t buffer, const Job &job)
 
 Result<std::optional<HostArray>> Buffers::readInitial(std::size_t buffer)
 {
-    InitialContents *initial = m_initial[buffer].get();
+    InitialContents *initial = comparableInitial(buffer);
     if (initial && initial->onDevice && !initial->onHost)
         initial->onHost = KP_TRY(m_station.download({initial->onDevice->address(), planned(buffer).bytes()}));
     if (!initial || !initial->onHost)

@@ -22,11 +22,12 @@ public:
                                                    const BufferOptions &options, const Job &job);
 
     // By name, so they follow swaps.
+    const Scope &scope() const { return m_scope; }
     BufferAddresses addresses() const { return m_addresses; }
     DeviceRange range(std::size_t buffer) const { return {m_addresses[buffer], planned(buffer).bytes()}; }
     const std::vector<Diagnostic> &warnings() const { return m_warnings; }
 
-    void swap(std::size_t first, std::size_t second) { std::swap(m_addresses[first], m_addresses[second]); }
+    void swap(std::size_t first, std::size_t second);
     Result<> reset(std::size_t buffer);
     // Undoes swaps too.
     Result<> resetAll();
@@ -41,8 +42,11 @@ public:
 private:
     Buffers(Station &station, const Prepared &prepared, const BufferOptions &options);
 
-    const PlannedBuffer &planned(std::size_t buffer) const { return m_prepared.scope.buffers[buffer]; }
+    const PlannedBuffer &planned(std::size_t buffer) const { return m_scope.buffers[buffer]; }
+    const PlannedBuffer &atFirst(std::size_t buffer) const { return m_prepared.scope.buffers[buffer]; }
     std::string keyOf(std::size_t buffer) const;
+
+    InitialContents *comparableInitial(std::size_t buffer) const;
 
     Result<> place(std::size_t buffer, Module &module);
     Result<> fill(std::size_t buffer, const Job &job);
@@ -57,6 +61,7 @@ private:
 
     Station &m_station;
     const Prepared &m_prepared;
+    Scope m_scope;
     BufferOptions m_options;
     Formulas m_formulas;
     std::shared_ptr<Module> m_formulaModule;

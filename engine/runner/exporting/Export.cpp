@@ -244,7 +244,7 @@ private:
         line("kp::launch(kp_kernel_{}, dim3({}), dim3({}), {}{});", index, fmt::join(spec.grid, ", "),
              fmt::join(spec.block, ", "), spec.sharedBytes, arguments);
         for (std::size_t name = 0; name + 1 < spec.swap.size(); name += 2)
-            line("std::swap({}.address, {}.address);", spec.swap[name], spec.swap[name + 1]);
+            line("std::swap({}, {});", spec.swap[name], spec.swap[name + 1]);
         close();
         return {};
     }

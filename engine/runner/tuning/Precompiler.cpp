@@ -61,7 +61,7 @@ std::optional<Precompiler::Compiled> Precompiler::take(const CompileRequest &req
     return std::nullopt;
 }
 
-Result<std::monostate> serve(const PrecompileRequest &request, Workbench &workbench, const Job &)
+Result<PrecompileRequest::Reply> serve(const PrecompileRequest &request, Workbench &workbench, const Job &)
 {
     const DeviceInfo device = KP_TRY(findDevice(request.device));
     workbench.warmUp(device);

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <future>
 #include <thread>
-#include <variant>
 
 namespace kernelpad {
 
@@ -41,12 +40,12 @@ private:
 
 // Replaces the variants of the request before.
 struct PrecompileRequest {
-    using Reply = std::monostate;
+    struct Reply {};
     Project project;
     DeviceChoice device;
     std::vector<std::vector<Constant>> variants; // each is all of the project's constants
 };
 
-Result<std::monostate> serve(const PrecompileRequest &request, Workbench &workbench, const Job &job);
+Result<PrecompileRequest::Reply> serve(const PrecompileRequest &request, Workbench &workbench, const Job &job);
 
 } // namespace kernelpad

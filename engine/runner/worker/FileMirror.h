@@ -3,7 +3,6 @@
 #include "engine/base/Job.h"
 
 #include <filesystem>
-#include <variant>
 #include <vector>
 
 namespace kernelpad {
@@ -28,7 +27,7 @@ struct MirrorRequest {
 
 // The parts of a file come in order.
 struct UploadRequest {
-    using Reply = std::monostate;
+    struct Reply {};
     std::string key;
     std::vector<std::byte> bytes;
     bool first = true;
