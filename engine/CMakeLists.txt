@@ -26,7 +26,7 @@ target_compile_options(engine_hot_headers PRIVATE -O2 ${KERNELPAD_HOT_OPTIONS})
 add_library(kernelpad_engine SHARED)
 set_target_properties(kernelpad_engine PROPERTIES OUTPUT_NAME kernelpad EXPORT_NAME Engine SOVERSION 0)
 target_compile_features(kernelpad_engine PUBLIC cxx_std_23)
-target_link_options(kernelpad_engine PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)
+target_link_options(kernelpad_engine PRIVATE LINKER:-Bsymbolic-functions)
 target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOURCE_DIR}" FILES
     base/Error.h base/Job.h
     compiler/Compiler.h compiler/Diagnostic.h compiler/Program.h
