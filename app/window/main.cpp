@@ -1,13 +1,32 @@
+#include "engine/base/Installation.h"
+#include "ui/common/Strings.h"
 #include "ui/session/Workspace.h"
 #include "ui/window/MainWindow.h"
+#include "ui/window/frame/FileCommands.h"
 
 #include <QApplication>
+#include <QCommandLineParser>
 
 int main(int argc, char **argv)
 {
+    using namespace kernelpad;
+
     const QApplication application(argc, argv);
-    kernelpad::ui::Workspace workspace;
-    kernelpad::ui::MainWindow window(workspace);
+    QApplication::setOrganizationName("kernelpad");
+    QApplication::setApplicationName("kernelpad");
+    QApplication::setDesktopFileName("kernelpad");
+    QApplication::setApplicationVersion(ui::toQt(version()));
+
+    QCommandLineParser arguments;
+    arguments.setApplicationDescription("A playground for CUDA kernels. kernelpad-cli does the same with no window.");
+    arguments.addHelpOption();
+    arguments.addVersionOption();
+    arguments.addPositionalArgument("file", "A .kpad project, or a .cu, .ptx or .cubin file.", "[FILE]");
+    arguments.process(application);
+
+    ui::Workspace workspace;
+    ui::MainWindow window(workspace);
+    window.files().start(arguments.positionalArguments().value(0).toStdString());
     window.show();
     return QApplication::exec();
 }

@@ -101,6 +101,8 @@ struct LaunchSpec {
     // What was proposed and not yet edited: "kernel", "grid", "block", "shared_bytes", or a parameter's name.
     std::vector<std::string> guessed;
     Value::Table unknown;
+    // The names that the arguments were written for, so that they can follow a changing signature. Not saved.
+    std::vector<std::string> parameters;
 
     bool operator==(const LaunchSpec &) const = default;
 };

@@ -33,6 +33,7 @@ struct Window {
 
     Window()
     {
+        window.resize(1366, 720);
         window.show();
         window.activateWindow();
         waitUntil([this] { return window.isActiveWindow(); });

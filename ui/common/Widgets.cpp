@@ -1,11 +1,16 @@
 #include "ui/common/Widgets.h"
 
+#include "ui/common/Icons.h"
 #include "ui/common/Strings.h"
 
 #include <QAbstractItemView>
 #include <QApplication>
 #include <QBoxLayout>
+#include <QComboBox>
 #include <QKeyEvent>
+#include <QScrollArea>
+#include <QToolButton>
+#include <ranges>
 
 namespace kernelpad::ui {
 namespace {
@@ -23,6 +28,17 @@ public:
     }
 };
 
+void collectFocusable(const QLayout &layout, QWidgetList &widgets)
+{
+    for (int index = 0; index < layout.count(); ++index) {
+        QLayoutItem *item = layout.itemAt(index);
+        if (item->widget() && item->widget()->focusPolicy() & Qt::TabFocus)
+            widgets << item->widget();
+        else if (const QLayout *inner = item->widget() ? item->widget()->layout() : item->layout())
+            collectFocusable(*inner, widgets);
+    }
+}
+
 } // namespace
 
 void describeControl(QWidget *control, const QString &objectName, const QString &accessibleName, const QString &toolTip)
@@ -30,6 +46,66 @@ void describeControl(QWidget *control, const QString &objectName, const QString 
     control->setObjectName(objectName);
     control->setAccessibleName(accessibleName);
     control->setToolTip(plainToolTip(toolTip));
+}
+
+QToolButton *iconButton(const QString &objectName, std::string_view iconName, const QString &accessibleName,
+                        const QString &toolTip)
+{
+    auto *button = new QToolButton;
+    describeControl(button, objectName, accessibleName, toolTip);
+    button->setIcon(icon(iconName));
+    button->setAutoRaise(true);
+    return button;
+}
+
+QWidget *sideBySide(std::initializer_list<QWidget *> widgets)
+{
+    auto *row = new QWidget;
+    auto *layout = new QHBoxLayout(row);
+    layout->setContentsMargins({});
+    for (QWidget *widget : widgets)
+        layout->addWidget(widget, widget->sizePolicy().expandingDirections().testFlag(Qt::Horizontal));
+    layout->addStretch(0);
+    return row;
+}
+
+QScrollArea *scrolling(QWidget *form)
+{
+    auto *area = new QScrollArea;
+    area->setFrameShape(QFrame::NoFrame);
+    area->setFocusPolicy(Qt::NoFocus);
+    area->setWidgetResizable(true);
+    area->setWidget(form);
+    return area;
+}
+
+void setChoices(QComboBox *box, QStringList choices, const QString &current)
+{
+    if (!choices.contains(current) && !current.isEmpty())
+        choices << current;
+    QStringList listed;
+    for (int index = 0; index < box->count(); ++index)
+        listed << box->itemText(index);
+    if (listed != choices) {
+        box->clear();
+        box->addItems(choices);
+    }
+    box->setCurrentIndex(static_cast<int>(choices.indexOf(current)));
+}
+
+void chainFocusInLayoutOrder(QWidget *form)
+{
+    QWidgetList widgets;
+    collectFocusable(*form->layout(), widgets);
+    for (const auto [before, after] : std::views::pairwise(widgets))
+        QWidget::setTabOrder(before, after);
+}
+
+void commitOpenCell()
+{
+    for (QWidget *widget = QApplication::focusWidget(); widget; widget = widget->parentWidget())
+        if (qobject_cast<QAbstractItemView *>(widget))
+            return widget->setFocus();
 }
 
 void leaveUndoToWindow(QWidget *editor)

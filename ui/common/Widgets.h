@@ -5,12 +5,34 @@
 #include <QLabel>
 
 class QAbstractItemView;
+class QComboBox;
+class QScrollArea;
+class QToolButton;
 
 namespace kernelpad::ui {
 
 // Gives a control its object name, accessible name and tooltip.
 void describeControl(QWidget *control, const QString &objectName, const QString &accessibleName,
                      const QString &toolTip);
+
+// A flat button that shows only an icon.
+QToolButton *iconButton(const QString &objectName, std::string_view iconName, const QString &accessibleName,
+                        const QString &toolTip);
+
+// Widgets side by side; those that can grow share the width.
+QWidget *sideBySide(std::initializer_list<QWidget *> widgets);
+
+// A frameless area that scrolls a form when the panel is too small for it.
+QScrollArea *scrolling(QWidget *form);
+
+// Shows `current`, also when it is not among the choices. An open list is disturbed only when they differ.
+void setChoices(QComboBox *box, QStringList choices, const QString &current);
+
+// Makes Tab visit a form from top to bottom, after rows were added in its middle.
+void chainFocusInLayoutOrder(QWidget *form);
+
+// Finishes the cell that is being typed in, if any, so that a run or a save sees it.
+void commitOpenCell();
 
 // Lets the Undo and Redo keys through to the window, for a text widget whose edits are in the Document's history.
 void leaveUndoToWindow(QWidget *editor);

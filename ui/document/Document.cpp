@@ -126,6 +126,7 @@ void Document::reset(Project project)
     emit aboutToReset();
     m_history.clear();
     m_relocations.clear();
+    m_tableEdits = false;
     m_files.resize(1);
     const std::string code = std::exchange(project.code, {});
     project.openFiles.clear();
@@ -140,8 +141,31 @@ void Document::reset(Project project)
 
 void Document::edit(const QString &description, const Change &change, const QString &mergeKey)
 {
-    if (Tables tables = changedTables(change))
+    if (Tables tables = changedTables(change)) {
+        m_tableEdits = true;
         m_history.push(new Step(*this, description, std::move(tables), mergeKey));
+    }
+}
+
+void Document::replace(const QString &description, const Project &state)
+{
+    if (state == project())
+        return;
+    m_history.beginMacro(description);
+    edit(description, [&](Project &tables) { tables = state; });
+    if (!mainSource().isBinary())
+        mainSource().replaceText(state.code);
+    for (const auto &[path, text] : state.openFiles)
+        if (const auto header = openFile(path))
+            (*header)->replaceText(text);
+    m_history.endMacro();
+}
+
+void Document::replaceBinary(const std::string &bytes)
+{
+    m_binary = bytes;
+    mainSource().load(std::filesystem::path(mainSource().path()), bytes);
+    announce();
 }
 
 void Document::amend(const Change &change)
@@ -163,7 +187,7 @@ SourceFile *Document::findFile(const std::string &path) const
         if (file->path() == wanted)
             return file.get();
     SourceFile *main = m_files.front().get();
-    const bool namesInlineCode = wanted.extension() == ".kpad" || wanted.filename() == "kernel.cu";
+    const bool namesInlineCode = wanted.filename() == "kernel.cu";
     return path.empty() || (main->path().empty() && namesInlineCode) ? main : nullptr;
 }
 

@@ -21,10 +21,16 @@ public:
     const Project &project() const;
     // Starts afresh, with no history.
     void reset(Project project);
+    // Whether a table was edited since then, other than by amend().
+    bool hasTableEdits() const { return m_tableEdits; }
 
     // One undoable step; a change that changes nothing is dropped. Consecutive edits with the same non-empty
     // `mergeKey` are one step. `code` and `openFiles` are empty here: text is changed through its SourceFile.
     void edit(const QString &description, const Change &change, const QString &mergeKey = {});
+    // Takes over another state of this project, its source's text too, as one step.
+    void replace(const QString &description, const Project &state);
+    // For a cubin that was built again; outside the history.
+    void replaceBinary(const std::string &bytes);
     // A consequence of the latest step, such as a proposal for a new signature, and undone with it.
     void amend(const Change &change);
     // For a project saved elsewhere: applies to every state in the history, and is no step itself.
@@ -65,6 +71,7 @@ private:
     std::vector<std::unique_ptr<SourceFile>> m_files;
     mutable std::optional<Project> m_project; // put together on demand, so that a keystroke costs little
     std::vector<Change> m_relocations;
+    bool m_tableEdits = false;
     QUndoStack m_history;
 };
 

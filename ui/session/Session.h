@@ -4,6 +4,7 @@
 #include "engine/runner/Worker.h"
 #include "ui/common/LatestJob.h"
 
+#include <QPointer>
 #include <QTimer>
 
 namespace kernelpad::ui {
@@ -19,7 +20,9 @@ public:
 
     // Empty until a worker has answered.
     const MachineInfo &machine() const { return m_machine; }
+    const std::optional<Error> &machineError() const { return m_machineError; } // why none did
     const DeviceInfo *device() const; // null until then
+    std::string architecture() const; // the device's, or the CPU device's until it is known
     void chooseDevice(DeviceChoice choice);
     // Runs through a command such as "ssh gpubox kernelpad-cli worker"; empty is this computer.
     const std::string &remoteCommand() const { return m_remoteCommand; }
@@ -35,8 +38,10 @@ public:
     bool isCompiling() const;
 
     // The tables' names and sizes, against workingProgram(). With a projectError(), as much as could be worked out.
-    const Scope &scope() const { return m_scope; }
-    const std::optional<Error> &projectError() const { return m_projectError; }
+    const Scope &scope() const { return m_examination.scope; }
+    const Examination &examination() const { return m_examination; }
+    const std::optional<Error> &projectError() const { return m_projectError; } // the first of its problems
+    QString problemAt(ProjectPart part, std::size_t index) const; // empty when there is none
     // About the project file, such as unknown keys.
     const std::vector<Diagnostic> &projectWarnings() const { return m_projectWarnings; }
     void setProjectWarnings(std::vector<Diagnostic> warnings);
@@ -55,6 +60,11 @@ public:
     // For a project just opened: runs it if that starts nothing on a GPU.
     void runIfHarmless();
     void stop();
+    // After a file that the source may include has changed on disk.
+    void recompile();
+    // stop() is offered while the session is busy, or any job that a panel has named here.
+    void offerToStop(LatestJob &job);
+    bool canStop() const;
     bool isLive() const { return m_live; }
     void setLive(bool live);
 
@@ -64,41 +74,53 @@ signals:
     void programChanged(const std::shared_ptr<const kernelpad::Program> &program);
     void scopeChanged(); // after every change of the tables or the program; also for projectError() and warnings
     void resultChanged(const std::shared_ptr<const kernelpad::RunResult> &result);
-    void stateChanged(); // isCompiling(), isRunning(), isResultStale() or isLive()
+    void stateChanged(); // isCompiling(), isRunning(), canStop(), isResultStale() or isLive()
     void progressed(const kernelpad::Progress &progress);
+    void runEnded(); // one that the person asked for, also when the source did not compile; not after stop()
     void stopped(); // by stop(); panels with long work of their own end it too
 
 private:
-    enum class Wish : std::uint8_t { None, RunIfHarmless, Run };
+    enum class Wish : std::uint8_t { None, RunIfHarmless, RunLive, Run };
 
     void findDevices();
+    void takeMachine(Result<MachineInfo> machine);
     void forget();
     void documentChanged();
     void advance();
     void compile(CompileRequest request);
+    void abortCompiles();
     void takeProgram(Result<std::shared_ptr<const Program>> program);
+    bool propose();
+    void grantWish();
     void refreshScope();
-    void startRun();
+    void startRun(bool asked);
+    void judgeStaleness();
 
     Document &m_document;
     std::string m_remoteCommand;
     MachineInfo m_machine;
+    std::optional<Error> m_machineError;
     RunOptions m_runOptions;
     bool m_live = false;
     bool m_trusted = false; // the person has run this project
     Wish m_wish = Wish::None; // what to do once the program is up to date
 
     std::optional<CompileRequest> m_request; // the one that m_program answers, or will
+    bool m_recheck = false; // compile an unchanged request too, since a header may have changed on disk
+    bool m_proposing = false;
     std::shared_ptr<const Program> m_program;
     std::shared_ptr<const Program> m_workingProgram;
     std::optional<Error> m_compileError;
-    Scope m_scope;
+    Examination m_examination;
     std::optional<Error> m_projectError;
     std::vector<Diagnostic> m_projectWarnings;
     std::shared_ptr<const RunResult> m_result;
     std::shared_ptr<const Project> m_resultProject;
+    std::optional<RunOptions> m_resultOptions; // absent when it came from another machine
     bool m_resultStale = false;
 
+    std::vector<std::stop_source> m_compiles; // those that may still be in the worker, the newest last
+    QList<QPointer<LatestJob>> m_otherJobs;
     QTimer m_pause;
     std::shared_ptr<Worker> m_compileWorker;
     std::shared_ptr<Worker> m_runWorker;

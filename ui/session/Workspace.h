@@ -2,6 +2,7 @@
 
 #include "ui/common/Notices.h"
 #include "ui/document/Document.h"
+#include "ui/document/ProjectStore.h"
 #include "ui/editor/LineDecorations.h"
 #include "ui/session/Selection.h"
 #include "ui/session/Session.h"
@@ -13,9 +14,12 @@ struct Workspace {
     Theme theme;
     Notices notices;
     Document document;
+    ProjectStore store{document, notices};
     Session session{document};
     Selection selection;
     LineDecorations decorations;
+
+    Workspace();
 };
 
 } // namespace kernelpad::ui

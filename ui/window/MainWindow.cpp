@@ -1,52 +1,158 @@
 #include "ui/window/MainWindow.h"
 
+#include "engine/base/Installation.h"
+#include "engine/base/Text.h"
+#include "ui/buffers/FileImporter.h"
+#include "ui/common/FileDrops.h"
+#include "ui/common/Icons.h"
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
 #include "ui/session/Workspace.h"
 #include "ui/window/Panels.h"
+#include "ui/window/frame/Docks.h"
+#include "ui/window/frame/FileCommands.h"
+#include "ui/window/frame/NoticeBar.h"
+#include "ui/window/frame/RunControls.h"
+#include "ui/window/frame/StatusLine.h"
+#include "ui/window/frame/ViewCommands.h"
 
-#include <QDockWidget>
+#include <QBoxLayout>
+#include <QCloseEvent>
 #include <QMenuBar>
+#include <QMessageBox>
+#include <QScreen>
+#include <QSettings>
+#include <QToolBar>
 
 namespace kernelpad::ui {
 
 MainWindow::MainWindow(Workspace &workspace)
     : m_workspace(workspace)
+    , m_toolBar(addToolBar(tr("Tool bar")))
+    , m_files(new FileCommands(workspace, this))
+    , m_importer(new FileImporter(workspace, this))
+    , m_docks(new Docks(*this))
 {
+    setWindowIcon(icon("kernelpad"));
     for (const auto &[which, title] : {std::pair{Menu::File, tr("&File")},
                                        {Menu::Edit, tr("&Edit")},
                                        {Menu::View, tr("&View")},
                                        {Menu::Run, tr("&Run")},
                                        {Menu::Help, tr("&Help")}})
         m_menus[which] = menuBar()->addMenu(title);
-    QAction *undo = workspace.document.history().createUndoAction(this);
-    QAction *redo = workspace.document.history().createRedoAction(this);
-    undo->setShortcuts(QKeySequence::Undo);
-    redo->setShortcuts(QKeySequence::Redo);
-    menu(Menu::Edit)->addActions({undo, redo});
-    menu(Menu::Run)->addAction(tr("&Run"), Qt::CTRL | Qt::Key_Return, &workspace.session, &Session::run);
-    setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+    m_toolBar->setObjectName("toolBar");
+    m_toolBar->setMovable(false);
+    m_toolBar->toggleViewAction()->setVisible(false);
+
+    m_files->addTo(*menu(Menu::File), *m_toolBar);
+    addEditCommands();
+    new RunControls(workspace, *menu(Menu::Run), *m_toolBar);
+    m_docks->addTo(*menu(Menu::View));
+    addViewCommands(*this, workspace.theme, *menu(Menu::View));
+    setStatusBar(new StatusLine(workspace));
     addPanels(*this, workspace);
-    resize(1366, 700);
+    m_files->addQuitTo(*menu(Menu::File));
+    addHelpCommands();
+    putNoticesAboveEditor();
+
+    acceptFileDrops(this, [this](const std::filesystem::path &file, QPoint) { takeDroppedFile(file); });
+    connect(m_importer, &FileImporter::pictureImported, this, [this] { showPanel("results"); });
+    connect(&workspace.session, &Session::runEnded, this, [this] {
+        if (const auto &program = m_workspace.session.program(); !program || !program->compiled)
+            showPanel("problems");
+    });
+    connect(&workspace.store, &ProjectStore::fileChanged, this, &MainWindow::refreshTitle);
+    connect(&workspace.session, &Session::scopeChanged, this, &MainWindow::refreshTitle);
+    connect(&workspace.document.history(), &QUndoStack::cleanChanged, this, &MainWindow::refreshTitle);
+    refreshTitle();
+    if (!restoreGeometry(QSettings().value("window/geometry").toByteArray()))
+        resize(QSize(1500, 900).boundedTo(screen()->availableSize() - QSize(0, 30)));
+}
+
+// The panels go first, while the menus and docks that their signals reach are still whole.
+MainWindow::~MainWindow()
+{
+    m_workspace.document.history().disconnect(this);
+    delete m_docks;
 }
 
 void MainWindow::addPanel(Area area, const QString &name, const QString &title, QWidget *panel)
 {
-    auto *dock = new QDockWidget(title, this);
-    dock->setObjectName(name + "Dock");
-    dock->setWidget(panel);
-    connect(panel, &QWidget::windowTitleChanged, dock, &QWidget::setWindowTitle);
-    addDockWidget(area == Area::Messages ? Qt::BottomDockWidgetArea : Qt::RightDockWidgetArea, dock);
-    if (const auto [first, isNew] = m_firstDocks.emplace(area, dock); !isNew)
-        tabifyDockWidget(first->second, dock);
-    menu(Menu::View)->addAction(dock->toggleViewAction());
+    m_docks->add(area, name, title, panel);
 }
 
 void MainWindow::showPanel(const QString &name)
 {
-    if (auto *dock = findChild<QDockWidget *>(name + "Dock")) {
-        dock->show();
-        dock->raise();
-    }
+    m_docks->reveal(name);
+}
+
+void MainWindow::closeEvent(QCloseEvent *event)
+{
+    event->setAccepted(m_files->mayClose());
+    if (!event->isAccepted())
+        return;
+    QSettings().setValue("window/geometry", saveGeometry());
+    m_docks->remember();
+    m_workspace.session.stop();
+}
+
+void MainWindow::showEvent(QShowEvent *event)
+{
+    QMainWindow::showEvent(event);
+    m_docks->arrangeOnce();
+}
+
+void MainWindow::addEditCommands()
+{
+    QUndoStack &history = m_workspace.document.history();
+    QAction *undo = history.createUndoAction(this, tr("&Undo"));
+    QAction *redo = history.createRedoAction(this, tr("&Redo"));
+    undo->setObjectName("undo");
+    undo->setIcon(icon("undo"));
+    undo->setShortcuts(QKeySequence::Undo);
+    redo->setObjectName("redo");
+    redo->setIcon(icon("redo"));
+    redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+    menu(Menu::Edit)->addActions({undo, redo});
+    m_toolBar->addSeparator();
+    m_toolBar->addActions({undo, redo});
+}
+
+void MainWindow::addHelpCommands()
+{
+    menu(Menu::Help)->addAction(tr("&About Kernelpad"), this, [this] {
+        QMessageBox::about(
+            this, tr("About Kernelpad"),
+            tr("Kernelpad %1\n\nA playground for CUDA kernels, with a GPU or without one.").arg(toQt(version())));
+    });
+}
+
+void MainWindow::putNoticesAboveEditor()
+{
+    QWidget *editor = takeCentralWidget();
+    auto *centre = new QWidget;
+    auto *layout = new QVBoxLayout(centre);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(new NoticeBar(m_workspace.notices));
+    layout->addWidget(editor, 1);
+    centre->setFocusProxy(editor);
+    setCentralWidget(centre);
+    editor->setFocus();
+}
+
+void MainWindow::takeDroppedFile(const std::filesystem::path &file)
+{
+    if (FileCommands::canOpen(file))
+        m_files->open(file);
+    else
+        m_importer->import(file);
+}
+
+void MainWindow::refreshTitle()
+{
+    setWindowTitle(m_workspace.store.title().replace("[*]", "[*][*]") + "[*] — Kernelpad");
+    setWindowModified(m_workspace.document.isModified());
 }
 
 } // namespace kernelpad::ui

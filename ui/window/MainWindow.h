@@ -1,11 +1,15 @@
 #pragma once
 
 #include <QMainWindow>
+#include <filesystem>
 #include <map>
 
 namespace kernelpad::ui {
 
 struct Workspace;
+class Docks;
+class FileCommands;
+class FileImporter;
 
 // The frame: menus, tool bar and docks. Panels.cpp says what goes in it.
 class MainWindow : public QMainWindow {
@@ -16,6 +20,7 @@ public:
     enum class Menu : std::uint8_t { File, Edit, View, Run, Help };
 
     explicit MainWindow(Workspace &workspace);
+    ~MainWindow() override;
 
     // The dock is called `name` + "Dock", and the View menu lists it. The panel's windowTitle(), once set, is shown
     // in place of `title`: "Problems (2)".
@@ -23,11 +28,28 @@ public:
     // Brings the panel to the front, without taking the keyboard focus.
     void showPanel(const QString &name);
     QMenu *menu(Menu which) const { return m_menus.at(which); }
+    QToolBar *toolBar() const { return m_toolBar; }
+    // Opening, with the question about unsaved work, and the recent files.
+    FileCommands &files() const { return *m_files; }
+    FileImporter &importer() const { return *m_importer; }
+
+protected:
+    void closeEvent(QCloseEvent *event) override;
+    void showEvent(QShowEvent *event) override;
 
 private:
+    void addEditCommands();
+    void addHelpCommands();
+    void putNoticesAboveEditor();
+    void takeDroppedFile(const std::filesystem::path &file);
+    void refreshTitle();
+
     Workspace &m_workspace;
     std::map<Menu, QMenu *> m_menus;
-    std::map<Area, QDockWidget *> m_firstDocks;
+    QToolBar *m_toolBar;
+    FileCommands *m_files;
+    FileImporter *m_importer;
+    Docks *m_docks;
 };
 
 } // namespace kernelpad::ui

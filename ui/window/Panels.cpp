@@ -1,5 +1,10 @@
 #include "ui/window/Panels.h"
 
+#include "ui/buffers/BuffersPanel.h"
+#include "ui/checks/ChecksPanel.h"
+#include "ui/constants/ConstantsPanel.h"
+#include "ui/launch/LaunchPanel.h"
+#include "ui/options/OptionsPanel.h"
 #include "ui/session/Workspace.h"
 #include "ui/window/EditorPanels.h"
 #include "ui/window/MainWindow.h"
@@ -9,7 +14,15 @@
 namespace kernelpad::ui {
 namespace {
 
-void addSetupPanels(MainWindow &, Workspace &) {}
+void addSetupPanels(MainWindow &window, Workspace &workspace)
+{
+    constexpr auto area = MainWindow::Area::Setup;
+    window.addPanel(area, "launch", QObject::tr("Launch"), new LaunchPanel(workspace));
+    window.addPanel(area, "buffers", QObject::tr("Buffers"), new BuffersPanel(workspace, window.importer()));
+    window.addPanel(area, "constants", QObject::tr("Constants"), new ConstantsPanel(workspace));
+    window.addPanel(area, "checks", QObject::tr("Checks"), new ChecksPanel(workspace, window.importer()));
+    window.addPanel(area, "options", QObject::tr("Options"), new OptionsPanel(workspace));
+}
 
 void addResultPanels(MainWindow &, Workspace &) {}
 

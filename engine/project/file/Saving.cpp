@@ -18,24 +18,6 @@ fs::path resolvedPath(const fs::path &path)
     return (fs::weakly_canonical(whole.parent_path(), ignored) / whole.filename()).lexically_normal();
 }
 
-Project movedTo(Project project, const fs::path &folder)
-{
-    const fs::path before = std::exchange(project.folder, folder.string());
-    const auto move = [&](std::string &path) {
-        if (before != folder && !path.empty() && fs::path(path).is_relative())
-            path = pathFrom(folder, before / path);
-    };
-    move(project.sourcePath);
-    std::ranges::for_each(project.compile.includePaths, move);
-    for (BufferSpec &buffer : project.buffers)
-        if (auto *file = std::get_if<DataFile>(&buffer.contents))
-            move(file->path);
-    for (CheckSpec &check : project.checks)
-        if (auto *file = std::get_if<DataFile>(&check.expected))
-            move(file->path);
-    return project;
-}
-
 // A name beside `file` that is free, or that already holds this code.
 fs::path placeForSource(const fs::path &file, const fs::path &extension, const std::string &code)
 {
@@ -68,6 +50,24 @@ std::string pathFrom(const fs::path &folder, const fs::path &file)
     if (base.empty() || below.empty() || *base.begin() != *below.begin())
         return target.string();
     return below.lexically_relative(base).string();
+}
+
+Project movedTo(Project project, const fs::path &folder)
+{
+    const fs::path before = std::exchange(project.folder, folder.string());
+    const auto move = [&](std::string &path) {
+        if (before != folder && !path.empty() && fs::path(path).is_relative())
+            path = pathFrom(folder, before / path);
+    };
+    move(project.sourcePath);
+    std::ranges::for_each(project.compile.includePaths, move);
+    for (BufferSpec &buffer : project.buffers)
+        if (auto *file = std::get_if<DataFile>(&buffer.contents))
+            move(file->path);
+    for (CheckSpec &check : project.checks)
+        if (auto *file = std::get_if<DataFile>(&check.expected))
+            move(file->path);
+    return project;
 }
 
 Result<Project> saveProject(const Project &project, const fs::path &file)

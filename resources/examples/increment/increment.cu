@@ -1,0 +1,5 @@
+// One block of threads, and one thread for each element.
+__global__ void increment(int *data)
+{
+    data[threadIdx.x] += 1;
+}

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "engine/runner/Worker.h"
+#include "ui/common/LatestJob.h"
+#include "ui/common/Widgets.h"
+
+#include <QTimer>
+
+namespace kernelpad::ui {
+
+struct Workspace;
+
+// The first elements that a buffer will start with, from a small run with no launches on the CPU device.
+class BufferPreview : public ToneLabel {
+    Q_OBJECT
+public:
+    explicit BufferPreview(Workspace &workspace);
+
+    // By its row in the project; negative for none.
+    void setBuffer(int row);
+
+protected:
+    void showEvent(QShowEvent *event) override;
+
+private:
+    void start();
+    void present(const QString &text, Tone tone);
+
+    Workspace &m_workspace;
+    int m_row = -1;
+    std::optional<Project> m_previewed;
+    QTimer m_pause;
+    Worker m_worker;
+    LatestJob m_job;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,50 @@
+#include "ui/buffers/FormulaField.h"
+
+#include "ui/common/Widgets.h"
+
+#include <QAbstractTextDocumentLayout>
+#include <QScopedValueRollback>
+
+namespace kernelpad::ui {
+
+FormulaField::FormulaField(const Theme &theme)
+{
+    leaveUndoToWindow(this);
+    setUndoRedoEnabled(false);
+    setTabChangesFocus(true);
+    document()->setDocumentMargin(2);
+    const auto restyle = [this, &theme] {
+        setFont(theme.codeFont());
+        fitLines();
+    };
+    restyle();
+    connect(&theme, &Theme::changed, this, restyle);
+    connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
+            &FormulaField::fitLines);
+    connect(this, &QPlainTextEdit::textChanged, this, [this] {
+        if (m_busy)
+            return;
+        const QScopedValueRollback committing(m_busy, true);
+        emit edited(toPlainText().toStdString());
+    });
+}
+
+void FormulaField::display(const QString &value)
+{
+    if (std::exchange(m_value, value) == value || m_busy)
+        return;
+    const QScopedValueRollback displaying(m_busy, true);
+    setPlainText(value.trimmed());
+    if (hasFocus())
+        moveCursor(QTextCursor::End);
+}
+
+void FormulaField::fitLines()
+{
+    constexpr int maxLines = 5;
+    const int lines = std::clamp(document()->lineCount(), 1, maxLines);
+    setVerticalScrollBarPolicy(lines < maxLines ? Qt::ScrollBarAlwaysOff : Qt::ScrollBarAsNeeded);
+    setFixedHeight(lines * (fontMetrics().lineSpacing() + 1) + 2 * frameWidth() + 5);
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,54 @@
+#include "ui/launch/CurrentLaunch.h"
+
+#include "ui/common/Strings.h"
+
+namespace kernelpad::ui {
+
+std::uint32_t CurrentLaunch::index() const
+{
+    const auto count = static_cast<std::uint32_t>(m_workspace.document.project().launches.size());
+    return std::min(m_workspace.selection.launch(), std::max(count, 1U) - 1);
+}
+
+const LaunchSpec &CurrentLaunch::spec() const
+{
+    static const LaunchSpec none;
+    const auto &launches = m_workspace.document.project().launches;
+    return launches.empty() ? none : launches[index()];
+}
+
+bool CurrentLaunch::isGuessed(const std::string &part) const
+{
+    return std::ranges::contains(spec().guessed, part);
+}
+
+const KernelInfo *CurrentLaunch::kernel() const
+{
+    const auto &program = m_workspace.session.workingProgram();
+    const auto name = substitute(spec().kernel, m_workspace.document.project().constants);
+    return program && name ? program->findKernel(*name).value_or(nullptr) : nullptr;
+}
+
+Scope CurrentLaunch::scope() const
+{
+    Scope scope = m_workspace.session.scope();
+    scope.constants.push_back({"pass", std::int64_t{0}});
+    return scope;
+}
+
+void CurrentLaunch::edit(const QString &description, const std::string &part,
+                         const std::function<void(LaunchSpec &)> &change) const
+{
+    const std::uint32_t at = index();
+    m_workspace.document.edit(
+        description,
+        [&](Project &project) {
+            if (project.launches.empty())
+                project.launches.emplace_back();
+            std::erase(project.launches[at].guessed, part);
+            change(project.launches[at]);
+        },
+        QString("launch %1 %2").arg(at).arg(toQt(part)));
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,237 @@
+#include "ui/window/frame/FileCommands.h"
+
+#include "engine/project/ProjectFile.h"
+#include "ui/common/Icons.h"
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/document/Examples.h"
+#include "ui/session/Workspace.h"
+
+#include <QApplication>
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
+#include <QProcess>
+#include <QSettings>
+#include <QToolBar>
+#include <QToolButton>
+
+namespace kernelpad::ui {
+namespace {
+
+constexpr int maxRecentFiles = 10;
+
+} // namespace
+
+FileCommands::FileCommands(Workspace &workspace, QWidget *window)
+    : QObject(window)
+    , m_workspace(workspace)
+    , m_window(window)
+    , m_recovery(workspace.document, workspace.store, workspace.notices)
+{
+    connect(&workspace.store, &ProjectStore::fileChanged, this, &FileCommands::rememberFile);
+    connect(&workspace.document, &Document::aboutToReset, this, [this] {
+        for (const char *topic : {"error", "open", "save", "import", "recovered"})
+            m_workspace.notices.withdraw(topic);
+    });
+}
+
+void FileCommands::addTo(QMenu &menu, QToolBar &toolBar)
+{
+    const auto command = [&](const char *name, const QString &title, QKeyCombination key, auto act) {
+        QAction *action = menu.addAction(icon(name), title, key, this, act);
+        action->setObjectName(name);
+        action->setToolTip(QString("%1 (%2)").arg(action->iconText(), action->shortcut().toString()));
+        return action;
+    };
+    toolBar.addAction(command("new", tr("&New"), Qt::CTRL | Qt::Key_N, &FileCommands::createNew));
+    command("newWindow", tr("New &Window"), Qt::CTRL | Qt::SHIFT | Qt::Key_N, &FileCommands::openAnotherWindow);
+    toolBar.addAction(command("open", tr("&Open…"), Qt::CTRL | Qt::Key_O, &FileCommands::chooseAndOpen));
+    QMenu *recent = menu.addMenu(tr("Open &Recent"));
+    recent->setObjectName("recentMenu");
+    connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
+    QMenu *examples = menu.addMenu(icon("examples"), tr("&Examples"));
+    examples->setObjectName("exampleMenu");
+    connect(examples, &QMenu::aboutToShow, this, [this, examples] { fillExampleMenu(*examples); });
+    menu.addSeparator();
+    toolBar.addAction(command("save", tr("&Save"), Qt::CTRL | Qt::Key_S, &FileCommands::save));
+    command("saveAs", tr("Save &As…"), Qt::CTRL | Qt::SHIFT | Qt::Key_S, &FileCommands::saveAs);
+    menu.addSeparator();
+
+    toolBar.addAction(examples->menuAction());
+    auto *button = static_cast<QToolButton *>(toolBar.widgetForAction(examples->menuAction()));
+    button->setPopupMode(QToolButton::InstantPopup);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    examples->menuAction()->setToolTip(tr("Open a bundled example. Your edits never change it."));
+}
+
+void FileCommands::addQuitTo(QMenu &menu)
+{
+    menu.addSeparator();
+    menu.addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, m_window, &QWidget::close);
+}
+
+void FileCommands::start(const std::filesystem::path &file)
+{
+    if (!file.empty()) {
+        m_workspace.store.createNew();
+        if (load(file))
+            m_recovery.restore(std::filesystem::path(m_workspace.store.file()));
+    } else if (!m_recovery.restore()) {
+        const std::filesystem::path last = QSettings().value("files/last").toString().toStdString();
+        const bool usable = !last.empty() && !ProjectStore::isOpenElsewhere(last) && loadProject(last);
+        if (!load(usable ? last : exampleFile("vector-add")))
+            m_workspace.store.createNew();
+    }
+    if (m_recovery.abandonedCount() > 0)
+        m_workspace.notices.post({"abandoned",
+                                  Tone::Warning,
+                                  tr("There is unsaved work from a window that did not close properly."),
+                                  {{tr("Open it"), [this] { openAnotherWindow(); }}}});
+}
+
+bool FileCommands::open(const std::filesystem::path &file)
+{
+    return settleUnsavedWork() && load(file);
+}
+
+bool FileCommands::load(const std::filesystem::path &file)
+{
+    if (const Result<> opened = m_workspace.store.open(file); !opened) {
+        m_workspace.notices.post({"open", Tone::Error, toQt(opened.error().message)});
+        return false;
+    }
+    if (isExample(file))
+        m_workspace.session.run();
+    else
+        m_workspace.session.runIfHarmless();
+    return true;
+}
+
+void FileCommands::createNew()
+{
+    if (!settleUnsavedWork())
+        return;
+    m_workspace.store.createNew();
+    m_workspace.session.run();
+}
+
+bool FileCommands::mayClose()
+{
+    if (!settleUnsavedWork())
+        return false;
+    m_recovery.discard();
+    return true;
+}
+
+bool FileCommands::canOpen(const std::filesystem::path &file)
+{
+    return QStringList{".kpad", ".cu", ".cuh", ".ptx", ".cubin", ".cpp"}.contains(toQt(file.extension().string()),
+                                                                                  Qt::CaseInsensitive);
+}
+
+QStringList FileCommands::recentFiles()
+{
+    return QSettings().value("files/recent").toStringList();
+}
+
+void FileCommands::chooseAndOpen()
+{
+    const QString file =
+        QFileDialog::getOpenFileName(m_window, tr("Open"), QFileInfo(recentFiles().value(0)).path(),
+                                     tr("Projects and kernels (*.kpad *.cu *.cuh *.ptx *.cubin);;All files (*)"));
+    if (!file.isEmpty())
+        open(file.toStdString());
+}
+
+bool FileCommands::save()
+{
+    commitOpenCell();
+    return m_workspace.store.needsName() ? saveAs() : reportSave(m_workspace.store.save());
+}
+
+bool FileCommands::saveAs()
+{
+    commitOpenCell();
+    QFileDialog dialog(m_window, tr("Save project as"), toQt(m_workspace.store.suggestedFile().string()),
+                       tr("Kernelpad projects (*.kpad)"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("kpad");
+    if (dialog.exec() != QDialog::Accepted)
+        return false;
+    return reportSave(m_workspace.store.saveAs(dialog.selectedFiles().constFirst().toStdString()));
+}
+
+bool FileCommands::reportSave(const Result<> &saved)
+{
+    m_workspace.notices.withdraw("save");
+    m_workspace.notices.withdraw("recovered");
+    if (!saved)
+        m_workspace.notices.post({"save",
+                                  Tone::Error,
+                                  tr("%1 Your work is still here.").arg(toQt(saved.error().message)),
+                                  {{tr("Save elsewhere…"), [this] { saveAs(); }}}});
+    return saved.has_value();
+}
+
+bool FileCommands::settleUnsavedWork()
+{
+    commitOpenCell();
+    if (!m_workspace.document.isModified())
+        return true;
+    QMessageBox question(QMessageBox::NoIcon, tr("Unsaved changes"),
+                         tr("Save your changes to “%1”?").arg(m_workspace.store.title()),
+                         QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, m_window);
+    question.setTextFormat(Qt::PlainText);
+    question.setDefaultButton(QMessageBox::Save);
+    question.button(QMessageBox::Discard)->setText(tr("&Don't Save"));
+    const int answer = question.exec();
+    return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
+}
+
+void FileCommands::rememberFile()
+{
+    const std::filesystem::path &file = m_workspace.store.file();
+    if (file.empty())
+        return;
+    QSettings settings;
+    settings.setValue("files/last", toQt(file.string()));
+    if (isBundled(file))
+        return;
+    QStringList recent = QStringList{toQt(file.string())} + recentFiles();
+    recent.removeDuplicates();
+    settings.setValue("files/recent", recent.mid(0, maxRecentFiles));
+}
+
+void FileCommands::fillRecentMenu(QMenu &menu)
+{
+    menu.clear();
+    for (const QString &file : recentFiles()) {
+        const QFileInfo info(file);
+        menu.addAction(plainMenuText(info.fileName() + "  —  " + info.path()), this,
+                       [this, file] { open(file.toStdString()); })
+            ->setEnabled(info.exists());
+    }
+    if (menu.isEmpty())
+        menu.addAction(tr("Nothing yet"))->setEnabled(false);
+}
+
+void FileCommands::fillExampleMenu(QMenu &menu)
+{
+    if (!menu.isEmpty())
+        return;
+    QString topic;
+    for (const Example &example : bundledExamples()) {
+        if (std::exchange(topic, example.topic) != example.topic)
+            menu.addSection(example.topic);
+        menu.addAction(example.title, this, [this, file = example.file] { open(file); });
+    }
+}
+
+void FileCommands::openAnotherWindow()
+{
+    if (!QProcess::startDetached(QApplication::applicationFilePath(), {}))
+        m_workspace.notices.postError(tr("Cannot start another window."));
+}
+
+} // namespace kernelpad::ui

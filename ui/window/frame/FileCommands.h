@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ui/document/Recovery.h"
+
+class QMenu;
+class QToolBar;
+
+namespace kernelpad::ui {
+
+struct Workspace;
+
+// The File menu: the dialogs and questions around the ProjectStore.
+class FileCommands : public QObject {
+    Q_OBJECT
+public:
+    FileCommands(Workspace &workspace, QWidget *window);
+
+    void addTo(QMenu &menu, QToolBar &toolBar);
+    void addQuitTo(QMenu &menu);
+
+    // What a new window shows: unsaved work from a crash, else `file`, else the last project, else an example.
+    void start(const std::filesystem::path &file = {});
+    // These ask about unsaved work first, and report a failure in a notice.
+    bool open(const std::filesystem::path &file);
+    void createNew();
+    bool mayClose();
+
+    static bool canOpen(const std::filesystem::path &file);
+    static QStringList recentFiles(); // the newest first
+
+private:
+    bool load(const std::filesystem::path &file);
+    void chooseAndOpen();
+    bool save();
+    bool saveAs();
+    bool reportSave(const Result<> &saved);
+    bool settleUnsavedWork();
+    void rememberFile();
+    void fillRecentMenu(QMenu &menu);
+    void fillExampleMenu(QMenu &menu);
+    void openAnotherWindow();
+
+    Workspace &m_workspace;
+    QWidget *m_window;
+    Recovery m_recovery;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,187 @@
+#include "ui/window/frame/RunControls.h"
+
+#include "engine/base/Text.h"
+#include "ui/common/Icons.h"
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/document/ProjectEdits.h"
+#include "ui/session/Following.h"
+#include "ui/session/Workspace.h"
+
+#include <QComboBox>
+#include <QMenu>
+#include <QSpinBox>
+#include <QToolBar>
+#include <QToolButton>
+
+namespace kernelpad::ui {
+namespace {
+
+QAction *addRunCommand(QMenu &menu, const QString &name, const QIcon &picture, const QString &title,
+                       const QString &help, const QList<QKeySequence> &keys)
+{
+    QAction *action = menu.addAction(picture, title);
+    action->setObjectName(name);
+    action->setShortcuts(keys);
+    action->setToolTip(help);
+    return action;
+}
+
+} // namespace
+
+RunControls::RunControls(Workspace &workspace, QMenu &menu, QToolBar &toolBar)
+    : QObject(&toolBar)
+    , m_workspace(workspace)
+    , m_devices(new QComboBox)
+    , m_moments(new QComboBox)
+    , m_pass(new QSpinBox)
+{
+    Session &session = workspace.session;
+    toolBar.addSeparator();
+    addCommands(menu, toolBar);
+    toolBar.addSeparator();
+    describeControl(m_devices, "device", tr("Device"), {});
+    m_devices->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    toolBar.addWidget(sideBySide({new QLabel(tr(" Device")), m_devices}));
+    addMomentChooser(toolBar);
+
+    connect(m_devices, &QComboBox::activated, this, [&session](int index) {
+        if (const auto &devices = session.machine().devices; index < std::ssize(devices))
+            session.chooseDevice({devices[index].kind, devices[index].ordinal});
+    });
+    connect(&session, &Session::deviceChanged, this, &RunControls::refreshDevices);
+    connect(&session, &Session::machineChanged, this, [this, &session] {
+        refreshDevices();
+        if (session.machineError())
+            m_workspace.notices.post({"machine", Tone::Error, toQt(session.machineError()->message)});
+        else
+            m_workspace.notices.withdraw("machine");
+    });
+    connect(&session, &Session::scopeChanged, this, &RunControls::refreshMoments);
+    connect(&session, &Session::resultChanged, this, &RunControls::refreshMoments);
+    refreshDevices();
+    refreshMoments();
+}
+
+void RunControls::addCommands(QMenu &menu, QToolBar &toolBar)
+{
+    Session &session = m_workspace.session;
+    QAction *run =
+        addRunCommand(menu, "run", icon("run", Tone::Success), tr("&Run"), tr("Compile and run (Ctrl+Enter)"),
+                      {Qt::CTRL | Qt::Key_Return, Qt::CTRL | Qt::Key_Enter, Qt::Key_F5});
+    QAction *stop = addRunCommand(menu, "stop", icon("stop", Tone::Error), tr("&Stop"),
+                                  tr("Stop running or compiling (Shift+F5)"), {Qt::SHIFT | Qt::Key_F5});
+    QAction *live = addRunCommand(menu, "live", icon("live"), tr("&Live"), tr("Run again after every change (Ctrl+L)"),
+                                  {Qt::CTRL | Qt::Key_L});
+    live->setCheckable(true);
+    for (QAction *action : {run, stop, live}) {
+        toolBar.addAction(action);
+        auto *button = static_cast<QToolButton *>(toolBar.widgetForAction(action));
+        button->setObjectName(action->objectName() + "Button");
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    }
+    menu.addSeparator();
+    menu.addAction(tr("Choose &Device"), this, [this] {
+        m_devices->setFocus();
+        m_devices->showPopup();
+    });
+    QAction *afresh =
+        addRunCommand(menu, "proposeAfresh", icon("propose"), tr("&Propose Buffers and Launch Afresh"), {}, {});
+    menu.addSeparator();
+
+    connect(run, &QAction::triggered, this, [&session] {
+        commitOpenCell();
+        session.run();
+    });
+    connect(stop, &QAction::triggered, &session, &Session::stop);
+    connect(live, &QAction::triggered, &session, &Session::setLive);
+    connect(afresh, &QAction::triggered, this, [this] {
+        m_workspace.document.edit(tr("new proposal"), [](Project &project) {
+            Project fresh = withoutTables(project);
+            std::tie(fresh.title, fresh.constants, fresh.compile, fresh.structs, fresh.unknown, fresh.unknownCompile) =
+                std::tie(project.title, project.constants, project.compile, project.structs, project.unknown,
+                         project.unknownCompile);
+            project = std::move(fresh);
+        });
+    });
+    const auto refresh = [&session, stop, live] {
+        stop->setEnabled(session.canStop());
+        live->setChecked(session.isLive());
+    };
+    connect(&session, &Session::stateChanged, this, refresh);
+    refresh();
+}
+
+void RunControls::addMomentChooser(QToolBar &toolBar)
+{
+    describeControl(m_moments, "moment", tr("Run up to"),
+                    tr("Shows the buffers as they are after an earlier launch or pass"));
+    describeControl(m_pass, "momentPass", tr("Pass"), tr("Counted from 0, and across the rounds of a loop"));
+    m_moments->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_pass->setPrefix(tr("pass "));
+    m_pass->setKeyboardTracking(false);
+    m_momentSlot = toolBar.addWidget(sideBySide({new QLabel(tr("   Run to")), m_moments, m_pass}));
+    connect(m_moments, &QComboBox::activated, this, &RunControls::chooseMoment);
+    connect(m_pass, &QSpinBox::valueChanged, this, &RunControls::chooseMoment);
+}
+
+void RunControls::refreshDevices()
+{
+    const Session &session = m_workspace.session;
+    const MachineInfo &machine = session.machine();
+    m_devices->clear();
+    m_devices->setPlaceholderText(session.machineError() ? tr("None") : tr("Looking…"));
+    for (const DeviceInfo &device : machine.devices) {
+        const bool oneOfSeveral = device.kind == DeviceKind::Gpu && machine.devices.size() > 2;
+        m_devices->addItem((oneOfSeveral ? QString("%1: ").arg(device.ordinal) : QString()) + toQt(device.name));
+        if (&device == session.device())
+            m_devices->setCurrentIndex(m_devices->count() - 1);
+    }
+    QString help = tr("Where the kernel runs. The CPU device simulates a GPU and watches every access.");
+    if (machine.gpuProblem)
+        help += "\n\n" + toQt(machine.gpuProblem->message);
+    m_devices->setToolTip(plainToolTip(help));
+}
+
+// The most that there can be.
+std::int64_t RunControls::passesOf(std::size_t launch) const
+{
+    const Project &project = m_workspace.document.project();
+    const auto count = [&](const SizeText &text) {
+        return std::clamp<std::int64_t>(evaluateSize(text, m_workspace.session.scope()).value_or(1), 1, INT32_MAX);
+    };
+    const int loop = loopIndexOf(project, static_cast<std::uint32_t>(launch));
+    const std::int64_t rounds = loop < 0 ? 1 : count(project.loops[loop].maxRounds);
+    return std::min<std::int64_t>(count(project.launches[launch].repeat) * rounds, INT32_MAX);
+}
+
+void RunControls::refreshMoments()
+{
+    const auto &launches = m_workspace.document.project().launches;
+    std::optional<RunPoint> point = m_workspace.session.runOptions().stopAfter;
+    if (point && point->launch >= launches.size())
+        point.reset();
+    QStringList moments{tr("the end")};
+    for (const LaunchSpec &launch : launches)
+        moments << QString("%1  %2").arg(moments.size()).arg(toQt(launch.kernel).left(30));
+    setChoices(m_moments, moments, moments[point ? point->launch + 1 : 0]);
+    m_momentSlot->setVisible(point || launches.size() > 1 || (!launches.empty() && passesOf(0) > 1));
+
+    const QSignalBlocker quiet(m_pass);
+    m_pass->setMaximum(point ? static_cast<int>(passesOf(point->launch)) - 1 : 0);
+    m_pass->setValue(point ? static_cast<int>(point->pass) : 0);
+    m_pass->setVisible(m_pass->maximum() > 0);
+}
+
+void RunControls::chooseMoment()
+{
+    const int launch = m_moments->currentIndex() - 1;
+    std::optional<RunPoint> point;
+    if (launch >= 0)
+        point = {static_cast<std::uint32_t>(launch),
+                 static_cast<std::uint64_t>(std::min<std::int64_t>(m_pass->value(), passesOf(launch) - 1))};
+    m_workspace.session.setStopAfter(point);
+    refreshMoments();
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,152 @@
+#include "ui/window/frame/StatusLine.h"
+
+#include "engine/base/Text.h"
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/session/Workspace.h"
+
+#include <QProgressBar>
+
+namespace kernelpad::ui {
+namespace {
+
+constexpr int progressSteps = 1000;
+
+QString durationText(double milliseconds)
+{
+    if (milliseconds >= 1000)
+        return QString::number(milliseconds / 1000, 'f', 1) + " s";
+    return QString::number(milliseconds, 'f', milliseconds >= 10 ? 0 : milliseconds >= 1 ? 1 : 3) + " ms";
+}
+
+std::pair<QString, Tone> verdictOfRun(const RunResult &result)
+{
+    const auto passed = std::ranges::count_if(result.checks, &CheckResult::passed);
+    if (result.error)
+        return {StatusLine::tr("Could not run"), Tone::Error};
+    if (!result.findings.empty())
+        return {StatusLine::tr("%1 while running").arg(toQt(counted(result.findings.size(), "problem"))), Tone::Error};
+    if (result.checks.empty())
+        return {StatusLine::tr("Finished"), Tone::Success};
+    return {StatusLine::tr("%1 of %2 passed").arg(passed).arg(toQt(counted(result.checks.size(), "check"))),
+            passed == std::ssize(result.checks) ? Tone::Success : Tone::Error};
+}
+
+std::pair<QString, Tone> verdictOfSession(const Session &session)
+{
+    if (session.machineError())
+        return {StatusLine::tr("No device"), Tone::Error};
+    if (session.compileError())
+        return {StatusLine::tr("Not compiled"), Tone::Error};
+    if (!session.program())
+        return {StatusLine::tr("Compiling…"), Tone::Muted};
+    if (!session.program()->compiled)
+        return {StatusLine::tr("Does not compile"), Tone::Error};
+    if (!session.result())
+        return {StatusLine::tr("Ready: Ctrl+Enter runs it"), Tone::Accent};
+    if (session.isResultStale())
+        return {StatusLine::tr("Changed since the last run"), Tone::Warning};
+    return verdictOfRun(*session.result());
+}
+
+QString detailsOfSession(const Session &session)
+{
+    QStringList parts;
+    if (const auto &program = session.program(); program && program->compiled) {
+        parts << StatusLine::tr("compiled in %1").arg(durationText(program->compileMilliseconds));
+        if (program->kernels.size() == 1 && program->kernels.front().resources.registers > 0)
+            parts << toQt(counted(program->kernels.front().resources.registers, "register"));
+    }
+    if (const auto &result = session.result(); result && !result->launches.empty()) {
+        double milliseconds = 0;
+        for (const LaunchResult &launch : result->launches)
+            milliseconds += launch.milliseconds;
+        // The interpreter's time says nothing about a GPU's, and is worded so.
+        parts << (result->device.kind == DeviceKind::Cpu
+                      ? StatusLine::tr("simulated on the CPU in %1").arg(durationText(milliseconds))
+                      : StatusLine::tr("ran in %1 on %2").arg(durationText(milliseconds), toQt(result->device.name)));
+    }
+    return parts.join(" · ");
+}
+
+} // namespace
+
+StatusLine::StatusLine(Workspace &workspace)
+    : m_session(workspace.session)
+    , m_verdict(new ToneLabel)
+    , m_details(new ToneLabel)
+    , m_bar(new QProgressBar)
+{
+    setSizeGripEnabled(false);
+    setContentsMargins(6, 0, 6, 0);
+    m_verdict->setObjectName("statusVerdict");
+    m_verdict->setWordWrap(false);
+    QFont bold;
+    bold.setWeight(QFont::DemiBold);
+    m_verdict->setFont(bold);
+    m_details->setObjectName("statusDetails");
+    m_details->setWordWrap(false);
+    m_details->setIndent(6);
+    m_details->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    describeControl(m_bar, "progress", tr("Progress"), tr("Shift+F5 stops it"));
+    m_bar->setTextVisible(false);
+    m_bar->setFixedSize(180, 8);
+    addWidget(m_verdict);
+    addWidget(m_details, 1);
+    addPermanentWidget(m_bar);
+
+    // Most work is over sooner than this, and would only make the line flicker.
+    m_patience.setInterval(std::chrono::milliseconds(500));
+    m_patience.setSingleShot(true);
+    connect(&m_patience, &QTimer::timeout, this, [this] {
+        m_slow = true;
+        refresh();
+    });
+    connect(&m_session, &Session::progressed, this, [this](const Progress &progress) {
+        m_progress = progress;
+        refresh();
+    });
+    connect(&m_session, &Session::stopped, this, [this] {
+        m_stopped = true;
+        refresh();
+    });
+    connect(&workspace.document, &Document::changed, this, [this] {
+        if (!m_session.isRunning() && m_patience.isActive())
+            m_patience.start();
+    });
+    connect(&m_session, &Session::stateChanged, this, &StatusLine::refresh);
+    connect(&m_session, &Session::machineChanged, this, &StatusLine::refresh);
+    refresh();
+}
+
+void StatusLine::refresh()
+{
+    if (m_session.isRunning() || m_session.isCompiling()) {
+        m_stopped = false;
+        if (!m_slow && !m_patience.isActive())
+            m_patience.start();
+    } else {
+        m_patience.stop();
+        m_slow = false;
+        m_progress = {};
+    }
+    m_bar->setVisible(m_slow);
+    if (m_slow)
+        return showProgress();
+    const auto [text, tone] = m_stopped ? std::pair(tr("Stopped"), Tone::Warning) : verdictOfSession(m_session);
+    m_verdict->say(text, tone);
+    m_details->setText(detailsOfSession(m_session));
+}
+
+void StatusLine::showProgress()
+{
+    m_verdict->say(m_session.isCompiling() ? tr("Compiling…") : tr("Running…"), Tone::Accent);
+    QString text = toQt(m_progress.activity);
+    if (m_progress.secondsLeft >= 1)
+        text += tr(" · about %1 s left").arg(m_progress.secondsLeft, 0, 'f', 0);
+    m_details->setText(text);
+    m_bar->setMaximum(m_progress.fraction > 0 ? progressSteps : 0);
+    m_bar->setValue(qRound(m_progress.fraction * progressSteps));
+}
+
+} // namespace kernelpad::ui
