@@ -1,10 +1,19 @@
 #pragma once
 
 #include "tests/support/Support.h"
+#include "ui/document/Examples.h"
 #include "ui/session/Workspace.h"
 #include "ui/window/MainWindow.h"
+#include "ui/window/frame/FileCommands.h"
 
+#include <QAbstractButton>
+#include <QApplication>
+#include <QComboBox>
+#include <QDropEvent>
+#include <QLabel>
+#include <QMimeData>
 #include <QSettings>
+#include <QTableView>
 
 namespace kernelpad::test {
 
@@ -57,6 +66,89 @@ struct Window {
     void settle()
     {
         waitUntil([this] { return !session.isCompiling() && !session.isRunning(); });
+    }
+
+    // Opens a file as the File menu does, and waits for whatever that starts.
+    void open(const std::filesystem::path &file)
+    {
+        document.history().setClean();
+        if (!window.files().open(file))
+            throw std::runtime_error(noticeText());
+        settle();
+    }
+
+    void openExample(const std::string &name) { open(ui::exampleFile(name)); }
+
+    // Of every notice that is showing.
+    std::string noticeText() const
+    {
+        std::string text;
+        for (const QLabel *label : window.findChildren<QLabel *>("noticeText"))
+            text += label->text().toStdString() + '\n';
+        return text;
+    }
+
+    std::string textOf(const QString &label) const { return child<QLabel>(label)->text().toStdString(); }
+    void click(const QString &button) const { QTest::mouseClick(child<QAbstractButton>(button), Qt::LeftButton); }
+
+    // Sends a key to the widget that has the focus.
+    static void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {})
+    {
+        QTest::keyClick(QApplication::focusWidget(), key, modifiers);
+    }
+
+    // Types over what a field holds.
+    void type(const QString &field, const QString &text) const
+    {
+        auto *widget = child<QWidget>(field);
+        if (!widget->isVisible())
+            throw std::runtime_error(field.toStdString() + " is hidden");
+        widget->setFocus();
+        press(Qt::Key_A, Qt::ControlModifier);
+        if (text.isEmpty())
+            press(Qt::Key_Delete);
+        QTest::keyClicks(widget, text);
+    }
+
+    void clickCell(const QString &table, int row, int column = 0) const
+    {
+        const auto *view = child<QTableView>(table);
+        QTest::mouseClick(view->viewport(), Qt::LeftButton, {},
+                          view->visualRect(view->model()->index(row, column)).center());
+    }
+
+    // Without `commit`, the cell's editor is left open.
+    void typeInCell(const QString &table, int row, int column, const QString &text, bool commit = true) const
+    {
+        clickCell(table, row, column);
+        child<QTableView>(table)->setFocus();
+        press(Qt::Key_F2);
+        QTest::keyClicks(QApplication::focusWidget(), text);
+        if (commit)
+            press(Qt::Key_Return);
+        QApplication::processEvents();
+    }
+
+    // Picks an entry from a combo box's list.
+    void choose(const QString &name, const QString &entry) const
+    {
+        auto *box = child<QComboBox>(name);
+        const int row = box->findText(entry, Qt::MatchContains);
+        if (row < 0)
+            throw std::runtime_error(name.toStdString() + " does not offer " + entry.toStdString());
+        box->showPopup();
+        box->view()->setCurrentIndex(box->model()->index(row, 0));
+        QTest::keyClick(box->view(), Qt::Key_Return);
+    }
+
+    static void drop(QWidget *target, const std::filesystem::path &file, QPoint at = {5, 5})
+    {
+        QMimeData mime;
+        mime.setUrls({QUrl::fromLocalFile(file.c_str())});
+        QDragEnterEvent enter(at, Qt::CopyAction, &mime, Qt::LeftButton, {});
+        QApplication::sendEvent(target, &enter);
+        QDropEvent release(at, Qt::CopyAction, &mime, Qt::LeftButton, {});
+        QApplication::sendEvent(target, &release);
     }
 
     // Presses Ctrl+Enter and waits for the result.

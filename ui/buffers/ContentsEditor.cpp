@@ -89,10 +89,8 @@ ContentsEditor::ContentsEditor(Workspace &workspace, Purpose purpose)
     }
     connect(m_kinds, &QComboBox::activated, this,
             [this] { chooseKind(static_cast<Kind>(m_kinds->currentData().toInt())); });
-    connect(m_formula, &FormulaField::edited, this, [this](const std::string &text) {
-        const Value value = parseValue(text);
-        emit edited(Formula{value.empty() ? Value{std::string()} : value}, "formula");
-    });
+    connect(m_formula, &FormulaField::edited, this,
+            [this](const std::string &text) { emit edited(Formula{valueOfField(text)}, "formula"); });
 }
 
 QString ContentsEditor::controlName(const char *stem) const
@@ -148,7 +146,7 @@ void ContentsEditor::display(const std::string &buffer, const Contents &contents
                                        .arg(toQt(buffer), toQt(counted(wanted, "element")),
                                             toQt(counted(values->elements.size(), "value"))));
     } else if (const auto *formula = std::get_if<Formula>(&contents)) {
-        m_formula->display(formula->value == Value{std::string()} ? QString() : toQt(formatValue(formula->value)));
+        m_formula->display(toQt(fieldTextOf(formula->value)));
     } else if (const auto *random = std::get_if<RandomFill>(&contents)) {
         m_random->display(*random);
     } else if (const auto *file = std::get_if<DataFile>(&contents)) {

@@ -2,6 +2,7 @@
 
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
+#include "engine/project/ProjectFile.h"
 
 #include <algorithm>
 #include <fmt/ranges.h>
@@ -179,6 +180,16 @@ std::vector<SizeText> sizeTexts(const Shape &shape)
     for (const std::uint64_t size : shape)
         texts.push_back(std::to_string(size));
     return texts;
+}
+
+Value valueOfField(std::string_view text)
+{
+    return trimmed(text).empty() ? Value{std::string()} : parseValue(text);
+}
+
+std::string fieldTextOf(const Value &value)
+{
+    return value == Value{std::string()} ? std::string() : formatValue(value);
 }
 
 std::string tableTemplate(const Type &type, const std::string &filler)

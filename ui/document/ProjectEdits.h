@@ -26,6 +26,10 @@ std::vector<std::string> splitList(std::string_view text);
 std::string joinList(const std::vector<std::string> &items);
 std::vector<SizeText> sizeTexts(const Shape &shape);
 
+// An emptied field is an empty expression. No value at all would be filled by a proposal while the person types.
+Value valueOfField(std::string_view text);
+std::string fieldTextOf(const Value &value);
+
 // "{ x = 0, y = 0 }" for a struct or vector, with `filler` for each scalar; for a scalar, `filler` itself.
 std::string tableTemplate(const Type &type, const std::string &filler);
 

@@ -96,7 +96,7 @@ void ArgumentForm::refresh()
         const auto &[field, outcome] = m_arguments[index];
         const auto &[name, type] = m_parameters[index];
         const Value value = index < values.size() ? values[index] : Value();
-        const std::string text = formatValue(value);
+        const std::string text = fieldTextOf(value);
         const bool guessed = launch().isGuessed(name);
         field->display(toQt(text), guessed);
         field->setChoices(choicesForArgument(type, scope));
@@ -141,7 +141,7 @@ void ArgumentForm::setArgument(std::size_t index, const std::string &text)
         if (text.empty() && index >= declared)
             spec.arguments.erase(spec.arguments.begin() + index);
         else
-            spec.arguments[index] = parseValue(text);
+            spec.arguments[index] = valueOfField(text);
     });
 }
 
