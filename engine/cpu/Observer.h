@@ -42,6 +42,7 @@ public:
     }
 
     std::uint64_t index() const; // flat
+    unsigned slot() const; // a small number that no other running block has
     std::span<const std::byte> shared(const Region &variable) const;
 
 private:

@@ -68,6 +68,8 @@ public:
     std::vector<Operand> destinations(std::size_t index, ValueType type, std::size_t count);
     std::optional<std::uint64_t> immediate(std::size_t index); // if the operand is an integer
     AddressOperand address(std::size_t index, Space space);
+    std::string_view takeSelector(std::size_t index); // the "b0" of a video operand, or nothing
+    bool takeMinus(std::size_t index);
 
     Operand constant(std::uint64_t bits, ValueType type);
     Operand temporary(ValueType type);
@@ -81,7 +83,8 @@ public:
     bool refuse(std::string feature);
 
     FunctionBuilder &function() const { return m_function; }
-    const ptx::Argument *argument(std::size_t index, std::size_t element = 0); // null when there is none
+    const ptx::Statement &statement() const { return m_statement; }
+    const ptx::Argument *argument(std::size_t index, std::size_t element = 0); // takes it; null when there is none
 
     // Whether the row took the whole statement without a mistake. If so, its instructions are complete.
     bool finish();
@@ -95,12 +98,18 @@ private:
         bool isSigned;
     };
 
+    const ptx::Argument *peek(std::size_t index, std::size_t element) const;
+    std::optional<Operand> findRegister(std::size_t index, std::size_t element);
+    std::optional<Operand> findValue(const ptx::Argument &name, ValueType type);
     Operand fitted(Operand found, ValueType type);
+    Operand rejected(std::string reason, ValueType type);
 
     FunctionBuilder &m_function;
     const ptx::Statement &m_statement;
     std::uint64_t m_takenModifiers = 0;
     std::array<std::uint64_t, 16> m_takenElements{};
+    std::uint32_t m_takenSelectors = 0;
+    std::uint32_t m_takenSigns = 0;
     std::vector<Widening> m_widenings;
     std::string m_mistake;
     std::string m_refusedFeature;

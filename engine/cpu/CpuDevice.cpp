@@ -1,0 +1,219 @@
+#include "engine/cpu/CpuDevice.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Text.h"
+#include "engine/cpu/CpuModule.h"
+#include "engine/cpu/execute/Grid.h"
+#include "engine/device/Curand.h"
+
+#include <cstring>
+#include <fmt/ranges.h>
+#include <sched.h>
+
+namespace kernelpad {
+namespace cpu {
+namespace {
+
+unsigned availableCores()
+{
+    cpu_set_t allowed;
+    const bool isKnown = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+    return std::max(1U, isKnown ? static_cast<unsigned>(CPU_COUNT(&allowed)) : std::thread::hardware_concurrency());
+}
+
+Result<> checkLaunch(const Launch &launch, const KernelCode &code, const DeviceLimits &limits)
+{
+    KP_TRY(checkShape(launch.shape, limits, attributesOf(code)));
+    const ptx::Function &kernel = *code.kernel->syntax;
+    std::vector<std::uint32_t> required = kernel.requiredBlock;
+    required.resize(3, 1);
+    if (!kernel.requiredBlock.empty() && launch.shape.block != Dim3{required[0], required[1], required[2]})
+        return fail("This kernel requires a block of {}.", fmt::join(required, " × "));
+    if (launch.arguments.size() != kernel.parameters.size())
+        return fail("The kernel takes {}, but the launch gives {}.", counted(kernel.parameters.size(), "argument"),
+                    launch.arguments.size());
+    for (std::size_t index = 0; index < launch.arguments.size(); ++index)
+        if (launch.arguments[index].size() != kernel.parameters[index].bytes)
+            return fail("Argument {} has {}, but its parameter has {}.", index + 1,
+                        byteCount(launch.arguments[index].size()), byteCount(kernel.parameters[index].bytes));
+    return {};
+}
+
+template <class Work>
+auto withinMemory(Work work) -> decltype(work())
+{
+    try {
+        return work();
+    } catch (const std::bad_alloc &) {
+        return fail(ErrorKind::OutOfMemory, "This machine has too little memory left for the kernel.");
+    }
+}
+
+class Interpreter final : public CpuDevice {
+public:
+    const DeviceInfo &info() const override { return m_info; }
+    CpuOptions &options() override { return m_options; }
+
+    Result<std::unique_ptr<Allocation>> allocate(std::uint64_t bytes, const ArrayLabel &label) override
+    {
+        return allocateRegion({.label = label, .size = bytes});
+    }
+
+    Result<> upload(DeviceAddress to, std::span<const std::byte> from) override
+    {
+        std::ranges::copy(from, KP_TRY(hostWrite(to, from.size())));
+        return {};
+    }
+
+    Result<> download(std::span<std::byte> to, DeviceAddress from) override
+    {
+        std::copy_n(KP_TRY(find(from, to.size())).data(), to.size(), to.begin());
+        return {};
+    }
+
+    Result<> copy(DeviceAddress to, DeviceAddress from, std::uint64_t bytes) override
+    {
+        if (bytes == 0)
+            return {};
+        const Part target = KP_TRY(find(to, bytes));
+        const Part source = KP_TRY(find(from, bytes));
+        std::memmove(target.data(), source.data(), bytes);
+        for (Observer *observer : m_options.observers)
+            observer->hostCopied(*target.region, target.offset, *source.region, source.offset, bytes);
+        return {};
+    }
+
+    Result<> fillBytes(DeviceAddress to, std::byte value, std::uint64_t bytes) override
+    {
+        std::fill_n(KP_TRY(hostWrite(to, bytes)), bytes, value);
+        return {};
+    }
+
+    Result<> fillRandom(DeviceAddress to, std::uint64_t count, const RandomRequest &request) override
+    {
+        return fillRandomInPairs(*this, to, count, request, [&](DeviceAddress at, std::uint64_t values) -> Result<> {
+            std::byte *data =
+                KP_TRY(hostWrite(at, std::min(values, addresses::largestRegion) * bytesPerValue(request)));
+            return generateWithCurand(DeviceKind::Cpu, data, values, request);
+        });
+    }
+
+    Result<std::unique_ptr<Module>> load(const ModuleImage &image) override
+    {
+        return withinMemory([&] {
+            return CpuModule::load(image, *this, [this](const Region &region) {
+                auto allocation = allocateRegion(region);
+                if (allocation) // it starts as zeros
+                    std::ignore = hostWrite((*allocation)->address(), region.size);
+                return allocation;
+            });
+        });
+    }
+
+    Result<LaunchOutcome> launch(Module &module, const Launch &launch, const Job &job) override
+    {
+        auto *loaded = dynamic_cast<CpuModule *>(&module);
+        if (!loaded)
+            return fail("The module was loaded by another device.");
+        return withinMemory([&]() -> Result<LaunchOutcome> {
+            const KernelCode &code = *KP_TRY(loaded->kernel(launch.symbol, decodeOptions()));
+            KP_TRY(checkLaunch(launch, code, m_info.limits));
+            const unsigned wanted = m_options.cores == 0 ? m_info.multiprocessors : m_options.cores;
+            return Grid({loaded->syntax(), code, launch, m_options, job, m_memory,
+                         m_options.observers.empty() ? wanted : 1})
+                .run();
+        });
+    }
+
+private:
+    class RegionOwner final : public Allocation {
+    public:
+        RegionOwner(Interpreter &device, const Region &region)
+            : m_device(device)
+            , m_region(region)
+        {
+            for (Observer *observer : m_device.m_options.observers)
+                observer->allocated(m_region);
+        }
+
+        ~RegionOwner() override
+        {
+            for (Observer *observer : m_device.m_options.observers)
+                observer->freed(m_region);
+            m_device.m_memory.free(m_region);
+        }
+
+        DeviceAddress address() const override { return m_region.address; }
+        std::uint64_t size() const override { return m_region.size; }
+
+    private:
+        Interpreter &m_device;
+        const Region &m_region;
+    };
+
+    struct Part {
+        const Region *region = nullptr; // null for no bytes
+        std::uint64_t offset = 0;
+
+        std::byte *data() const { return region ? region->data + offset : nullptr; }
+    };
+
+    Result<std::unique_ptr<Allocation>> allocateRegion(Region region)
+    {
+        const Region &placed = *KP_TRY(m_memory.allocate(std::move(region)));
+        return std::make_unique<RegionOwner>(*this, placed);
+    }
+
+    Result<Part> find(DeviceAddress address, std::uint64_t bytes) const
+    {
+        if (bytes == 0)
+            return Part{};
+        const Extent extent = m_memory.find(address);
+        const std::uint64_t offset = address - extent.start;
+        if (offset >= extent.readable || bytes > extent.readable - offset)
+            return fail("The {} at address {:#x} are not all inside one allocation.", byteCount(bytes), address);
+        return Part{extent.region, offset};
+    }
+
+    Result<std::byte *> hostWrite(DeviceAddress address, std::uint64_t bytes)
+    {
+        const Part part = KP_TRY(find(address, bytes));
+        if (part.region)
+            for (Observer *observer : m_options.observers)
+                observer->hostWrote(*part.region, part.offset, bytes);
+        return part.data();
+    }
+
+    DecodeOptions decodeOptions() const
+    {
+        DecodeOptions decoding{.optimise = m_options.optimise, .observed = !m_options.observers.empty()};
+        for (const Observer *observer : m_options.observers) {
+            decoding.announceStatements |= observer->interests().instructions;
+            decoding.keepRegisters |= observer->interests().registers;
+        }
+        return decoding;
+    }
+
+    DeviceInfo m_info = cpuDeviceInfo();
+    CpuOptions m_options;
+    GlobalMemory m_memory;
+};
+
+} // namespace
+} // namespace cpu
+
+DeviceInfo cpuDeviceInfo()
+{
+    return {.kind = DeviceKind::Cpu,
+            .name = "CPU (sm_90)",
+            .architecture = "sm_90",
+            .memoryBytes = cpu::machineMemoryBytes(),
+            .multiprocessors = cpu::availableCores()};
+}
+
+std::unique_ptr<CpuDevice> openCpuDevice()
+{
+    return std::make_unique<cpu::Interpreter>();
+}
+
+} // namespace kernelpad

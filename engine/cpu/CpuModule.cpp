@@ -1,0 +1,110 @@
+#include "engine/cpu/CpuModule.h"
+
+#include "engine/base/Fail.h"
+#include "engine/cpu/ptx/Parser.h"
+
+namespace kernelpad::cpu {
+
+Result<std::unique_ptr<CpuModule>> CpuModule::load(const ModuleImage &image, Device &device, const Allocator &allocate)
+{
+    if (image.ptx.empty() && !image.cubin.empty())
+        return fail(
+            ErrorKind::Unsupported,
+            "The CPU device runs PTX, and a cubin holds only a GPU's machine code. Run it on a GPU, or open its "
+            "source or its PTX.");
+    auto module = std::make_unique<CpuModule>();
+    module->m_text = image.ptx;
+    module->m_linked.userFiles = image.userFiles;
+    auto syntax = ptx::parse(module->m_text);
+    if (!syntax && !image.userFiles.empty() && image.userFiles.front().ends_with(".ptx"))
+        syntax.error().location.file = image.userFiles.front();
+    module->m_linked.syntax = KP_TRY(std::move(syntax));
+    KP_TRY(module->allocateVariables(allocate));
+    for (const ptx::Variable &variable : module->syntax().variables)
+        if (const ModuleVariable &placed = module->m_linked.variables.at(variable.name); placed.syntax == &variable)
+            KP_TRY(module->initialise(placed, device));
+    return module;
+}
+
+Result<> CpuModule::allocateVariables(const Allocator &allocate)
+{
+    for (const ptx::Variable &variable : syntax().variables)
+        if (ModuleVariable &placed = m_linked.variables[variable.name]; !placed.syntax || placed.syntax->isExtern)
+            placed.syntax = &variable;
+    for (const ptx::Variable &variable : syntax().variables) {
+        ModuleVariable &placed = m_linked.variables.at(variable.name);
+        if (placed.syntax != &variable || variable.storage == ptx::Storage::Shared)
+            continue;
+        const Region region{.space = variable.storage == ptx::Storage::Const ? Space::Const : Space::Global,
+                            .label = {sourceNameOf(variable.name)},
+                            .symbol = variable.name,
+                            .size = variable.bytes};
+        m_variables.push_back(KP_TRY(within(region.label.name, allocate(region))));
+        placed.address = m_variables.back()->address();
+    }
+    return {};
+}
+
+Result<> CpuModule::initialise(const ModuleVariable &variable, Device &device) const
+{
+    if (variable.address == 0)
+        return {};
+    std::vector<std::byte> bytes = variable.syntax->initial;
+    for (const ptx::Reference &reference : variable.syntax->references) {
+        DeviceAddress address = reference.addend;
+        if (const auto other = m_linked.variables.find(reference.symbol); other != m_linked.variables.end())
+            address += other->second.address;
+        else if (const auto function = syntax().functionsByName.find(reference.symbol);
+                 function != syntax().functionsByName.end())
+            address += addresses::ofFunction(function->second);
+        else
+            return fail("Line {} of the PTX is not valid: {} is not declared.", variable.syntax->ptxLine,
+                        reference.symbol);
+        address >>= reference.shift;
+        std::ranges::copy(std::as_bytes(std::span(&address, 1)).first(reference.width),
+                          bytes.data() + reference.offset);
+    }
+    return device.upload(variable.address, bytes);
+}
+
+Result<const KernelCode *> CpuModule::kernel(const std::string &symbol, const DecodeOptions &options)
+{
+    if (const auto decoded = m_kernels.find({symbol, options}); decoded != m_kernels.end())
+        return decoded->second.get();
+    const auto found = syntax().functionsByName.find(symbol);
+    const ptx::Function *function =
+        found == syntax().functionsByName.end() ? nullptr : &syntax().functions[found->second];
+    if (!function || !function->isKernel || !function->hasBody)
+        return fail("The module has no kernel called {}.", symbol);
+    if (function->usesClusters)
+        return fail(ErrorKind::Unsupported, "The CPU device cannot run {}, which has __cluster_dims__: {}.",
+                    sourceNameOf(symbol), lackOf("thread block clusters"));
+    auto code = KP_TRY(decodeKernel(m_linked, found->second, options));
+    return (m_kernels[{symbol, options}] = std::move(code)).get();
+}
+
+Result<KernelAttributes> CpuModule::attributes(const std::string &symbol)
+{
+    const auto decoded = m_kernels.lower_bound({symbol, {.optimise = false}});
+    if (decoded != m_kernels.end() && decoded->first.first == symbol)
+        return attributesOf(*decoded->second);
+    return attributesOf(*KP_TRY(kernel(symbol, {})));
+}
+
+Result<DeviceRange> CpuModule::variable(const std::string &symbol)
+{
+    const auto found = m_linked.variables.find(symbol);
+    if (found == m_linked.variables.end() || found->second.address == 0)
+        return fail("The module has no __device__ or __constant__ variable called {}.", symbol);
+    return DeviceRange{found->second.address, found->second.syntax->bytes};
+}
+
+KernelAttributes attributesOf(const KernelCode &code)
+{
+    KernelAttributes attributes{.staticSharedBytes = code.staticSharedBytes};
+    if (const std::uint32_t bound = code.kernel->syntax->maxThreads; bound != 0)
+        attributes.maxThreadsPerBlock = std::min(attributes.maxThreadsPerBlock, bound);
+    return attributes;
+}
+
+} // namespace kernelpad::cpu

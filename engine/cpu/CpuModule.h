@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/cpu/CpuDevice.h"
+#include "engine/cpu/decode/KernelBuilder.h"
+
+namespace kernelpad::cpu {
+
+// Parsed PTX and its variables. A kernel is decoded when it is first launched.
+class CpuModule : public Module {
+public:
+    using Allocator = std::function<Result<std::unique_ptr<Allocation>>(Region)>;
+
+    static Result<std::unique_ptr<CpuModule>> load(const ModuleImage &image, Device &device, const Allocator &allocate);
+
+    Result<KernelAttributes> attributes(const std::string &symbol) override;
+    Result<DeviceRange> variable(const std::string &symbol) override;
+
+    const ptx::Module &syntax() const { return m_linked.syntax; }
+    Result<const KernelCode *> kernel(const std::string &symbol, const DecodeOptions &options);
+
+private:
+    Result<> allocateVariables(const Allocator &allocate);
+    Result<> initialise(const ModuleVariable &variable, Device &device) const;
+
+    std::string m_text;
+    LinkedModule m_linked;
+    std::vector<std::unique_ptr<Allocation>> m_variables;
+    std::map<std::pair<std::string, DecodeOptions>, std::unique_ptr<KernelCode>> m_kernels;
+};
+
+KernelAttributes attributesOf(const KernelCode &code);
+
+} // namespace kernelpad::cpu

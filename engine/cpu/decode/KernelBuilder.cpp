@@ -1,0 +1,244 @@
+#include "engine/cpu/decode/KernelBuilder.h"
+
+#include "engine/base/Fail.h"
+#include "engine/cpu/decode/Assembler.h"
+#include "engine/cpu/decode/FunctionBuilder.h"
+#include "engine/cpu/decode/SkipMarks.h"
+#include "engine/cpu/instructions/Moves.h"
+#include "engine/cpu/optimise/Optimiser.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace kernelpad::cpu {
+namespace {
+
+constexpr std::uint64_t mostParameterBytes = 32764;
+constexpr std::size_t mostRegisters = 1 << 22; // which keeps every bank's offsets within 32 bits
+
+// The compiler makes a relative name absolute.
+bool isSameFile(std::string_view inPtx, std::string_view given)
+{
+    return inPtx == given || (inPtx.ends_with(given) && inPtx[inPtx.size() - given.size() - 1] == '/')
+        || std::filesystem::path(inPtx).lexically_normal() == std::filesystem::path(given).lexically_normal();
+}
+
+} // namespace
+
+Result<std::unique_ptr<KernelCode>> decodeKernel(const LinkedModule &module, std::uint32_t kernel,
+                                                 const DecodeOptions &options)
+{
+    return KernelBuilder(module, options).build(kernel);
+}
+
+KernelBuilder::KernelBuilder(const LinkedModule &module, const DecodeOptions &options)
+    : m_module(module)
+    , m_options(options)
+{
+    m_code->functions.resize(module.syntax.functions.size());
+    m_code->sharedVariables.push_back({.space = Space::Shared, .isDynamic = true});
+    locateUserLines();
+}
+
+Result<std::unique_ptr<KernelCode>> KernelBuilder::build(std::uint32_t kernel)
+{
+    KP_TRY(layOutParameters(m_module.syntax.functions[kernel]));
+    for (const auto &[name, variable] : m_module.variables)
+        for (const ptx::Reference &reference : variable.syntax->references)
+            if (const auto found = m_module.syntax.functionsByName.find(reference.symbol);
+                found != m_module.syntax.functionsByName.end())
+                noteAddressTaken(found->second);
+
+    std::vector<FunctionDraft> drafts;
+    for (reach(kernel, ptx::none); !m_pending.empty(); m_pending.pop_front()) {
+        FunctionCode &function = *m_code->functions[m_pending.front()];
+        drafts.push_back({&function, KP_TRY(FunctionBuilder(*this, function).build())});
+        if (m_registers.size() > mostRegisters)
+            return fail(ErrorKind::Unsupported, "The kernel has over {} registers, the CPU device's limit.",
+                        mostRegisters);
+    }
+    m_code->kernel = drafts.front().code;
+    layOutSharedVariables();
+    addSkipMarks(*m_code, drafts);
+
+    for (FunctionDraft &draft : drafts) {
+        if (m_options.optimise && !m_options.keepRegisters)
+            optimise(*this, draft);
+    }
+    Assembler assembler(*m_code, m_registers);
+    for (const Bank bank : {Bank::Launch, Bank::Block, Bank::Warp})
+        assembler.assemblePrologue(bank, m_prologues[std::to_underlying(bank)]);
+    for (FunctionDraft &draft : drafts)
+        KP_TRY(assembler.assemble(draft));
+    return std::move(m_code);
+}
+
+Result<> KernelBuilder::layOutParameters(const ptx::Function &kernel)
+{
+    for (const ptx::Variable &parameter : kernel.parameters) {
+        m_code->parameterOffsets.push_back(alignedUp(m_code->parameterBytes, parameter.alignment));
+        m_code->parameterBytes = m_code->parameterOffsets.back() + parameter.bytes;
+        if (m_code->parameterBytes > mostParameterBytes)
+            return fail("The kernel's parameters take over {} bytes, which is the limit.", mostParameterBytes);
+    }
+    return {};
+}
+
+Operand KernelBuilder::addRegister(RowKind kind, Bank bank)
+{
+    m_registers.push_back({.kind = kind, .bank = bank});
+    return {static_cast<std::uint32_t>(m_registers.size() - 1)};
+}
+
+Operand KernelBuilder::constant(std::uint64_t bits, RowKind kind)
+{
+    if (kind != RowKind::Wide)
+        bits = kind == RowKind::Narrow ? static_cast<std::uint32_t>(bits) : bits != 0 ? allLanes : 0;
+    const Operand operand = prologueValue(kind, Bank::Launch, fillHandler(kind), 0, static_cast<std::int64_t>(bits));
+    m_registers[operand.code].constant = bits;
+    return operand;
+}
+
+Operand KernelBuilder::prologueValue(RowKind kind, Bank bank, Handler handler, std::uint32_t mode, std::int64_t offset)
+{
+    const auto [found, isNew] = m_prologueValues.try_emplace({handler, kind, mode, offset});
+    if (isNew) {
+        found->second = addRegister(kind, bank);
+        addToPrologue(bank, {{.handler = handler, .destinations = {found->second}, .mode = mode, .offset = offset}});
+    }
+    return found->second;
+}
+
+void KernelBuilder::addToPrologue(Bank bank, Node node)
+{
+    m_prologues[std::to_underlying(bank)].push_back(std::move(node));
+}
+
+void KernelBuilder::locateUserLines()
+{
+    for (const auto &[number, name] : m_module.syntax.files) {
+        const auto given =
+            std::ranges::find_if(m_module.userFiles, [&](std::string_view file) { return isSameFile(name, file); });
+        if (given != m_module.userFiles.end())
+            m_userFiles[number] = *given;
+        else if (m_module.userFiles.empty())
+            m_userFiles[number] = name;
+    }
+    for (const ptx::Place &place : m_module.syntax.places) {
+        if (m_userFiles.contains(place.file) && place.line != 0)
+            m_userPlaces.push_back(static_cast<std::uint32_t>(m_userPlaces.size()));
+        else
+            m_userPlaces.push_back(place.inlinedAt == ptx::none ? ptx::none : m_userPlaces[place.inlinedAt]);
+    }
+}
+
+std::uint32_t KernelBuilder::addSite(const ptx::Function &function, const ptx::Statement &statement)
+{
+    std::vector<Site> &sites = m_code->sites;
+    Site site{static_cast<std::uint32_t>(sites.size()), &function, &statement};
+    if (m_userFiles.empty()) {
+        site.file = m_module.userFiles.empty() ? std::string_view() : m_module.userFiles.front();
+        site.line = static_cast<int>(statement.ptxLine);
+    } else if (statement.place != ptx::none) {
+        const ptx::Place &written = m_module.syntax.places[statement.place];
+        site.isLibrary = !m_userFiles.contains(written.file);
+        site.isMerged = written.line == 0;
+        if (const std::uint32_t place = m_userPlaces[statement.place]; place != ptx::none) {
+            const ptx::Place &user = m_module.syntax.places[place];
+            site.file = m_userFiles.at(user.file);
+            site.line = static_cast<int>(user.line);
+            site.column = static_cast<int>(user.column);
+        }
+    }
+    if (site.line == 0 && !sites.empty() && sites.back().function == &function) {
+        site.file = sites.back().file;
+        site.line = sites.back().line;
+        site.column = sites.back().column;
+    }
+    sites.push_back(site);
+    return site.index;
+}
+
+const Site &KernelBuilder::userSiteOf(std::uint32_t site) const
+{
+    for (std::uint32_t at = site; at != ptx::none; at = m_firstCallSites.at(m_code->sites[at].function))
+        if (m_code->sites[at].line != 0)
+            return m_code->sites[at];
+    return m_code->sites[site];
+}
+
+std::optional<std::uint32_t> KernelBuilder::sharedAddress(const ptx::Variable &variable)
+{
+    std::vector<Region> &regions = m_code->sharedVariables;
+    if (!m_sharedSlots.contains(&variable)) {
+        if (regions.size() == addresses::sharedSlots)
+            return std::nullopt;
+        if (!variable.isExtern)
+            regions.push_back({.space = Space::Shared, .id = regions.size(), .size = variable.bytes});
+        Region &region = variable.isExtern ? regions.front() : regions.back();
+        if (region.symbol.empty()) {
+            region.symbol = variable.name;
+            region.label.name = sourceNameOf(variable.name);
+        }
+        m_sharedSlots[&variable] = static_cast<std::uint32_t>(region.id);
+    }
+    return addresses::startOfShared(m_sharedSlots.at(&variable));
+}
+
+void KernelBuilder::layOutSharedVariables()
+{
+    std::vector<std::pair<const ptx::Variable *, std::uint32_t>> declared(m_sharedSlots.begin(), m_sharedSlots.end());
+    std::ranges::sort(declared, {}, [](const auto &entry) { return std::pair(entry.first->ptxLine, entry.second); });
+    std::uint64_t &end = m_code->staticSharedBytes;
+    for (const auto &[variable, slot] : declared) {
+        if (variable->isExtern)
+            continue;
+        m_code->sharedVariables[slot].sharedOffset = alignedUp(end, variable->alignment);
+        end = m_code->sharedVariables[slot].sharedOffset + variable->bytes;
+    }
+    m_code->sharedVariables.front().sharedOffset = alignedUp(end, 16);
+    for (Region &region : m_code->sharedVariables)
+        region.address = addresses::toGeneric(Space::Shared, addresses::startOfShared(region.id));
+}
+
+void KernelBuilder::reach(std::uint32_t function, std::uint32_t fromSite)
+{
+    const ptx::Function &syntax = m_module.syntax.functions[function];
+    if (m_code->functions[function] || !syntax.hasBody)
+        return;
+    m_code->functions[function] = std::make_unique<FunctionCode>(&syntax);
+    m_code->functions[function]->local.id = function;
+    m_firstCallSites[&syntax] = fromSite;
+    m_pending.push_back(function);
+}
+
+void KernelBuilder::noteAddressTaken(std::uint32_t function)
+{
+    if (m_module.syntax.functions[function].isKernel)
+        return;
+    m_addressTaken.insert(function);
+    if (m_indirectCallSite)
+        reach(function, *m_indirectCallSite);
+}
+
+void KernelBuilder::noteIndirectCall(std::uint32_t site)
+{
+    if (m_indirectCallSite)
+        return;
+    m_indirectCallSite = site;
+    for (const std::uint32_t function : m_addressTaken)
+        reach(function, site);
+}
+
+std::int64_t KernelBuilder::signatureOf(std::span<const Row> results, std::span<const Row> parameters)
+{
+    std::string spelling;
+    for (const std::span<const Row> rows : {results, parameters}) {
+        for (const Row &row : rows)
+            spelling += static_cast<char>(row.kind);
+        spelling += ';';
+    }
+    return m_signatures.try_emplace(spelling, m_signatures.size()).first->second;
+}
+
+} // namespace kernelpad::cpu

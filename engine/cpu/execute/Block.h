@@ -1,0 +1,106 @@
+#pragma once
+
+#include "engine/cpu/execute/FindingLog.h"
+#include "engine/cpu/execute/Warp.h"
+
+#include <functional>
+
+namespace kernelpad::cpu {
+
+// The warps, shared memory and barriers of one running block. It serves for one block of the grid after another.
+class Block {
+public:
+    enum class Status : std::uint8_t { Finished, Busy, Spinning, Abandoned };
+
+    Block(Core &core, unsigned slot);
+    Block(const Block &) = delete;
+    Block &operator=(const Block &) = delete;
+
+    void start(std::uint64_t index);
+    // Until it ends, or some warp has had its turn.
+    Status run();
+
+    std::uint64_t index() const { return m_index; }
+    Dim3 position() const { return m_position; }
+    unsigned slot() const { return m_slot; }
+    std::span<const Warp> warps() const { return m_warps; }
+    std::byte *bank() const { return m_bank.data(); }
+    std::span<const Extent> sharedExtents() const { return m_sharedExtents; }
+    std::uint64_t fingerprint() const;
+    std::string &output() { return m_output; }
+
+    // `paths` hold all the warp's live lanes. `threads` is 0 for all of the block.
+    void arrive(Warp &warp, std::span<const Path> paths, std::uint32_t number, std::uint32_t threads);
+    bool isAtBarrier(const Warp &warp) const;
+    void suspend(const Warp &warp) { m_readyWarps &= ~(1U << warp.index()); }
+    void retire(const Warp &warp);
+
+    // The active lanes do work that comes after these barriers.
+    void passMark(const Warp &warp, const Instruction &mark, std::uint64_t barriers)
+    {
+        if ((barriers & ~m_passedMarks) != 0)
+            noteMark(warp, mark, barriers);
+    }
+
+    // A mistake that the run survives. `word` says what the first of the lanes did, if that is needed.
+    void report(const Warp &warp, const Path &culprits, FindingKind kind, std::string subject,
+                const std::function<void(Finding &)> &word);
+    // A mistake of the active lanes that ends the launch. These return null, for a handler to end with.
+    const Instruction *fail(const Warp &warp, const Instruction &instruction, FindingKind kind, std::string_view what,
+                            std::string advice = {});
+    const Instruction *overflowStack(const Warp &warp, const Instruction &call, const FunctionCode &callee);
+    const Instruction *refuse(const Warp &warp, const Instruction &instruction, std::string_view reason);
+    // "... in block (0,0,0), threads 0-31 wait at the barrier on line 7"
+    Finding describeStandstill(FindingKind kind, std::string_view cause, std::string advice) const;
+
+private:
+    static constexpr unsigned barrierCount = 16;
+
+    struct Arrival {
+        Path path;
+        const Warp *warp = nullptr;
+    };
+
+    struct Barrier {
+        std::uint32_t warps = 0;
+        std::uint32_t waitingWarps = 0;
+        std::uint32_t threads = 0;
+        Arrival first;
+        Arrival elsewhere; // in another instruction than the first
+        bool hasVotes = false;
+    };
+
+    struct Mark {
+        const Site *userSite = nullptr;
+        std::uint32_t thread = 0;
+    };
+
+    void releaseIfComplete(std::uint32_t number);
+    void countVotes(const Barrier &barrier);
+    void checkDivergence(const Barrier &barrier);
+    std::uint64_t marksAfter(const Path &path) const;
+    void noteMark(const Warp &warp, const Instruction &mark, std::uint64_t barriers);
+    void reportSkipped(const Arrival &waiting, std::uint32_t skipper, std::string_view instead);
+    const Instruction *abandon();
+
+    Core &m_core;
+    unsigned m_slot;
+    std::uint64_t m_index = 0;
+    Dim3 m_position;
+    std::uint32_t m_liveWarps = 0;
+    std::uint32_t m_readyWarps = 0;
+    std::uint32_t m_pendingBarriers = 0;
+    bool m_isAbandoned = false;
+    std::uint64_t m_passedMarks = 0;
+
+    HostMemory m_bank;
+    HostMemory m_shared;
+    std::vector<Extent> m_sharedExtents;
+    std::vector<Warp> m_warps;
+    std::array<Barrier, barrierCount> m_barriers;
+    std::array<Mark, 64> m_marks;
+    std::map<const FindingLog::Entry *, std::array<LaneMask, warpSize>> m_culprits; // so that each counts once
+    std::string m_output;
+};
+
+} // namespace kernelpad::cpu

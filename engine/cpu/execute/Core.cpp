@@ -1,0 +1,132 @@
+#include "engine/cpu/execute/Core.h"
+
+#include <algorithm>
+
+namespace kernelpad::cpu {
+namespace {
+
+constexpr std::chrono::microseconds timeForBatch{100};
+constexpr std::uint64_t largestBatch = 256;
+constexpr unsigned roundsOfStandstill = 16;
+constexpr std::size_t fingerprintsKept = 8; // a spin may pass through several states
+// More than any GPU holds at once.
+constexpr std::size_t mostRunningBlocks = 8192;
+constexpr std::uint64_t mostRunningBytes = 256 << 20;
+
+} // namespace
+
+Core::Core(Grid &grid, unsigned index)
+    : m_grid(grid)
+    , m_index(index)
+    , m_scratchBank(grid.code().bankBytes[std::to_underlying(Bank::Scratch)])
+    , m_launchBank(grid.code().bankBytes[std::to_underlying(Bank::Launch)])
+    , m_frames(grid.code())
+{
+}
+
+void Core::run()
+{
+    while (!m_running.empty() || startBlock()) {
+        if (runRound())
+            m_spinningRounds = 0;
+        else if (++m_spinningRounds % roundsOfStandstill == 0)
+            resolveStandstill();
+    }
+    m_grid.noteFinished(m_unreportedBlocks);
+}
+
+// Small blocks are taken many at a time, so that the cores seldom touch the same counters or the clock.
+bool Core::takeBatch()
+{
+    const Clock::time_point now = Clock::now();
+    const bool wasQuick = now - std::exchange(m_batchStart, now) < timeForBatch;
+    m_batchSize = std::clamp<std::uint64_t>(wasQuick ? m_batchSize * 2 : m_batchSize / 2, 1, largestBatch);
+    if (m_unreportedBlocks > 0)
+        m_grid.noteFinished(std::exchange(m_unreportedBlocks, 0));
+    m_batch = m_grid.takeBlocks(m_batchSize);
+    if (m_batch.count > 0 && !m_grid.mayRun(m_batch.first))
+        m_batch.count = 0;
+    return m_batch.count > 0;
+}
+
+bool Core::startBlock()
+{
+    if (m_batch.count == 0 && !takeBatch())
+        return false;
+    if (m_idle.empty())
+        m_idle.push_back(&m_blocks.emplace_back(*this, static_cast<unsigned>(m_blocks.size())));
+    m_running.push_back(m_idle.back());
+    m_idle.pop_back();
+    --m_batch.count;
+    m_running.back()->start(m_batch.first++);
+    return true;
+}
+
+// Whether any block did more than spin.
+bool Core::runRound()
+{
+    bool advanced = false;
+    std::erase_if(m_running, [&](Block *block) {
+        const Block::Status status = block->run();
+        advanced |= status != Block::Status::Spinning;
+        if (status != Block::Status::Finished && status != Block::Status::Abandoned) {
+            if (m_grid.mayRun(block->index()))
+                return false;
+            if (m_grid.isPastDeadline())
+                m_grid.fail(block->index(),
+                            block->describeStandstill(FindingKind::Timeout, "The time limit ended the kernel", {}));
+        }
+        end(*block, status == Block::Status::Finished);
+        return true;
+    });
+    return advanced;
+}
+
+void Core::end(Block &block, bool isFinished)
+{
+    for (Observer *observer : m_grid.observers())
+        observer->blockEnded(BlockView(block));
+    if (!block.output().empty())
+        m_grid.output().add(block.index(), std::exchange(block.output(), {}));
+    if (isFinished) {
+        ++m_unreportedBlocks;
+        m_idle.push_back(&block);
+    } else {
+        m_batch.count = 0;
+    }
+}
+
+void Core::resolveStandstill()
+{
+    const std::uint64_t bytes = m_frames.bytes() + m_blocks.size() * m_grid.sharedBytes();
+    const bool hasRoom = !m_idle.empty() || (m_blocks.size() < mostRunningBlocks && bytes < mostRunningBytes);
+    std::size_t started = 0;
+    for (const std::size_t wanted = m_running.size() / 2 + 1; hasRoom && started < wanted && startBlock();)
+        ++started;
+    if (started > 0 || m_spinningRounds == roundsOfStandstill) {
+        m_fingerprints.clear();
+        m_grid.noteActivity();
+        m_activitySeen = m_grid.activity();
+        return;
+    }
+
+    std::uint64_t fingerprint = 0;
+    for (const Block *block : m_running)
+        fingerprint = fingerprint * 31 + block->fingerprint();
+    if (!std::ranges::contains(m_fingerprints, fingerprint)) {
+        m_fingerprints.push_front(fingerprint);
+        m_fingerprints.resize(std::min(m_fingerprints.size(), fingerprintsKept));
+        m_grid.noteActivity();
+    } else if (m_grid.isEveryCoreStuck(m_index, m_activitySeen)) {
+        const Block &first = *m_running.front();
+        m_grid.fail(
+            first.index(),
+            first.describeStandstill(FindingKind::Deadlock, "No thread can go on",
+                                     "These threads wait for a value that no running thread will write. Check that "
+                                     "a lock is always released, and that no barrier holds back its writer."));
+    }
+    m_activitySeen = m_grid.activity();
+    std::this_thread::yield();
+}
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/cpu/execute/Block.h"
+#include "engine/cpu/execute/Grid.h"
+
+namespace kernelpad::cpu {
+
+// One thread's share of a launch. It runs one block at a time. Only when all its blocks spin on memory does it start
+// another beside them, which may be the one that they wait for.
+class Core {
+public:
+    Core(Grid &grid, unsigned index);
+
+    void run();
+
+    Grid &grid() const { return m_grid; }
+    unsigned index() const { return m_index; }
+    FramePool &frames() { return m_frames; }
+    FindingLog &findings() { return m_findings; }
+    std::byte *scratchBank() const { return m_scratchBank.data(); }
+    std::byte *launchBank() const { return m_launchBank.data(); }
+
+private:
+    bool takeBatch();
+    bool startBlock();
+    bool runRound();
+    void end(Block &block, bool isFinished);
+    void resolveStandstill();
+
+    Grid &m_grid;
+    unsigned m_index;
+    HostMemory m_scratchBank;
+    HostMemory m_launchBank;
+    FramePool m_frames;
+    FindingLog m_findings;
+
+    std::deque<Block> m_blocks;
+    std::vector<Block *> m_running; // in the order of their indices
+    std::vector<Block *> m_idle;
+    BlockRange m_batch{0, 0};
+    std::uint64_t m_batchSize = 1;
+    Clock::time_point m_batchStart;
+    std::uint64_t m_unreportedBlocks = 0;
+    unsigned m_spinningRounds = 0;
+    std::deque<std::uint64_t> m_fingerprints;
+    std::uint64_t m_activitySeen = 0;
+};
+
+} // namespace kernelpad::cpu

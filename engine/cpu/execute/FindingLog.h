@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/cpu/Site.h"
+#include "engine/device/Finding.h"
+
+namespace kernelpad::cpu {
+
+// Folds the repeats of each mistake into one finding, about the lowest thread that made it. That does not depend on
+// which core ran which block.
+class FindingLog {
+public:
+    struct Key {
+        int line = 0;
+        std::string_view file;
+        FindingKind kind = FindingKind::Fault;
+        std::string subject; // tells apart the mistakes on one line: the array's name
+
+        auto operator<=>(const Key &) const = default;
+    };
+
+    struct Entry {
+        Finding finding; // its message says what the thread did: "wrote C[67], but C has 64 elements"
+        std::pair<std::uint64_t, std::uint32_t> witness{~std::uint64_t{0}, 0}; // flat block and thread
+        std::uint64_t threads = 0;
+    };
+
+    Entry &operator[](const Key &key) { return m_entries[key]; }
+    void merge(const FindingLog &other);
+    // In the order of their lines, with whole messages.
+    std::vector<Finding> findings() const;
+
+private:
+    std::map<Key, Entry> m_entries;
+};
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,219 @@
+#include "engine/cpu/execute/Grid.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Text.h"
+#include "engine/cpu/execute/Core.h"
+
+namespace kernelpad::cpu {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto timeOnOneCore = 200us; // several times what it costs to start a thread
+constexpr auto timeBetweenReports = 100ms;
+
+double secondsOf(Clock::duration duration)
+{
+    return std::chrono::duration<double>(duration).count();
+}
+
+} // namespace
+
+void OutputLog::add(std::uint64_t block, std::string text)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_bytes += text.size();
+    m_texts[block] = std::move(text);
+    while (m_bytes - m_texts.rbegin()->second.size() > maxOutputBytes) {
+        m_bytes -= m_texts.rbegin()->second.size();
+        m_texts.erase(std::prev(m_texts.end()));
+    }
+    if (m_bytes > maxOutputBytes)
+        m_lastUsefulBlock = m_texts.rbegin()->first;
+}
+
+void OutputLog::writeTo(LaunchOutcome &outcome) const
+{
+    for (const auto &[block, text] : m_texts)
+        outcome.output += text;
+    outcome.outputCut = outcome.output.size() > maxOutputBytes;
+    if (outcome.outputCut)
+        outcome.output.resize(maxOutputBytes);
+}
+
+Grid::Grid(const LaunchSetting &setting)
+    : m_setting(setting)
+    , m_sharedVariables(code().sharedVariables)
+    , m_sharedBytes(m_sharedVariables.front().sharedOffset + launch().shape.sharedBytes)
+    , m_parameterMemory(code().parameterBytes)
+    , m_parameters{.space = Space::Param,
+                   .size = code().parameterBytes,
+                   .data = m_parameterMemory.data(),
+                   .address = addresses::startOfSlot(addresses::ParameterSlot)}
+{
+    m_sharedVariables.front().size = launch().shape.sharedBytes;
+    for (std::size_t index = 0; index < launch().arguments.size(); ++index)
+        std::ranges::copy(launch().arguments[index], m_parameters.data + code().parameterOffsets[index]);
+    memory().setParameters(&m_parameters);
+
+    const std::uint64_t total = launch().shape.grid.volume();
+    m_blocks.first = std::min(setting.options.blocks.first, total);
+    m_blocks.count = std::min(setting.options.blocks.count, total - m_blocks.first);
+}
+
+Grid::~Grid()
+{
+    memory().setParameters(nullptr);
+}
+
+ThreadId Grid::threadId(std::uint64_t block, std::uint32_t thread) const
+{
+    return {positionIn(launch().shape.grid, block), positionIn(launch().shape.block, thread)};
+}
+
+Result<LaunchOutcome> Grid::run()
+{
+    for (Observer *observer : observers())
+        observer->launchBegan(LaunchView(*this));
+    m_start = Clock::now();
+    m_nextReport = m_start + timeBetweenReports;
+    work(0);
+    m_threads.clear();
+    if (m_error)
+        return std::unexpected(*m_error);
+    KP_TRY(m_setting.job.checkStop());
+
+    LaunchOutcome outcome = gatherOutcome();
+    for (Observer *observer : observers())
+        observer->launchEnded(LaunchView(*this), outcome);
+    return outcome;
+}
+
+LaunchOutcome Grid::gatherOutcome()
+{
+    LaunchOutcome outcome{.milliseconds = 1000 * secondsOf(Clock::now() - m_start), .findings = m_findings.findings()};
+    m_output.writeTo(outcome);
+    const bool isComplete = m_finishedBlocks == m_blocks.count;
+    outcome.finished = isComplete && !m_hasFailedAssertion;
+    if (m_isPastDeadline && !isComplete && !m_failure) {
+        const auto first = std::ranges::find_if(code().sites, [](const Site &site) { return site.line != 0; });
+        m_failure = {.kind = FindingKind::Timeout,
+                     .message = "The time limit ended the kernel",
+                     .location = first == code().sites.end() ? SourceLocation{} : first->location()};
+    }
+    if (m_failure && m_failure->kind == FindingKind::Timeout) {
+        m_failure->message +=
+            fmt::format("; {} of {} had finished", grouped(m_finishedBlocks), counted(m_blocks.count, "block"));
+        m_failure->advice = m_finishedBlocks == 0 ? "Check that this loop's condition can become false. If the kernel "
+                                                    "only needs longer, raise the time limit."
+                                                  : "Use smaller sizes, raise the time limit, or run it on a GPU.";
+    }
+    if (m_failure)
+        outcome.findings.push_back(*m_failure);
+    return outcome;
+}
+
+void Grid::work(unsigned core)
+{
+    {
+        const std::scoped_lock lock(m_mutex);
+        m_stuckSince[core] = never;
+    }
+    try {
+        Core worker(*this, core);
+        worker.run();
+        const std::scoped_lock lock(m_mutex);
+        m_findings.merge(worker.findings());
+    } catch (const std::bad_alloc &) {
+        fail({ErrorKind::OutOfMemory, "This machine ran out of memory while the kernel ran."});
+    }
+    const std::scoped_lock lock(m_mutex);
+    m_stuckSince.erase(core);
+    noteActivity();
+}
+
+void Grid::startOtherCores()
+{
+    const std::uint64_t waiting = m_blocks.count - std::min(m_takenBlocks.load(), m_blocks.count);
+    m_isConcurrent = waiting > 0;
+    try {
+        for (unsigned core = 1; core < cores() && core <= waiting; ++core)
+            m_threads.emplace_back(&Grid::work, this, core);
+    } catch (const std::system_error &) {
+        // The cores that did start share all the blocks between them.
+    }
+}
+
+BlockRange Grid::takeBlocks(std::uint64_t wanted)
+{
+    std::uint64_t taken = m_takenBlocks;
+    std::uint64_t count = 0;
+    do {
+        const std::uint64_t left = m_blocks.count - taken;
+        count = std::min({wanted, left, left / (4 * cores()) + 1});
+    } while (count > 0 && !m_takenBlocks.compare_exchange_weak(taken, taken + count));
+    return {m_blocks.first + taken, count};
+}
+
+void Grid::noteFinished(std::uint64_t blocks)
+{
+    m_finishedBlocks += blocks;
+    noteActivity();
+}
+
+bool Grid::mayRun(std::uint64_t block)
+{
+    const Clock::time_point now = Clock::now();
+    if (!m_isConcurrent && cores() > 1 && now - m_start > timeOnOneCore)
+        startOtherCores();
+    if (launch().deadline && now > *launch().deadline)
+        m_isPastDeadline = true;
+    if (now > m_nextReport.load(std::memory_order_relaxed))
+        reportProgress(now);
+    return !m_isStopped && !m_isPastDeadline && !m_setting.job.stop.stop_requested() && block < m_failedBlock;
+}
+
+void Grid::reportProgress(Clock::time_point now)
+{
+    const std::unique_lock lock(m_progressMutex, std::try_to_lock);
+    if (!lock)
+        return;
+    m_nextReport = now + timeBetweenReports;
+    const std::string name = sourceNameOf(launch().symbol);
+    Progress progress{.activity = "Running " + name.substr(0, name.find('('))};
+    if (const auto finished = static_cast<double>(m_finishedBlocks.load()); finished > 0) {
+        progress.fraction = finished / static_cast<double>(m_blocks.count);
+        progress.secondsLeft = secondsOf(now - m_start) * (1 / progress.fraction - 1);
+    }
+    m_setting.job.report(progress);
+}
+
+bool Grid::isEveryCoreStuck(unsigned core, std::uint64_t sinceActivity)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_stuckSince[core] = sinceActivity;
+    return std::ranges::all_of(m_stuckSince, [&](const auto &entry) { return entry.second == m_activity; });
+}
+
+void Grid::fail(std::uint64_t block, Finding finding)
+{
+    const std::scoped_lock lock(m_mutex);
+    // An earlier block may be waiting for the one that failed, which is then the cause.
+    const bool isConsequence = m_failure && finding.kind != m_failure->kind
+        && (finding.kind == FindingKind::Deadlock || finding.kind == FindingKind::Timeout);
+    if (block >= m_failedBlock)
+        return;
+    m_failedBlock = block;
+    if (!isConsequence)
+        m_failure = std::move(finding);
+}
+
+void Grid::fail(Error error)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (!m_error)
+        m_error = std::move(error);
+    stop();
+}
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,215 @@
+// How the paths of a warp wait for one another: in collectives, in whole-warp instructions and at barriers.
+
+#include "engine/cpu/execute/Core.h"
+#include "engine/cpu/execute/Wording.h"
+
+#include <fmt/format.h>
+
+namespace kernelpad::cpu {
+
+void deliverNothing(const Instruction &, Lanes &, const Exchange &) {}
+
+const Instruction *Warp::wait(const Waiter &waiter)
+{
+    m_waiters.push_back(waiter);
+    return settle();
+}
+
+const Instruction *Warp::settle()
+{
+    boost::container::static_vector<Delivery, warpSize> kinds;
+    for (const Waiter &waiter : m_waiters)
+        if (waiter.delivery && !std::ranges::contains(kinds, waiter.delivery))
+            kinds.push_back(waiter.delivery);
+    for (const Delivery delivery : kinds)
+        settleCollective(delivery);
+    settleWholeWarp();
+    return settleBarrier() ? nullptr : nextPath();
+}
+
+const Instruction *Warp::meet(const Instruction &instruction, Delivery delivery)
+{
+    const Operand operand = instruction.operands[MembersOperand];
+    const LaneMask *members = row<LaneMask>(operand);
+    LaneMask needed = members[firstLane(active)];
+    LaneMask strangers = active & ~needed;
+    if (operand.bank() != Bank::Launch) {
+        strangers = 0;
+        for (const unsigned lane : eachLane(active)) {
+            needed |= members[lane];
+            strangers |= ~members[lane] & LaneMask{1} << lane;
+        }
+    }
+    if (strangers != 0) [[unlikely]]
+        checkMembers(instruction, strangers);
+
+    if ((needed & m_live & ~active) == 0 && m_observers.empty()) [[likely]] {
+        delivery(instruction, *this, {active, place(instruction.operands[ValueOperand])});
+        return goOn(&instruction + 1);
+    }
+    for (const unsigned lane : eachLane(active))
+        m_members[lane] = members[lane];
+    return wait({{&instruction, m_frame, active}, Wait::Collective, delivery});
+}
+
+void Warp::checkMembers(const Instruction &instruction, LaneMask strangers)
+{
+    const LaneMask mask = get<LaneMask>(instruction.operands[MembersOperand], firstLane(strangers));
+    m_block.report(*this, {&instruction, m_frame, strangers}, FindingKind::InvalidWarpMask, {}, [&](Finding &finding) {
+        finding.message = fmt::format("called {} with the mask {:#010x}, which leaves out its own lane, {}",
+                                      collectiveName(siteOf(instruction)), mask, firstLane(strangers));
+        finding.advice = "The mask needs a bit for every lane that makes the call; for a whole warp it is 0xffffffff.";
+    });
+}
+
+// Lanes meet in any instructions of one kind, if they name the same members.
+void Warp::settleCollective(Delivery delivery)
+{
+    LaneMask arrived = 0;
+    LaneMask satisfied = 0;
+    for (const Waiter &waiter : m_waiters) {
+        if (waiter.delivery != delivery)
+            continue;
+        arrived |= waiter.path.lanes;
+        LaneMask needed = 0;
+        for (const unsigned lane : eachLane(waiter.path.lanes))
+            needed |= m_members[lane];
+        if ((needed & m_live & ~waiter.path.lanes) == 0)
+            satisfied |= waiter.path.lanes;
+    }
+    for (LaneMask rest = arrived & ~satisfied; rest != 0;) {
+        const LaneMask members = m_members[firstLane(rest)];
+        const LaneMask group = lanesNaming(members, rest);
+        if ((members & m_live & ~group) == 0)
+            satisfied |= group;
+        rest &= ~group;
+    }
+    if (satisfied != 0)
+        release(delivery, satisfied);
+}
+
+LaneMask Warp::lanesNaming(LaneMask members, LaneMask among) const
+{
+    LaneMask lanes = 0;
+    for (const unsigned lane : eachLane(among))
+        lanes |= LaneMask{m_members[lane] == members} << lane;
+    return lanes;
+}
+
+void Warp::release(Delivery delivery, LaneMask lanes)
+{
+    boost::container::static_vector<Path, warpSize> paths;
+    for (auto waiter = m_waiters.begin(); waiter != m_waiters.end();) {
+        if (const LaneMask leaving = waiter->path.lanes & lanes)
+            paths.push_back({waiter->path.at, waiter->path.frame, leaving});
+        waiter->path.lanes &= ~lanes;
+        waiter = waiter->path.lanes == 0 ? m_waiters.erase(waiter) : waiter + 1;
+    }
+
+    std::array<std::uint64_t, warpSize> values{};
+    for (const Path &path : paths) {
+        switchTo(path);
+        copyRow(values.data(), place(path.at->operands[ValueOperand]), static_cast<RowKind>(path.at->mode), active);
+    }
+    for (const Path &path : paths) {
+        switchTo(path);
+        delivery(*path.at, *this, {lanes, values.data()});
+        makeReady({path.at + 1, path.frame, path.lanes});
+    }
+    for (LaneMask rest = m_observers.empty() ? 0 : lanes; rest != 0;) {
+        const LaneMask group = lanesNaming(m_members[firstLane(rest)], rest);
+        announceMeeting(*paths.back().at, group, delivery == deliverNothing);
+        rest &= ~group;
+    }
+}
+
+void Warp::announceMeeting(const Instruction &instruction, LaneMask lanes, bool ordersMemory)
+{
+    for (Observer *observer : m_observers)
+        observer->warpSynchronised(WarpView(*this), siteOf(instruction), lanes, ordersMemory);
+}
+
+const Instruction *Warp::gatherWholeWarp(const Instruction &instruction)
+{
+    if (active != m_live)
+        return wait({{&instruction, m_frame, active}, Wait::WholeWarp});
+    announceMeeting(instruction, active, false);
+    return &instruction + 1;
+}
+
+void Warp::settleWholeWarp()
+{
+    LaneMask arrived = 0;
+    for (const Waiter &waiter : m_waiters)
+        if (waiter.reason == Wait::WholeWarp && waiter.path.at == m_waiters.front().path.at)
+            arrived |= waiter.path.lanes;
+    if (arrived == m_live)
+        wakeAll();
+}
+
+void Warp::wakeAll()
+{
+    for (const Waiter &waiter : m_waiters)
+        makeReady({waiter.path.at + 1, waiter.path.frame, waiter.path.lanes});
+    m_waiters.clear();
+}
+
+// No lane can run, so those that wait for others of the warp would wait for ever. They go on without them.
+bool Warp::releaseHopeless()
+{
+    const auto found = std::ranges::find_if(m_waiters, [](const Waiter &each) { return each.reason != Wait::Barrier; });
+    if (found == m_waiters.end())
+        return false;
+    const Waiter waiter = *found;
+    const LaneMask members = waiter.delivery ? m_members[firstLane(waiter.path.lanes)] : allLanes;
+    m_block.report(*this, waiter.path, FindingKind::InvalidWarpMask, {}, [&](Finding &finding) {
+        const std::string mask = waiter.delivery ? fmt::format(" with the mask {:#010x}", members) : "";
+        finding.message =
+            fmt::format("waited in {}{} for {} of its warp, which never came", collectiveName(siteOf(*waiter.path.at)),
+                        mask, describeLanes(members & m_live & ~waiter.path.lanes));
+        finding.advice = "Every lane that the mask names must make the same call with the same mask. Move the call out "
+                         "of the branch, or take the mask from __ballot_sync() before it.";
+    });
+    if (waiter.delivery) {
+        release(waiter.delivery, waiter.path.lanes);
+    } else {
+        m_waiters.erase(found);
+        makeReady({waiter.path.at + 1, waiter.path.frame, waiter.path.lanes});
+    }
+    return true;
+}
+
+const Instruction *Warp::barrier(const Instruction &instruction)
+{
+    const unsigned lane = firstLane(active);
+    const auto number = get<std::uint32_t>(instruction.operands[0], lane);
+    const auto threads = get<std::uint32_t>(instruction.operands[1], lane);
+    const Path path{&instruction, m_frame, active};
+    if (active != m_live) [[unlikely]]
+        return wait({path, Wait::Barrier, nullptr, number, threads});
+    m_resumeAt = &instruction + 1;
+    m_block.arrive(*this, {&path, 1}, number, threads);
+    return nullptr;
+}
+
+// A warp arrives at a barrier as one, when all its live lanes have.
+bool Warp::settleBarrier()
+{
+    LaneMask arrived = 0;
+    boost::container::static_vector<Path, warpSize> paths;
+    for (const Waiter &waiter : m_waiters) {
+        if (waiter.reason != Wait::Barrier || waiter.barrier != m_waiters.front().barrier)
+            return false;
+        arrived |= waiter.path.lanes;
+        paths.push_back(waiter.path);
+    }
+    if (arrived != m_live)
+        return false;
+    const Waiter first = m_waiters.front();
+    wakeAll();
+    switchTo(first.path);
+    m_block.arrive(*this, {paths.data(), paths.size()}, first.barrier, first.barrierThreads);
+    return true;
+}
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,326 @@
+// cp.async and mbarrier. A copy is done at once, so waiting for one has nothing to do but tell the observers.
+
+#include "engine/cpu/decode/FunctionBuilder.h"
+#include "engine/cpu/instructions/Memory.h"
+#include "engine/cpu/instructions/Moves.h"
+#include "engine/cpu/instructions/Opcodes.h"
+#include "engine/cpu/instructions/Shapes.h"
+
+namespace kernelpad::cpu {
+namespace {
+
+using std::uint32_t, std::uint64_t;
+
+LaneAddresses displaced(const Lanes &lanes, Operand base, uint64_t offset)
+{
+    LaneAddresses all;
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+        all[lane] = lanes.get<uint64_t>(base, lane) + offset;
+    return all;
+}
+
+Request asyncRequest(const Instruction &instruction, Lanes &lanes, const LaneAccess &access, AccessKind kind)
+{
+    Request request(instruction, warpOf(lanes), access, kind, std::min(access.width, 4U));
+    request.isAsync = true;
+    return request;
+}
+
+// The operands are the two addresses and how many bytes to read; the mode is how many to write.
+void copyAsync(const Instruction &instruction, Lanes &lanes)
+{
+    const unsigned width = instruction.mode;
+    const uint32_t *sizes = lanes.row<uint32_t>(instruction.operands[2]);
+    LaneMask whole = 0;
+    for (const unsigned lane : eachLane(lanes.active))
+        whole |= LaneMask{sizes[lane] >= width} << lane;
+    Request::Values values{};
+    if (const LaneAddresses from = displaced(lanes, instruction.operands[1], 0); whole != 0)
+        asyncRequest(instruction, lanes, {Space::Global, width, whole, from.data()}, AccessKind::Load)
+            .load(values.data());
+
+    for (unsigned byte = 0; byte < width && whole != lanes.active; ++byte) {
+        LaneMask reading = 0;
+        for (const unsigned lane : eachLane(lanes.active & ~whole))
+            reading |= LaneMask{byte < sizes[lane]} << lane;
+        if (reading == 0)
+            break;
+        std::array<std::byte, warpSize> bytes{};
+        const LaneAddresses from = displaced(lanes, instruction.operands[1], byte);
+        asyncRequest(instruction, lanes, {Space::Global, 1, reading, from.data()}, AccessKind::Load).load(bytes.data());
+        for (const unsigned lane : eachLane(reading))
+            values[lane * width + byte] = bytes[lane];
+    }
+    const LaneAddresses to = displaced(lanes, instruction.operands[0], 0);
+    asyncRequest(instruction, lanes, {Space::Shared, width, lanes.active, to.data()}, AccessKind::Store)
+        .store(values.data());
+}
+
+// The operands are the two addresses and the size; the mode is the space that it writes. A thread's copy ends at its
+// first fault.
+void copyBulk(const Instruction &instruction, Lanes &lanes)
+{
+    constexpr unsigned width = 16;
+    const auto written = static_cast<Space>(instruction.mode);
+    const Space read = written == Space::Shared ? Space::Global : Space::Shared;
+    LaneMask copying = lanes.active;
+    for (uint64_t offset = 0;; offset += width) {
+        for (const unsigned lane : eachLane(copying))
+            copying &= ~(LaneMask{offset >= lanes.get<uint32_t>(instruction.operands[2], lane)} << lane);
+        if (copying == 0)
+            return;
+        Request::Values values{};
+        const LaneAddresses to = displaced(lanes, instruction.operands[0], offset);
+        const LaneAddresses from = displaced(lanes, instruction.operands[1], offset);
+        const Request load = asyncRequest(instruction, lanes, {read, width, copying, from.data()}, AccessKind::Load);
+        load.load(values.data());
+        const Request store = asyncRequest(instruction, lanes, {written, width, copying, to.data()}, AccessKind::Store);
+        store.store(values.data());
+        copying = load.lanes() & store.lanes();
+    }
+}
+
+void commitCopies(const Instruction &, Lanes &lanes)
+{
+    for (Observer *observer : warpOf(lanes).observers())
+        observer->copiesCommitted(WarpView(warpOf(lanes)));
+}
+
+void awaitCopies(const Instruction &instruction, Lanes &lanes)
+{
+    for (Observer *observer : warpOf(lanes).observers())
+        observer->copiesAwaited(WarpView(warpOf(lanes)), instruction.mode);
+}
+
+// The eight bytes of an mbarrier, whose layout is the device's own affair. An arrival's token is a copy of them.
+struct Mbarrier {
+    uint64_t pending : 20;
+    uint64_t expected : 20;
+    uint64_t bytes : 21; // still to be copied; it wraps while more have come than were announced
+    uint64_t phase : 3;
+};
+
+enum MbarrierAction : std::uint16_t {
+    Initialises = 1 << 0,
+    ExpectsBytes = 1 << 1,
+    CompletesBytes = 1 << 2,
+    Arrives = 1 << 3,
+    Drops = 1 << 4,
+    Tests = 1 << 5,
+    TestsParity = 1 << 6,
+    OnlySignals = 1 << 7, // it adds an arrival to those pending, and makes it
+};
+
+// The operands are the token, whether a test succeeded, the address, a count of arrivals or what to test, and a count
+// of bytes. The mode holds MbarrierActions, and the space above them.
+void useMbarrier(const Instruction &instruction, Lanes &lanes)
+{
+    using enum MbarrierEvent::Kind;
+    Warp &warp = warpOf(lanes);
+    const auto &operands = instruction.operands;
+    const auto does = [&](unsigned action) { return (instruction.mode & action) != 0; };
+    const LaneAddresses all = displaced(lanes, operands[2], 0);
+    const Request request(instruction, warp, {static_cast<Space>(instruction.mode >> 16), 8, lanes.active, all.data()},
+                          AccessKind::Atomic, 8);
+    LaneMask passed = ~request.lanes();
+    for (const unsigned lane : eachLane(request.lanes())) {
+        const auto tell = [&](MbarrierEvent::Kind kind) {
+            for (Observer *observer : warp.observers())
+                observer->mbarrierUsed(
+                    WarpView(warp),
+                    {warp.siteOf(instruction), kind, lane, *request[lane].region, request[lane].offset});
+        };
+        const auto number = lanes.get<uint64_t>(operands[3], lane);
+        const auto bytes = lanes.get<uint32_t>(operands[4], lane);
+        Mbarrier state{};
+        std::memcpy(&state, request[lane].data, sizeof state);
+        if (does(Tests | TestsParity)) {
+            if (((does(Tests) ? std::bit_cast<Mbarrier>(number).phase : number) ^ state.phase) % 2 != 0) {
+                passed |= LaneMask{1} << lane;
+                tell(WaitSucceeded);
+            }
+            continue;
+        }
+        lanes.set(operands[0], lane, std::bit_cast<uint64_t>(state));
+        if (does(Initialises))
+            state = {number % (1 << 20), number % (1 << 20), 0, 0};
+        state.bytes += does(ExpectsBytes) ? bytes : does(CompletesBytes) ? -bytes : 0;
+        state.expected -= does(Drops) ? number : 0;
+        state.pending -= does(Arrives) ? number : 0;
+        if (does(Initialises | Arrives | OnlySignals | CompletesBytes))
+            tell(does(Initialises) ? Initialised : Arrived);
+        if (state.pending == 0 && state.bytes == 0 && does(Arrives | CompletesBytes)) {
+            state = {state.expected, state.expected, 0, (state.phase + 1U) % 8};
+            tell(PhaseCompleted);
+        }
+        std::memcpy(request[lane].data, &state, sizeof state);
+    }
+    lanes.setPredicate(operands[1], passed);
+    if (does(Tests | TestsParity) && (lanes.active & ~passed) != 0)
+        warp.polled(instruction, lanes.active & ~passed);
+}
+
+uint32_t pendingCountOf(uint64_t token)
+{
+    return std::bit_cast<Mbarrier>(token).pending;
+}
+
+Operand wholeAddress(Decoder &decoder, std::size_t index, Space space)
+{
+    const auto [base, offset] = decoder.address(index, space);
+    const Operand sum = decoder.temporary(ValueType::U64);
+    decoder.function().add(addWideNode(sum, base, decoder.constant(offset, ValueType::U64)));
+    return sum;
+}
+
+struct MbarrierUse {
+    unsigned actions;
+    Space space;
+    std::size_t addressIndex;
+    std::optional<Operand> token, passed, number, bytes;
+};
+
+void emitMbarrier(Decoder &decoder, const MbarrierUse &use)
+{
+    Operand number = use.number.value_or(decoder.constant(1, ValueType::U64));
+    if (decoder.function().kindOf(number) == RowKind::Narrow)
+        number = decoder.function().add(extendNode(decoder.temporary(ValueType::U64), number, false)).destinations[0];
+    decoder.emit({.handler = handlerOf<useMbarrier>,
+                  .destinations = {use.token.value_or(decoder.temporary(ValueType::B64)),
+                                   use.passed.value_or(decoder.temporary(ValueType::Pred))},
+                  .sources = {wholeAddress(decoder, use.addressIndex, use.space), number,
+                              use.bytes.value_or(decoder.constant(0, ValueType::U32))},
+                  .mode = use.actions | std::to_underlying(use.space) << 16,
+                  .effect = Effect::Reads});
+}
+
+bool decodeMbarrier(Decoder &decoder)
+{
+    const auto word = [&](std::size_t index) { return decoder.source(index, ValueType::U32); };
+    const Space space = takeAccessModifiers(decoder).space;
+    if (!decoder.take("b64"))
+        return false;
+    if (decoder.take("pending_count"))
+        return lanewise<pendingCountOf>(decoder);
+
+    if (const auto arrival = decoder.takeOneOf({"arrive", "arrive_drop"})) {
+        decoder.take("noComplete");
+        MbarrierUse use{Arrives | (arrival == 0 ? 0U : unsigned{Drops}), space, 1,
+                        decoder.destination(0, ValueType::B64)};
+        if (decoder.take("expect_tx")) {
+            use.actions |= ExpectsBytes;
+            use.bytes = word(2);
+        } else if (decoder.operandCount() == 3) {
+            use.number = word(2);
+        }
+        emitMbarrier(decoder, use);
+    } else if (decoder.takeOneOf({"test_wait", "try_wait"})) {
+        const bool byParity = decoder.take("parity");
+        decoder.argument(3); // how long it may sleep
+        emitMbarrier(decoder,
+                     {byParity ? TestsParity : Tests,
+                      space,
+                      1,
+                      {},
+                      decoder.destination(0, ValueType::Pred),
+                      byParity ? word(2) : decoder.source(2, ValueType::B64)});
+    } else if (const auto change = decoder.takeOneOf({"expect_tx", "complete_tx"})) {
+        emitMbarrier(decoder, {change == 0 ? ExpectsBytes : CompletesBytes, space, 0, {}, {}, {}, word(1)});
+    } else if (decoder.take("init")) {
+        emitMbarrier(decoder, {Initialises, space, 0, {}, {}, word(1)});
+    } else {
+        return decoder.take("inval") && decoder.argument(0);
+    }
+    return true;
+}
+
+void emitWait(Decoder &decoder, bool commits, uint64_t groupsLeft)
+{
+    if (commits)
+        decoder.emit({.handler = handlerOf<commitCopies>, .effect = Effect::Reads});
+    decoder.emit(
+        {.handler = handlerOf<awaitCopies>, .mode = static_cast<uint32_t>(groupsLeft), .effect = Effect::Reads});
+}
+
+bool decodeBulkCopy(Decoder &decoder)
+{
+    if (decoder.take("prefetch"))
+        return decoder.take("L2") && decoder.take("global") && decoder.argument(0) && decoder.argument(1);
+    const Space to = decoder.takeSpace();
+    const Space from = decoder.takeSpace();
+    if (to == from || decoder.has("multicast::cluster"))
+        return decoder.refuse("thread block clusters");
+    const Operand size = decoder.source(2, ValueType::U32);
+    decoder.emit({.handler = handlerOf<copyBulk>,
+                  .sources = {wholeAddress(decoder, 0, to), wholeAddress(decoder, 1, from), size},
+                  .mode = std::to_underlying(to),
+                  .effect = Effect::Writes});
+    if (!decoder.take("mbarrier::complete_tx::bytes"))
+        return decoder.take("bulk_group");
+    emitWait(decoder, true, 0);
+    emitMbarrier(decoder, {CompletesBytes, Space::Shared, 3, {}, {}, {}, size});
+    return true;
+}
+
+uint32_t sizeUnlessIgnored(uint32_t size, bool isIgnored)
+{
+    return isIgnored ? 0 : size;
+}
+
+bool decodeSmallCopy(Decoder &decoder, bool hasPolicy)
+{
+    const auto width = decoder.immediate(2);
+    if (decoder.takeSpace() != Space::Shared || decoder.takeSpace() != Space::Global
+        || (width != 4 && width != 8 && width != 16))
+        return false;
+    Operand size = decoder.constant(*width, ValueType::U32);
+    if (decoder.operandCount() - (hasPolicy ? 1 : 0) == 4) {
+        const Symbol *symbol = decoder.function().findSymbol(decoder.statement().arguments[3].name);
+        if (symbol && symbol->variable->type == ValueType::Pred) {
+            const Operand whole = std::exchange(size, decoder.temporary(ValueType::U32));
+            decoder.emit({lanewiseHandler<sizeUnlessIgnored>(), {size}, {whole, decoder.source(3, ValueType::Pred)}});
+        } else {
+            size = decoder.source(3, ValueType::U32);
+        }
+    }
+    decoder.emit({.handler = handlerOf<copyAsync>,
+                  .sources = {wholeAddress(decoder, 0, Space::Shared), wholeAddress(decoder, 1, Space::Global), size},
+                  .mode = static_cast<uint32_t>(*width),
+                  .effect = Effect::Writes});
+    return true;
+}
+
+bool decodeCopy(Decoder &decoder)
+{
+    if (!decoder.take("async"))
+        return false;
+    const bool isBulk = decoder.take("bulk");
+    const bool hasPolicy = decoder.has("L2::cache_hint");
+    takeCacheHints(decoder);
+    if (decoder.take("commit_group")) {
+        decoder.emit({.handler = handlerOf<commitCopies>, .effect = Effect::Reads});
+    } else if (decoder.take("wait_group")) {
+        decoder.take("read");
+        emitWait(decoder, false, decoder.immediate(0).value_or(0));
+    } else if (decoder.take("wait_all")) {
+        emitWait(decoder, true, 0);
+    } else if (decoder.take("mbarrier")) {
+        emitWait(decoder, true, 0);
+        emitMbarrier(decoder, {decoder.take("noinc") ? Arrives : OnlySignals, decoder.takeSpace(), 0});
+        return decoder.take("arrive") && decoder.take("b64");
+    } else {
+        return isBulk ? decodeBulkCopy(decoder) : decodeSmallCopy(decoder, hasPolicy);
+    }
+    return true;
+}
+
+constexpr auto asyncRows = std::to_array<Opcode>({{"cp", decodeCopy}, {"mbarrier", decodeMbarrier}});
+
+} // namespace
+
+OpcodeTable asyncOpcodes()
+{
+    return asyncRows;
+}
+
+} // namespace kernelpad::cpu

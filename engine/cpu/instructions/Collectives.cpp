@@ -1,0 +1,314 @@
+#include "engine/cpu/instructions/Collectives.h"
+
+#include "engine/cpu/decode/FunctionBuilder.h"
+#include "engine/cpu/execute/Block.h"
+#include "engine/cpu/instructions/Opcodes.h"
+
+namespace kernelpad::cpu {
+namespace {
+
+using std::int32_t, std::uint32_t;
+using NarrowCells = std::array<uint32_t, warpSize>;
+
+template <Delivery delivery>
+const Instruction *runCollective(const Instruction &instruction, Lanes &lanes)
+{
+    return warpOf(lanes).meet(instruction, delivery);
+}
+
+LaneMask groupOf(const Instruction &instruction, const Lanes &lanes, const Exchange &exchange, unsigned lane)
+{
+    return (lanes.get<LaneMask>(instruction.operands[MembersOperand], lane) & exchange.lanes) | LaneMask{1} << lane;
+}
+
+void deliverCells(const Instruction &instruction, Lanes &lanes, const NarrowCells &results, LaneMask flags)
+{
+    copyRow(lanes.place(instruction.operands[ResultOperand]), results.data(), RowKind::Narrow, lanes.active);
+    lanes.setPredicate(instruction.operands[FlagOperand], flags);
+}
+
+enum class Shuffle : std::uint8_t { Up, Down, Butterfly, Index };
+
+// A lane that is not taking part gives zero; on a GPU its value is undefined.
+template <Shuffle shuffle>
+void deliverShuffle(const Instruction &instruction, Lanes &lanes, const Exchange &exchange)
+{
+    const auto *values = static_cast<const uint32_t *>(exchange.values);
+    const uint32_t *distances = lanes.row<uint32_t>(instruction.operands[FirstOwnOperand]);
+    const uint32_t *bounds = lanes.row<uint32_t>(instruction.operands[FirstOwnOperand + 1]);
+    NarrowCells results;
+    LaneMask inRange = 0;
+    for (int lane = 0; lane < int{warpSize}; ++lane) {
+        const int distance = static_cast<int>(distances[lane] % warpSize);
+        const int segment = static_cast<int>(bounds[lane] >> 8 & 31);
+        const int limit = (lane & segment) | (static_cast<int>(bounds[lane] % warpSize) & ~segment);
+        const int wanted = shuffle == Shuffle::Up ? lane - distance
+            : shuffle == Shuffle::Down            ? lane + distance
+            : shuffle == Shuffle::Butterfly       ? lane ^ distance
+                                                  : (lane & segment) | (distance & ~segment);
+        const bool isInRange = shuffle == Shuffle::Up ? wanted >= limit : wanted <= limit;
+        const int source = isInRange ? wanted : lane;
+        results[lane] = values[source] & -(exchange.lanes >> source & 1);
+        inRange |= LaneMask{isInRange} << lane;
+    }
+    deliverCells(instruction, lanes, results, inRange);
+}
+
+enum class Vote : std::uint8_t { All, Any, Uniform, Ballot };
+
+template <Vote vote>
+void deliverVote(const Instruction &instruction, Lanes &lanes, const Exchange &exchange)
+{
+    const LaneMask votes = *static_cast<const LaneMask *>(exchange.values);
+    NarrowCells ballots;
+    LaneMask carried = 0;
+    for (unsigned lane = 0; lane < warpSize; ++lane) {
+        const LaneMask group = groupOf(instruction, lanes, exchange, lane);
+        ballots[lane] = votes & group;
+        const bool isAll = ballots[lane] == group;
+        const bool isAny = ballots[lane] != 0;
+        carried |= LaneMask{vote == Vote::All ? isAll : vote == Vote::Any ? isAny : isAll || !isAny} << lane;
+    }
+    deliverCells(instruction, lanes, ballots, carried);
+}
+
+template <class C, bool needsAll>
+void deliverMatch(const Instruction &instruction, Lanes &lanes, const Exchange &exchange)
+{
+    const auto *values = static_cast<const C *>(exchange.values);
+    NarrowCells matches{};
+    LaneMask allMatch = 0;
+    for (const unsigned lane : eachLane(lanes.active)) {
+        const LaneMask group = groupOf(instruction, lanes, exchange, lane);
+        for (const unsigned other : eachLane(group))
+            matches[lane] |= LaneMask{values[other] == values[lane]} << other;
+        allMatch |= LaneMask{matches[lane] == group} << lane;
+        if (needsAll && matches[lane] != group)
+            matches[lane] = 0;
+    }
+    deliverCells(instruction, lanes, matches, allMatch);
+}
+
+template <class T, class Combine>
+void deliverReduction(const Instruction &instruction, Lanes &lanes, const Exchange &exchange)
+{
+    const auto *values = static_cast<const T *>(exchange.values);
+    NarrowCells results{};
+    LaneMask reduced = 0;
+    T total = 0;
+    for (const unsigned lane : eachLane(lanes.active)) {
+        if (const LaneMask group = groupOf(instruction, lanes, exchange, lane);
+            std::exchange(reduced, group) != group) {
+            total = values[firstLane(group)];
+            for (const unsigned other : eachLane(group & (group - 1)))
+                total = Combine()(total, values[other]);
+        }
+        results[lane] = static_cast<uint32_t>(total);
+    }
+    deliverCells(instruction, lanes, results, 0);
+}
+
+void deliverElection(const Instruction &instruction, Lanes &lanes, const Exchange &exchange)
+{
+    NarrowCells leaders{};
+    LaneMask elected = 0;
+    for (const unsigned lane : eachLane(lanes.active)) {
+        leaders[lane] = firstLane(groupOf(instruction, lanes, exchange, lane));
+        elected |= LaneMask{leaders[lane] == lane} << lane;
+    }
+    deliverCells(instruction, lanes, leaders, elected);
+}
+
+void readActiveLanes(const Instruction &instruction, Lanes &lanes)
+{
+    for (const unsigned lane : eachLane(lanes.active))
+        lanes.set(instruction.operands[0], lane, lanes.active);
+}
+
+Operand activeLanesInto(Decoder &decoder, Operand to)
+{
+    decoder.emit({.handler = handlerOf<readActiveLanes>, .destinations = {to}, .effect = Effect::Reads});
+    return to;
+}
+
+// The results are `d`, `d|p` or, where `givesPredicate`, `p`. The members are the last operand after .sync, and the
+// active lanes without it.
+bool emitCollective(Decoder &decoder, Handler handler, std::vector<Operand> sources, bool givesPredicate = false)
+{
+    constexpr ValueType word = ValueType::B32;
+    constexpr ValueType pred = ValueType::Pred;
+    const bool hasResults = decoder.opcode() != "bar";
+    const bool hasFlag = givesPredicate || (hasResults && decoder.elementCount(0) == 2);
+    const Operand result = hasResults && !givesPredicate ? decoder.destination(0, word) : decoder.temporary(word);
+    const Operand flag = hasFlag ? decoder.destination(0, pred, givesPredicate ? 0 : 1) : decoder.temporary(pred);
+    const RowKind kind = decoder.function().kindOf(sources.front());
+    sources.insert(sources.begin(),
+                   decoder.take("sync") ? decoder.source(decoder.operandCount() - 1, word)
+                                        : activeLanesInto(decoder, decoder.temporary(word)));
+    decoder.function().add(
+        {{handler, {result, flag}, sources, std::to_underlying(kind), 0, Effect::Reads}, Flow::Waits});
+    return true;
+}
+
+bool decodeShuffle(Decoder &decoder)
+{
+    using enum Shuffle;
+    constexpr std::array handlers{runCollective<deliverShuffle<Up>>, runCollective<deliverShuffle<Down>>,
+                                  runCollective<deliverShuffle<Butterfly>>, runCollective<deliverShuffle<Index>>};
+    constexpr ValueType word = ValueType::B32;
+    const auto shuffle = decoder.takeOneOf({"up", "down", "bfly", "idx"});
+    return shuffle && decoder.take("b32")
+        && emitCollective(decoder, handlers[*shuffle],
+                          {decoder.source(1, word), decoder.source(2, word), decoder.source(3, word)});
+}
+
+bool decodeVote(Decoder &decoder)
+{
+    using enum Vote;
+    constexpr std::array handlers{runCollective<deliverVote<All>>, runCollective<deliverVote<Any>>,
+                                  runCollective<deliverVote<Uniform>>, runCollective<deliverVote<Ballot>>};
+    const auto vote = decoder.takeOneOf({"all", "any", "uni", "ballot"});
+    const bool givesPredicate = vote != std::to_underlying(Ballot);
+    return vote && decoder.take(givesPredicate ? "pred" : "b32")
+        && emitCollective(decoder, handlers[*vote], {decoder.source(1, ValueType::Pred)}, givesPredicate);
+}
+
+bool decodeMatch(Decoder &decoder)
+{
+    constexpr std::array handlers{
+        runCollective<deliverMatch<uint32_t, false>>, runCollective<deliverMatch<uint32_t, true>>,
+        runCollective<deliverMatch<std::uint64_t, false>>, runCollective<deliverMatch<std::uint64_t, true>>};
+    const auto match = decoder.takeOneOf({"any", "all"});
+    const auto width = decoder.takeOneOf({"b32", "b64"});
+    return match && width
+        && emitCollective(decoder, handlers[*width * 2 + *match],
+                          {decoder.source(1, *width ? ValueType::B64 : ValueType::B32)});
+}
+
+bool decodeReduction(Decoder &decoder)
+{
+    using Lesser = decltype(std::ranges::min);
+    using Greater = decltype(std::ranges::max);
+    const auto operation = decoder.takeOneOf({"add", "and", "or", "xor", "min", "max"});
+    const auto type = decoder.takeOneOf({"s32", "u32", "b32"});
+    const bool isSigned = type == 0;
+    const std::array handlers{
+        runCollective<deliverReduction<uint32_t, std::plus<>>>,
+        runCollective<deliverReduction<uint32_t, std::bit_and<>>>,
+        runCollective<deliverReduction<uint32_t, std::bit_or<>>>,
+        runCollective<deliverReduction<uint32_t, std::bit_xor<>>>,
+        isSigned ? runCollective<deliverReduction<int32_t, Lesser>> : runCollective<deliverReduction<uint32_t, Lesser>>,
+        isSigned ? runCollective<deliverReduction<int32_t, Greater>>
+                 : runCollective<deliverReduction<uint32_t, Greater>>,
+    };
+    return operation && type && emitCollective(decoder, handlers[*operation], {decoder.source(1, ValueType::B32)});
+}
+
+bool decodeElection(Decoder &decoder)
+{
+    return emitCollective(decoder, runCollective<deliverElection>, {decoder.constant(0, ValueType::Pred)});
+}
+
+bool decodeActiveMask(Decoder &decoder)
+{
+    activeLanesInto(decoder, decoder.destination(0, ValueType::B32));
+    return decoder.take("b32");
+}
+
+const Instruction *runBarrier(const Instruction &instruction, Lanes &lanes)
+{
+    return warpOf(lanes).barrier(instruction);
+}
+
+void castBarrierVote(const Instruction &instruction, Lanes &lanes)
+{
+    warpOf(lanes).barrierVotes |= lanes.predicate(instruction.operands[0]) & lanes.active;
+}
+
+// The mode is the place of the operation among popc, and and or.
+void readBarrierVotes(const Instruction &instruction, Lanes &lanes)
+{
+    const Warp &warp = warpOf(lanes);
+    const bool isCarried = instruction.mode == 1 ? warp.votesFor == warp.voters : warp.votesFor != 0;
+    if (instruction.mode != 0)
+        return lanes.setPredicate(instruction.operands[0], isCarried ? allLanes : 0);
+    for (const unsigned lane : eachLane(lanes.active))
+        lanes.set(instruction.operands[0], lane, warp.votesFor);
+}
+
+bool decodeBarrier(Decoder &decoder)
+{
+    if (decoder.take("warp"))
+        return emitCollective(decoder, runCollective<deliverNothing>, {decoder.constant(0, ValueType::Pred)});
+    decoder.take("cta");
+    // Cooperative groups use the unaligned form, but promise no more than __syncthreads() does.
+    const bool isAligned = decoder.take("aligned") || decoder.opcode() == "bar" || decoder.function().site().isLibrary;
+    const auto action = decoder.takeOneOf({"sync", "arrive", "red"});
+    const auto reduction = action == 2 ? decoder.takeOneOf({"popc", "and", "or"}) : std::nullopt;
+    if (!action || (action == 2 && (!reduction || !decoder.take(reduction == 0 ? "u32" : "pred"))))
+        return false;
+
+    const std::size_t first = reduction ? 1 : 0;
+    const bool counts = decoder.operandCount() == (reduction ? 4 : 2);
+    if (reduction) {
+        decoder.emit({.handler = handlerOf<castBarrierVote>,
+                      .sources = {decoder.source(decoder.operandCount() - 1, ValueType::Pred)},
+                      .effect = Effect::Reads});
+    }
+    const uint32_t flags =
+        (action != 1 ? BarrierWaits : 0) | (isAligned ? BarrierIsAligned : 0) | (reduction ? BarrierVotes : 0);
+    const Operand threads = counts ? decoder.source(first + 1, ValueType::U32) : decoder.constant(0, ValueType::U32);
+    decoder.function().add({{runBarrier, {}, {decoder.source(first, ValueType::U32), threads}, flags, 0, Effect::Reads},
+                            Flow::Waits,
+                            counts ? Pattern::Other : Pattern::Barrier});
+    if (reduction) {
+        decoder.emit({.handler = handlerOf<readBarrierVotes>,
+                      .destinations = {decoder.destination(0, reduction == 0 ? ValueType::U32 : ValueType::Pred)},
+                      .mode = *reduction,
+                      .effect = Effect::Reads});
+    }
+    return true;
+}
+
+void passSkipMark(const Instruction &instruction, Lanes &lanes)
+{
+    const Warp &warp = warpOf(lanes);
+    warp.block().passMark(warp, instruction, static_cast<std::uint64_t>(instruction.offset));
+}
+
+constexpr auto collectiveRows = std::to_array<Opcode>({
+    {"shfl", decodeShuffle},
+    {"vote", decodeVote},
+    {"match", decodeMatch},
+    {"redux", decodeReduction},
+    {"elect", decodeElection},
+    {"activemask", decodeActiveMask},
+    {"bar", decodeBarrier},
+    {"barrier", decodeBarrier},
+});
+
+} // namespace
+
+OpcodeTable collectiveOpcodes()
+{
+    return collectiveRows;
+}
+
+Node wholeWarpNode()
+{
+    const Handler gather = [](const Instruction &instruction, Lanes &lanes) {
+        return warpOf(lanes).gatherWholeWarp(instruction);
+    };
+    return {{.handler = gather, .effect = Effect::Reads}, Flow::Waits};
+}
+
+Node skipMarkNode(std::uint64_t barriers, uint32_t site)
+{
+    return {
+        {.handler = handlerOf<passSkipMark>, .offset = static_cast<std::int64_t>(barriers), .effect = Effect::Reads},
+        Flow::Straight,
+        Pattern::Other,
+        site};
+}
+
+} // namespace kernelpad::cpu

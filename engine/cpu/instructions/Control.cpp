@@ -1,0 +1,297 @@
+#include "engine/cpu/instructions/Control.h"
+
+#include "engine/cpu/decode/FunctionBuilder.h"
+#include "engine/cpu/execute/Core.h"
+#include "engine/cpu/instructions/Moves.h"
+#include "engine/cpu/instructions/Opcodes.h"
+
+namespace kernelpad::cpu {
+namespace {
+
+const Instruction *runJump(const Instruction &instruction, Lanes &lanes)
+{
+    return warpOf(lanes).jump(instruction, instruction.targets[0]);
+}
+
+const Instruction *runBranch(const Instruction &instruction, Lanes &lanes)
+{
+    return warpOf(lanes).branch(instruction, lanes.predicate(instruction.operands[0]));
+}
+
+LaneMask lanesLikeFirst(const Lanes &lanes, const auto *cells, LaneMask among)
+{
+    LaneMask alike = 0;
+    for (const unsigned lane : eachLane(among & lanes.active))
+        alike |= LaneMask{cells[lane] == cells[firstLane(among)]} << lane;
+    return alike;
+}
+
+// The mode is the length of the table of jumps that follows it.
+const Instruction *runSwitch(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    const std::uint32_t *cases = lanes.row<std::uint32_t>(instruction.operands[0]);
+    for (;;) {
+        const std::uint32_t chosen = cases[firstLane(warp.active)];
+        if (chosen >= instruction.mode)
+            return warp.block().fail(warp, instruction, FindingKind::Fault, "jumped past the end of a table of labels");
+        const Instruction *entry = &instruction + 1 + chosen;
+        const LaneMask alike = lanesLikeFirst(warp, cases, warp.active);
+        if (alike == warp.active)
+            return warp.goOn(entry);
+        warp.split(alike, entry);
+    }
+}
+
+const Instruction *runCall(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    return warp.call(instruction, *warp.core().grid().code().functions[instruction.mode]);
+}
+
+// The offset is the signature, and the mode the place of the pointer among the operands.
+const Instruction *runIndirectCall(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    const std::uint64_t *pointers = lanes.row<std::uint64_t>(instruction.allOperands[instruction.mode]);
+    if (const LaneMask others = warp.active & ~lanesLikeFirst(warp, pointers, warp.active))
+        warp.split(others, &instruction);
+
+    const auto &functions = warp.core().grid().code().functions;
+    const std::uint64_t distance = pointers[firstLane(warp.active)] - addresses::ofFunction(0);
+    const std::uint64_t index = distance / addresses::functionSpacing;
+    const FunctionCode *callee =
+        distance % addresses::functionSpacing == 0 && index < functions.size() ? functions[index].get() : nullptr;
+    if (!callee || callee->syntax->isKernel || callee->signature != instruction.offset)
+        return warp.block().fail(
+            warp, instruction, FindingKind::Fault,
+            "called through a pointer that is not to a device function of that type",
+            "Set the function pointer, or construct the object with virtual functions, in device code.");
+    return warp.call(instruction, *callee);
+}
+
+const Instruction *runReturn(const Instruction &, Lanes &lanes)
+{
+    return warpOf(lanes).returnToCaller();
+}
+
+const Instruction *runExit(const Instruction &, Lanes &lanes)
+{
+    return warpOf(lanes).exit();
+}
+
+const Instruction *runTrap(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    for (const Frame *frame = &warp.frame(); frame; frame = frame->caller)
+        if (frame->function->syntax->name.contains("cooperative_groups")
+            && frame->function->syntax->name.contains("grid_group"))
+            return warp.block().refuse(warp, instruction, lackOf("grid.sync()"));
+    return warp.block().fail(
+        warp, instruction, FindingKind::Fault, "reached a trap",
+        "__trap() ends the kernel, and so does a library's own check or code that was declared unreachable.");
+}
+
+const Instruction *runLateRefusal(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    return warp.block().refuse(warp, instruction, warp.core().grid().code().lateRefusals.at(instruction.site));
+}
+
+void runSleep(const Instruction &instruction, Lanes &lanes)
+{
+    warpOf(lanes).polled(instruction, lanes.active);
+}
+
+void announceStatement(const Instruction &instruction, Lanes &lanes)
+{
+    const Warp &warp = warpOf(lanes);
+    const LaneMask enabled = (lanes.predicate(instruction.operands[0]) ^ instruction.mode) & lanes.active;
+    for (Observer *observer : warp.observers())
+        observer->executing(WarpView(warp), {warp.siteOf(instruction), lanes.active, enabled});
+}
+
+const ptx::Label *labelOperand(Decoder &decoder, std::size_t index)
+{
+    const ptx::Argument *name = decoder.argument(index);
+    const ptx::Label *label = name ? decoder.function().findLabel(name->name) : nullptr;
+    if (!label)
+        decoder.reject("its label is not declared");
+    return label;
+}
+
+bool decodeBranch(Decoder &decoder)
+{
+    decoder.take("uni");
+    const ptx::Label *label = labelOperand(decoder, 0);
+    if (label)
+        decoder.function().add(jumpNode(decoder.function().numberOf(*label)));
+    return label != nullptr;
+}
+
+bool decodeSwitch(Decoder &decoder)
+{
+    decoder.take("uni");
+    const ptx::Label *table = labelOperand(decoder, 1);
+    if (!decoder.take("idx") || !table)
+        return false;
+    Node node{{.handler = runSwitch, .sources = {decoder.source(0, ValueType::U32)}}, Flow::Switch};
+    for (const std::string_view name : table->branchTargets) {
+        const ptx::Label *label = decoder.function().findLabel(name);
+        if (!label)
+            return decoder.reject("a label in its table is not declared");
+        node.labels.push_back(decoder.function().numberOf(*label));
+    }
+    node.mode = static_cast<std::uint32_t>(node.labels.size());
+    decoder.function().add(std::move(node));
+    return true;
+}
+
+// The rows of a call's results or arguments. `declared` gives a type to those that are numbers.
+std::vector<Row> rowsOfList(Decoder &decoder, std::size_t index, std::span<const ptx::Variable> declared,
+                            bool areResults)
+{
+    FunctionBuilder &function = decoder.function();
+    std::vector<Row> rows;
+    for (std::size_t element = 0; element < decoder.elementCount(index); ++element) {
+        const Symbol *symbol = function.findSymbol(decoder.argument(index, element)->name);
+        if (symbol && symbol->space == Space::Generic) {
+            for (const Operand row : symbol->rows)
+                rows.push_back({row, function.kindOf(row)});
+        } else if (element < declared.size() && !areResults) {
+            rows.push_back({decoder.source(index, declared[element].type, element), rowKindOf(declared[element].type)});
+        } else {
+            decoder.reject("it passes something that is neither a register nor a .param");
+        }
+    }
+    return rows;
+}
+
+bool fitsRows(std::span<const Row> rows, std::span<const ptx::Variable> declared)
+{
+    std::vector<RowKind> kinds;
+    for (const ptx::Variable &variable : declared) {
+        const auto [kind, count] = rowsOf(variable);
+        if (count > rows.size())
+            return false;
+        kinds.insert(kinds.end(), count, kind);
+    }
+    return std::ranges::equal(rows, kinds, {}, &Row::kind);
+}
+
+bool decodeCall(Decoder &decoder)
+{
+    decoder.take("uni");
+    const auto isList = [&](std::size_t index) {
+        return index < decoder.operandCount() && decoder.statement().arguments[index].kind == ptx::Argument::Kind::List;
+    };
+    const std::size_t targetIndex = isList(0) ? 1 : 0;
+    const ptx::Argument *target = decoder.argument(targetIndex);
+    if (!target)
+        return decoder.reject("it names no function");
+    FunctionBuilder &function = decoder.function();
+    KernelBuilder &kernel = function.kernel();
+    const ptx::Module &module = kernel.module().syntax;
+    const auto found = module.functionsByName.find(target->name);
+    const ptx::Function *callee = found == module.functionsByName.end() ? nullptr : &module.functions[found->second];
+
+    std::vector<Row> results;
+    std::vector<Row> arguments;
+    if (isList(0))
+        results = rowsOfList(decoder, 0, {}, true);
+    if (isList(targetIndex + 1))
+        arguments =
+            rowsOfList(decoder, targetIndex + 1, callee ? callee->parameters : std::span<const ptx::Variable>(), false);
+    if (callee && callee->isKernel)
+        return decoder.refuse("dynamic parallelism");
+    if (callee && !callee->hasBody)
+        return decodeRuntimeCall(decoder, callee->name, results, arguments);
+    if (callee && (!fitsRows(results, callee->results) || !fitsRows(arguments, callee->parameters)))
+        return decoder.reject("its arguments or results do not fit the function");
+
+    Node node{{.effect = Effect::Reads}, Flow::Waits, callee ? Pattern::Call : Pattern::IndirectCall};
+    std::ranges::transform(results, std::back_inserter(node.destinations), &Row::operand);
+    std::ranges::transform(arguments, std::back_inserter(node.sources), &Row::operand);
+    if (callee) {
+        node.handler = runCall;
+        node.mode = found->second;
+        kernel.reach(found->second, function.site().index);
+    } else {
+        node.handler = runIndirectCall;
+        node.mode = static_cast<std::uint32_t>(results.size() + arguments.size());
+        node.offset = kernel.signatureOf(results, arguments);
+        node.sources.push_back(decoder.source(targetIndex, ValueType::U64));
+        decoder.argument(decoder.operandCount() - 1); // its prototype
+        kernel.noteIndirectCall(function.site().index);
+    }
+    function.add(std::move(node));
+    return true;
+}
+
+template <Handler inKernel, Handler inFunction = inKernel>
+bool decodeStop(Decoder &decoder)
+{
+    decoder.take("uni");
+    decoder.function().add({{decoder.function().syntax().isKernel ? inKernel : inFunction}, Flow::Stop});
+    return true;
+}
+
+bool decodeSleep(Decoder &decoder)
+{
+    decoder.argument(0);
+    decoder.emit({.handler = handlerOf<runSleep>, .effect = Effect::Reads});
+    return decoder.take("u32");
+}
+
+constexpr auto controlRows = std::to_array<Opcode>({
+    {"bra", decodeBranch},
+    {"brx", decodeSwitch},
+    {"call", decodeCall},
+    {"ret", decodeStop<runExit, runReturn>},
+    {"exit", decodeStop<runExit>},
+    {"trap", decodeStop<runTrap>},
+    {"brkpt", decodeStop<runTrap>},
+    {"nanosleep", decodeSleep},
+});
+
+} // namespace
+
+OpcodeTable controlOpcodes()
+{
+    return controlRows;
+}
+
+Node jumpNode(std::uint32_t label, std::uint32_t site)
+{
+    return {{runJump}, Flow::Jump, Pattern::Other, site, {label}};
+}
+
+Node branchNode(Operand condition, std::uint32_t taken, std::uint32_t notTaken)
+{
+    return {{.handler = runBranch, .sources = {condition}}, Flow::Branch, Pattern::Other, 0, {taken, notTaken}};
+}
+
+Node unwindNode()
+{
+    return {{[](const Instruction &instruction, Lanes &) { return &instruction + 1; }}};
+}
+
+Node endOfPrologueNode()
+{
+    return {{[](const Instruction &, Lanes &) -> const Instruction * { return nullptr; }}};
+}
+
+Node announcementNode(Operand guard, bool negated)
+{
+    return {{.handler = handlerOf<announceStatement>,
+             .sources = {guard},
+             .mode = negated ? allLanes : 0,
+             .effect = Effect::Reads}};
+}
+
+Node lateRefusalNode()
+{
+    return {{runLateRefusal}, Flow::Stop};
+}
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,117 @@
+// The functions that a module declares and the device provides.
+
+#include "engine/cpu/decode/FunctionBuilder.h"
+#include "engine/cpu/execute/Core.h"
+#include "engine/cpu/instructions/Control.h"
+#include "engine/cpu/instructions/Printf.h"
+
+#include <fmt/format.h>
+
+namespace kernelpad::cpu {
+namespace {
+
+const Instruction *runPrintf(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    Block &block = warp.block();
+    const bool isWanted = warp.core().grid().output().hasRoomFor(block.index());
+    for (const unsigned lane : eachLane(lanes.active)) {
+        const auto format = lanes.get<DeviceAddress>(instruction.operands[1], lane);
+        const auto arguments = lanes.get<DeviceAddress>(instruction.operands[2], lane);
+        const bool hasRoom = isWanted && block.output().size() <= maxOutputBytes;
+        lanes.set(instruction.operands[0], lane, hasRoom ? printTo(block.output(), warp, lane, format, arguments) : 0);
+    }
+    return &instruction + 1;
+}
+
+const Instruction *runFailedAssertion(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    const unsigned lane = firstLane(lanes.active);
+    const std::string condition = readString(warp, lane, lanes.get<DeviceAddress>(instruction.operands[0], lane));
+    warp.block().report(
+        warp, {&instruction, &warp.frame(), lanes.active}, FindingKind::Assert, condition, [&](Finding &finding) {
+            finding.message = fmt::format("failed assert({})", condition);
+            finding.advice =
+                "Follow this thread's values to see why the condition is false. On a GPU, this ends the kernel.";
+        });
+    warp.core().grid().noteFailedAssertion();
+    return warp.exit();
+}
+
+const Instruction *runMalloc(const Instruction &instruction, Lanes &lanes)
+{
+    const Warp &warp = warpOf(lanes);
+    for (const unsigned lane : eachLane(lanes.active)) {
+        const Region *block =
+            warp.core().grid().memory().heap().allocate(lanes.get<std::uint64_t>(instruction.operands[1], lane));
+        lanes.set<DeviceAddress>(instruction.operands[0], lane, block ? block->address : 0);
+        for (Observer *observer : block ? warp.observers() : std::span<Observer *const>())
+            observer->allocated(*block);
+    }
+    return &instruction + 1;
+}
+
+const Instruction *runFree(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    for (const unsigned lane : eachLane(lanes.active)) {
+        const auto address = lanes.get<DeviceAddress>(instruction.operands[0], lane);
+        if (const Region *block = warp.core().grid().memory().heap().free(address)) {
+            for (Observer *observer : warp.observers())
+                observer->freed(*block);
+        } else if (address != 0) {
+            warp.block().report(warp, {&instruction, &warp.frame(), LaneMask{1} << lane}, FindingKind::Fault, {},
+                                [](Finding &finding) {
+                                    finding.message = "freed a pointer that is not from malloc(), or was freed already";
+                                    finding.advice = "Let exactly one thread free each block.";
+                                });
+        }
+    }
+    return &instruction + 1;
+}
+
+struct RuntimeFunction {
+    std::string_view name;
+    std::string_view results; // a letter for each: w for a wide row, n for a narrow one
+    std::string_view arguments;
+    Handler handler;
+};
+
+constexpr auto runtimeFunctions = std::to_array<RuntimeFunction>({
+    {"vprintf", "n", "ww", runPrintf},
+    {"__assertfail", "", "wwnww", runFailedAssertion},
+    {"malloc", "w", "w", runMalloc},
+    {"free", "", "w", runFree},
+});
+
+bool matchesLetters(std::span<const Row> rows, std::string_view letters)
+{
+    const auto kindOf = [](char letter) { return letter == 'w' ? RowKind::Wide : RowKind::Narrow; };
+    return std::ranges::equal(rows, letters, {}, &Row::kind, kindOf);
+}
+
+} // namespace
+
+bool decodeRuntimeCall(Decoder &decoder, std::string_view name, std::span<const Row> results,
+                       std::span<const Row> arguments)
+{
+    if (name.starts_with("cudaCG"))
+        return decoder.refuse("grid.sync()");
+    if (name.starts_with("cuda") || name.starts_with("__cuda"))
+        return decoder.refuse("dynamic parallelism");
+    const auto *function = std::ranges::find(runtimeFunctions, name, &RuntimeFunction::name);
+    if (function == runtimeFunctions.end())
+        return decoder.reject(fmt::format("{} is declared but never defined", sourceNameOf(name)));
+    if (!matchesLetters(results, function->results) || !matchesLetters(arguments, function->arguments))
+        return decoder.reject("its arguments or results do not fit the function");
+
+    const Effect effect = function->handler == runPrintf ? Effect::Writes : Effect::Reads;
+    Node node{{.handler = function->handler, .effect = effect}, Flow::Waits};
+    std::ranges::transform(results, std::back_inserter(node.destinations), &Row::operand);
+    std::ranges::transform(arguments, std::back_inserter(node.sources), &Row::operand);
+    decoder.function().add(std::move(node));
+    return true;
+}
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,74 @@
+#pragma once
+
+#include "engine/cpu/memory/HostMemory.h"
+#include "engine/cpu/memory/Region.h"
+
+#include <deque>
+#include <mutex>
+#include <set>
+
+namespace kernelpad::cpu {
+
+// What an access needs of a Region, in one place. An empty slot has no bytes, so every access to it fails.
+struct Extent {
+    std::byte *data = nullptr;
+    std::uint64_t readable = 0;
+    std::uint64_t writable = 0;
+    const Region *region = nullptr;
+    DeviceAddress start = 0; // generic
+    std::uint64_t laneStride = 0; // of local memory, where each lane has its own copy
+};
+
+// What malloc() in a kernel draws on. Any core may call it.
+class Heap {
+public:
+    static constexpr std::uint64_t capacity = 8 << 20; // as on a GPU
+
+    // Null when there is no room.
+    const Region *allocate(std::uint64_t bytes);
+    // Null when the address is not a block's start.
+    const Region *free(DeviceAddress address);
+    // The block that an address is in or near.
+    Extent find(DeviceAddress address) const;
+
+private:
+    mutable std::mutex m_mutex;
+    HostMemory m_arena;
+    std::deque<Region> m_records; // never removed, since another core may be looking at one
+    std::deque<Region *> m_spareRecords;
+    std::map<DeviceAddress, Region *> m_blocks; // by the start of their margin
+    std::map<std::uint64_t, std::uint64_t> m_gaps{{0, capacity}}; // the arena's free parts: offset and size
+    DeviceAddress m_nextSlot = addresses::HeapSlot * (std::uint64_t{1} << addresses::slotBits);
+    std::uint64_t m_blockCount = 0;
+};
+
+// Buffers and module variables, by slot. It changes only between launches.
+class GlobalMemory {
+public:
+    GlobalMemory();
+
+    // Gives `region` its id, memory and address.
+    Result<const Region *> allocate(Region region);
+    void free(const Region &region);
+    void setParameters(const Region *parameters);
+
+    std::span<const Extent> extents() const { return m_extents; }
+    Extent find(DeviceAddress address) const;
+    Heap &heap() { return m_heap; }
+
+private:
+    struct Slot {
+        Region region;
+        HostMemory memory;
+    };
+
+    std::vector<Extent> m_extents;
+    std::vector<std::unique_ptr<Slot>> m_slots;
+    std::set<std::size_t> m_freeSlots;
+    std::uint64_t m_capacity = machineMemoryBytes();
+    std::uint64_t m_usedBytes = 0;
+    std::uint64_t m_allocationCount = 0;
+    Heap m_heap;
+};
+
+} // namespace kernelpad::cpu

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace kernelpad::cpu {
+
+// Zeroed bytes on a cache line's boundary. Pages of a large block cost nothing until they are touched.
+class HostMemory {
+public:
+    HostMemory() = default;
+    explicit HostMemory(std::size_t bytes); // throws std::bad_alloc
+
+    std::byte *data() const { return m_data; }
+
+private:
+    struct Free {
+        void operator()(void *block) const noexcept;
+    };
+
+    std::unique_ptr<void, Free> m_block;
+    std::byte *m_data = nullptr;
+};
+
+// What this process may use: the machine's memory, or its control group's limit.
+std::uint64_t machineMemoryBytes();
+
+} // namespace kernelpad::cpu

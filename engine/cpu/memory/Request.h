@@ -1,0 +1,71 @@
+#pragma once
+
+#include "engine/cpu/execute/Warp.h"
+#include "engine/cpu/memory/Access.h"
+
+namespace kernelpad::cpu {
+
+enum class AddressForm : std::uint8_t {
+    Row, // base[lane] + offset
+    SignedIndex, // base + index[lane] * scale + offset, with one base for the warp and a 32-bit index
+    UnsignedIndex,
+};
+
+// The mode of a load, a store or an atomic. Its operands are its values, then the base and the index.
+struct AccessMode {
+    static constexpr std::uint64_t largestScale = 0xffff;
+
+    Space space : 3 = Space::Generic;
+    Ordering ordering : 3 = Ordering::Weak;
+    Scope scope : 2 = Scope::Device;
+    AddressForm form : 2 = AddressForm::Row;
+    std::uint8_t elementBytesLog : 2 = 2;
+    std::uint8_t count : 3 = 1; // of elements
+    bool isSigned : 1 = false;
+    std::uint16_t scale = 1;
+
+    unsigned elementBytes() const { return 1U << elementBytesLog; }
+    unsigned width() const { return elementBytes() * count; }
+};
+
+// `valueOperands` is how many operands come before the base.
+LaneAddresses addressesOf(const Instruction &instruction, const Lanes &lanes, std::size_t valueOperands);
+
+// Where each lane's access lands. Making one checks the bounds and the alignment, and reports the lanes that fail.
+class Request {
+public:
+    static constexpr std::size_t widest = 32;
+    using Values = std::array<std::byte, widest * warpSize>;
+
+    // `elementBytes` is the size of an element of an array that has no type.
+    Request(const Instruction &instruction, Warp &warp, const LaneAccess &access, AccessKind kind,
+            unsigned elementBytes);
+
+    LaneMask lanes() const { return m_lanes; }
+    const LaneTarget &operator[](unsigned lane) const { return m_targets[lane]; }
+
+    // These tell the observers too.
+    void load(void *values) const;
+    void store(const void *values) const;
+    void announce(const void *values, const void *previous) const;
+
+    Ordering ordering = Ordering::Weak;
+    Scope scope = Scope::Device;
+    bool isAsync = false;
+
+private:
+    void reportFaults(const LaneAccess &access, LaneMask misaligned, unsigned elementBytes) const;
+
+    const Instruction &m_instruction;
+    Warp &m_warp;
+    AccessKind m_kind;
+    unsigned m_width;
+    LaneMask m_lanes = 0;
+    LaneMask m_faulted = 0;
+    std::array<LaneTarget, warpSize> m_targets;
+};
+
+// For Warp::polled(): what these lanes saw at these addresses.
+std::uint64_t hashOfPoll(LaneMask lanes, const LaneAddresses &addresses, const void *values, unsigned width);
+
+} // namespace kernelpad::cpu

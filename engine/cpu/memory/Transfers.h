@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/cpu/memory/Request.h"
+
+// Loads into registers and stores from them.
+namespace kernelpad::cpu {
+
+// Any form, for any lanes: with findings, observers and polling.
+void loadRegisters(const Instruction &instruction, Warp &warp, LaneMask lanes);
+void storeRegisters(const Instruction &instruction, Warp &warp, LaneMask lanes);
+
+// For an AccessMode. The wide ones are for weak accesses that nothing observes.
+Handler generalLoadHandler(std::uint32_t mode);
+Handler generalStoreHandler(std::uint32_t mode);
+Handler wideLoadHandler(std::uint32_t mode);
+Handler wideStoreHandler(std::uint32_t mode);
+
+} // namespace kernelpad::cpu

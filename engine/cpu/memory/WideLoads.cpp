@@ -1,0 +1,77 @@
+#include "engine/cpu/memory/Transfers.h"
+#include "engine/cpu/memory/Walk.h"
+
+namespace kernelpad::cpu {
+namespace {
+
+template <class T, unsigned count>
+struct WideLoad {
+    static constexpr std::uint64_t width = sizeof(T) * count;
+    static constexpr bool writes = false;
+
+    std::array<Cell<T> *, count> rows;
+
+    template <unsigned lanes, unsigned stride>
+    [[gnu::always_inline]] void move(std::size_t first, const std::byte *data)
+    {
+        const auto *values = reinterpret_cast<const Unaligned<T> *>(data);
+#pragma GCC ivdep
+#pragma GCC unroll 4
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+#pragma GCC unroll 4
+            for (unsigned element = 0; element < count; ++element)
+                rows[element][first + lane] = toCell<T>(values[lane * stride + element]);
+    }
+
+    [[gnu::always_inline]] void one(unsigned lane, const std::byte *data) { move<1, 0>(lane, data); }
+
+    template <unsigned lanes>
+    [[gnu::always_inline]] void neighbours(unsigned first, const std::byte *data)
+    {
+        move<lanes, count>(first, data);
+    }
+
+    template <unsigned lanes>
+    [[gnu::always_inline]] void same(unsigned first, const std::byte *data)
+    {
+        std::array<T, count> value;
+        std::memcpy(value.data(), data, width);
+        move<lanes, 0>(first, reinterpret_cast<const std::byte *>(value.data()));
+    }
+
+    template <AddressForm form>
+    [[KP_WIDE]] static const Instruction *handler(const Instruction &instruction, Lanes &lanes)
+    {
+        LaneMask undone = 0;
+        {
+            WideLoad load;
+            for (unsigned element = 0; element < count; ++element)
+                load.rows[element] = lanes.row<T>(instruction.operands[element]);
+            undone = Walk<form, WideLoad>(instruction, warpOf(lanes), count, load).run(lanes.active);
+        }
+        if (undone != 0) [[unlikely]]
+            loadRegisters(instruction, warpOf(lanes), undone);
+        return proceed(instruction, lanes);
+    }
+};
+
+} // namespace
+
+Handler wideLoadHandler(std::uint32_t bits)
+{
+    const auto mode = std::bit_cast<AccessMode>(bits);
+    const auto is = [&](unsigned bytes, unsigned count) { return mode.elementBytes() == bytes && mode.count == count; };
+    const auto choose = is(4, 1)     ? handlerForForm<WideLoad<std::uint32_t, 1>>
+        : is(4, 2)                   ? handlerForForm<WideLoad<std::uint32_t, 2>>
+        : is(4, 4)                   ? handlerForForm<WideLoad<std::uint32_t, 4>>
+        : is(8, 1)                   ? handlerForForm<WideLoad<std::uint64_t, 1>>
+        : is(8, 2)                   ? handlerForForm<WideLoad<std::uint64_t, 2>>
+        : is(1, 1) && mode.isSigned  ? handlerForForm<WideLoad<std::int8_t, 1>>
+        : is(1, 1)                   ? handlerForForm<WideLoad<std::uint8_t, 1>>
+        : is(1, 4) && !mode.isSigned ? handlerForForm<WideLoad<std::uint8_t, 4>>
+        : is(2, 1) && !mode.isSigned ? handlerForForm<WideLoad<std::uint16_t, 1>>
+                                     : nullptr;
+    return choose ? choose(mode.form) : generalLoadHandler(bits);
+}
+
+} // namespace kernelpad::cpu

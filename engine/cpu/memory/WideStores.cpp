@@ -1,0 +1,67 @@
+#include "engine/cpu/memory/Transfers.h"
+#include "engine/cpu/memory/Walk.h"
+
+namespace kernelpad::cpu {
+namespace {
+
+template <class T, unsigned count>
+struct WideStore {
+    static constexpr std::uint64_t width = sizeof(T) * count;
+    static constexpr bool writes = true;
+
+    std::array<const Cell<T> *, count> rows;
+
+    template <unsigned lanes>
+    [[gnu::always_inline]] void neighbours(std::size_t first, std::byte *data)
+    {
+        auto *values = reinterpret_cast<Unaligned<T> *>(data);
+#pragma GCC ivdep
+#pragma GCC unroll 4
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+#pragma GCC unroll 4
+            for (unsigned element = 0; element < count; ++element)
+                values[lane * count + element] = fromCell<T>(rows[element][first + lane]);
+    }
+
+    [[gnu::always_inline]] void one(unsigned lane, std::byte *data) { neighbours<1>(lane, data); }
+
+    template <unsigned lanes>
+    [[gnu::always_inline]] void same(unsigned first, std::byte *data)
+    {
+        one(first + lanes - 1, data);
+    }
+
+    template <AddressForm form>
+    [[KP_WIDE]] static const Instruction *handler(const Instruction &instruction, Lanes &lanes)
+    {
+        LaneMask undone = 0;
+        {
+            WideStore store;
+            for (unsigned element = 0; element < count; ++element)
+                store.rows[element] = lanes.row<T>(instruction.operands[element]);
+            undone = Walk<form, WideStore>(instruction, warpOf(lanes), count, store).run(lanes.active);
+        }
+        if (undone != 0) [[unlikely]]
+            storeRegisters(instruction, warpOf(lanes), undone);
+        return proceed(instruction, lanes);
+    }
+};
+
+} // namespace
+
+Handler wideStoreHandler(std::uint32_t bits)
+{
+    const auto mode = std::bit_cast<AccessMode>(bits);
+    const auto is = [&](unsigned bytes, unsigned count) { return mode.elementBytes() == bytes && mode.count == count; };
+    const auto choose = is(4, 1) ? handlerForForm<WideStore<std::uint32_t, 1>>
+        : is(4, 2)               ? handlerForForm<WideStore<std::uint32_t, 2>>
+        : is(4, 4)               ? handlerForForm<WideStore<std::uint32_t, 4>>
+        : is(8, 1)               ? handlerForForm<WideStore<std::uint64_t, 1>>
+        : is(8, 2)               ? handlerForForm<WideStore<std::uint64_t, 2>>
+        : is(1, 1)               ? handlerForForm<WideStore<std::uint8_t, 1>>
+        : is(2, 1)               ? handlerForForm<WideStore<std::uint16_t, 1>>
+                                 : nullptr;
+    return choose ? choose(mode.form) : generalStoreHandler(bits);
+}
+
+} // namespace kernelpad::cpu
