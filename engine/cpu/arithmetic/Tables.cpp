@@ -1,10 +1,14 @@
+#include "engine/cpu/arithmetic/Tables.h"
+
 #include "engine/cpu/instructions/Opcodes.h"
 
 namespace kernelpad::cpu {
 
 std::vector<OpcodeTable> arithmeticOpcodes()
 {
-    return {};
+    return {conversionOpcodes(),  roundedOpcodes(),   halfOpcodes(),          signOpcodes(),
+            approximateOpcodes(), relationOpcodes(),  bitOpcodes(),           specialIntegerOpcodes(),
+            scalarVideoOpcodes(), simdVideoOpcodes(), matrixProductOpcodes(), matrixMoveOpcodes()};
 }
 
 } // namespace kernelpad::cpu

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/cpu/decode/Decoder.h"
+
+namespace kernelpad::cpu {
+
+OpcodeTable conversionOpcodes();
+OpcodeTable roundedOpcodes();
+OpcodeTable halfOpcodes();
+OpcodeTable signOpcodes();
+OpcodeTable approximateOpcodes();
+OpcodeTable relationOpcodes();
+OpcodeTable bitOpcodes();
+OpcodeTable specialIntegerOpcodes();
+OpcodeTable scalarVideoOpcodes();
+OpcodeTable simdVideoOpcodes();
+OpcodeTable matrixProductOpcodes();
+OpcodeTable matrixMoveOpcodes();
+
+} // namespace kernelpad::cpu

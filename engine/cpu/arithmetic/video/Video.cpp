@@ -1,0 +1,37 @@
+#include "engine/cpu/arithmetic/video/Video.h"
+
+#include "engine/cpu/ptx/Syntax.h"
+
+#include <algorithm>
+
+namespace kernelpad::cpu {
+
+VideoSigns takeVideoSigns(Decoder &decoder, VideoOperation operation)
+{
+    const bool result = takeSignedness(decoder);
+    const bool first = operation == VideoOperation::Compare ? result : takeSignedness(decoder);
+    return {result, first, takeSignedness(decoder)};
+}
+
+std::string_view videoSelector(Decoder &decoder, std::size_t index)
+{
+    const ptx::Argument *argument = decoder.argument(index);
+    return argument ? argument->selector : std::string_view{};
+}
+
+std::int64_t applyVideoOperation(VideoOperation operation, Outcomes outcomes, std::int64_t a, std::int64_t b)
+{
+    switch (operation) {
+    case VideoOperation::Add: return a + b;
+    case VideoOperation::Subtract: return a - b;
+    case VideoOperation::Average: return (a + b + (a + b >= 0)) >> 1;
+    case VideoOperation::Distance: return std::abs(a - b);
+    case VideoOperation::Min: return std::min(a, b);
+    case VideoOperation::Max: return std::max(a, b);
+    case VideoOperation::ShiftLeft: return a << b;
+    case VideoOperation::ShiftRight: return a >> b;
+    default: return isAmong(a <=> b, outcomes);
+    }
+}
+
+} // namespace kernelpad::cpu
