@@ -34,6 +34,10 @@ class Case:
     ulps: float = 0  # How far an approximate instruction may be from the GPU's answer ...
     absolute: float = 0  # ... in addition to this.
 
+    @property
+    def is_approximate(self) -> bool:
+        return bool(self.ulps or self.absolute)
+
 
 def expand(pattern: str) -> Iterator[str]:
     """Every choice of the alternatives in "add<|.ftz>.f32"."""

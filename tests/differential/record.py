@@ -2,8 +2,6 @@
 """Records a GPU's answers to generated instruction forms and sequences. Needs ptxas, CuPy and an sm_90 GPU."""
 
 import argparse
-import dataclasses
-import json
 import random
 import re
 import subprocess
@@ -16,7 +14,10 @@ import numpy as np
 import tensor_forms
 from kernels import FIRST_LINE, Case, batches_of, inputs_of, kernel_of, output_shape
 from operands import Bits
+from recording import Recording, checksum, split_by_case
 from sequences import sequences
+
+SAMPLED_SEQUENCES = 200
 
 
 def assemble(batch: list[Case]) -> tuple[list[Case], bytes]:
@@ -48,16 +49,21 @@ def run_on_gpu(batch: list[Case], cubin: bytes, seed: int) -> Bits:
     return outputs.get()
 
 
-def record(path: Path, cases: list[Case], seed: int, batch_size: int = 100) -> list[Case]:
+def record(cases: list[Case], seed: int, batch_size: int = 100) -> Recording:
     with ThreadPoolExecutor() as pool:
         built = [(batch, cubin) for batch, cubin in pool.map(assemble, batches_of(cases, batch_size)) if batch]
-    accepted = [case for batch, _ in built for case in batch]
-    answers = np.concatenate([run_on_gpu(batch, cubin, seed).ravel() for batch, cubin in built])
-    listing = json.dumps([dataclasses.asdict(case) for case in accepted]).encode()
-    # A plane for each byte of the answers compresses far better.
-    np.savez_compressed(path, seed=seed, cases=listing, answers=answers.view(np.uint8).reshape(-1, 8).T.copy())
-    print(f"{path.name}: {len(accepted)} of {len(cases)} cases are valid PTX; {answers.size} answers", flush=True)
-    return accepted
+    answers = [each for batch, cubin in built for each in split_by_case(batch, run_on_gpu(batch, cubin, seed))]
+    return Recording(seed, [case for batch, _ in built for case in batch], list(answers))
+
+
+def sample_of(recordings: dict[str, Recording]) -> Recording:
+    """Small enough for the repository: every form but few sequences, and only checksums of the exact answers."""
+    sample = Recording(recordings["sequence"].seed, [], [])
+    for name, recording in recordings.items():
+        for case, answers in zip(recording.cases[: SAMPLED_SEQUENCES if name == "sequence" else None], recording.answers):
+            sample.cases.append(case)
+            sample.answers.append(answers if case.is_approximate else checksum(case, sample.seed, answers))
+    return sample
 
 
 def main() -> None:
@@ -66,8 +72,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--sequences", type=int, default=1000)
     arguments = parser.parse_args()
-    folder, seed, choose = arguments.folder, arguments.seed, random.Random(arguments.seed)
-    folder.mkdir(parents=True, exist_ok=True)
+    seed, choose = arguments.seed, random.Random(arguments.seed)
 
     families = {
         "integer": [*forms.integer_forms(), *forms.bit_forms(choose), *forms.warp_forms(), *forms.memory_forms()],
@@ -75,10 +80,16 @@ def main() -> None:
         "conversion": [*forms.conversion_forms()],
         "video": [*forms.video_forms(choose)],
     }
-    valid = [case for name, cases in families.items() for case in record(folder / f"{name}.npz", cases, seed)]
-    record(folder / "sequence.npz", sequences(valid, arguments.sequences, seed), seed, batch_size=10)
-    record(folder / "product.npz", [*tensor_forms.product_forms()], seed, batch_size=10)
-    record(folder / "fragment.npz", [*tensor_forms.fragment_forms()], seed, batch_size=10)
+    recordings = {name: record(cases, seed) for name, cases in families.items()}
+    valid = [case for recording in recordings.values() for case in recording.cases]
+    recordings["sequence"] = record(sequences(valid, arguments.sequences, seed), seed, batch_size=10)
+    recordings["tensor"] = record([*tensor_forms.product_forms(), *tensor_forms.fragment_forms()], seed, batch_size=10)
+    recordings["sample"] = sample_of(recordings)
+
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    for name, recording in recordings.items():
+        recording.save(arguments.folder / f"{name}.npz")
+        print(f"{name}.npz: {len(recording.cases)} cases")
 
 
 if __name__ == "__main__":

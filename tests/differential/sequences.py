@@ -104,7 +104,7 @@ class Sequence:
 
 
 def sequences(forms: list[Case], count: int, seed: int) -> list[Case]:
-    single = [form for form in forms if form.body.count(";") == 1 and not (form.ulps or form.absolute)]
+    single = [form for form in forms if form.body.count(";") == 1 and not form.is_approximate]
     menus = [Menu(single), Menu([form for form in single if EVERYDAY.match(form.body)])]
     names = (f"sequence_{seed}_{index}" for index in range(count))
     return [Sequence(random.Random(name), menus, name).case(length=24) for name in names]

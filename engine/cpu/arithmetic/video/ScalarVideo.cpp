@@ -5,7 +5,6 @@
 
 #include "engine/cpu/arithmetic/Tables.h"
 #include "engine/cpu/arithmetic/video/Video.h"
-#include "engine/cpu/ptx/Syntax.h"
 
 #include <algorithm>
 
@@ -23,7 +22,7 @@ constexpr auto wordParts = std::to_array<WordPart>(
 
 std::uint8_t takeWordPart(Decoder &decoder, std::size_t index)
 {
-    const auto *part = std::ranges::find(wordParts, videoSelector(decoder, index), &WordPart::selector);
+    const auto *part = std::ranges::find(wordParts, decoder.takeSelector(index), &WordPart::selector);
     if (part == wordParts.end())
         return decoder.reject("expected a selector from .b0 to .b3, .h0 or .h1");
     return static_cast<std::uint8_t>(part - wordParts.begin());
@@ -144,9 +143,6 @@ std::uint32_t videoProduct(std::uint32_t first, std::uint32_t second, std::int32
 
 bool decodeVideoProduct(Decoder &decoder)
 {
-    const auto isNegated = [&](std::size_t index) {
-        return decoder.argument(index) && decoder.argument(index)->negated;
-    };
     const VideoProductSettings settings{
         .signs = takeVideoSigns(decoder, VideoOperation::Add),
         .firstPart = takeWordPart(decoder, 1),
@@ -155,8 +151,8 @@ bool decodeVideoProduct(Decoder &decoder)
                                                : decoder.take("shr15") ? 15
                                                                        : 0),
         .plusOne = decoder.take("po"),
-        .negateProduct = isNegated(1) != isNegated(2),
-        .negateAddend = isNegated(3),
+        .negateProduct = decoder.takeMinus(1) != decoder.takeMinus(2),
+        .negateAddend = decoder.takeMinus(3),
         .saturate = decoder.take("sat"),
     };
     return lanewise<videoProduct>(decoder, packSettings(settings));

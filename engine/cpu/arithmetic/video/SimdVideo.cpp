@@ -39,7 +39,7 @@ std::uint32_t simdVideo(std::uint32_t first, std::uint32_t second, std::uint32_t
 // The digits of an operand's selector, such as .b3210, each of which is below `limit`.
 std::string_view takeSelectorDigits(Decoder &decoder, std::size_t index, std::string_view usual, unsigned limit)
 {
-    const std::string_view selector = videoSelector(decoder, index);
+    const std::string_view selector = decoder.takeSelector(index);
     if (selector.empty())
         return usual;
     const std::string_view digits = selector.substr(1);

@@ -1,7 +1,5 @@
 #include "engine/cpu/arithmetic/video/Video.h"
 
-#include "engine/cpu/ptx/Syntax.h"
-
 #include <algorithm>
 
 namespace kernelpad::cpu {
@@ -11,12 +9,6 @@ VideoSigns takeVideoSigns(Decoder &decoder, VideoOperation operation)
     const bool result = takeSignedness(decoder);
     const bool first = operation == VideoOperation::Compare ? result : takeSignedness(decoder);
     return {result, first, takeSignedness(decoder)};
-}
-
-std::string_view videoSelector(Decoder &decoder, std::size_t index)
-{
-    const ptx::Argument *argument = decoder.argument(index);
-    return argument ? argument->selector : std::string_view{};
 }
 
 std::int64_t applyVideoOperation(VideoOperation operation, Outcomes outcomes, std::int64_t a, std::int64_t b)

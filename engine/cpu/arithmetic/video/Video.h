@@ -27,8 +27,6 @@ struct VideoSigns {
 
 // A comparison names no type for its result, which then follows its first source.
 VideoSigns takeVideoSigns(Decoder &decoder, VideoOperation operation);
-// The "b0" of %r1.b0, or nothing.
-std::string_view videoSelector(Decoder &decoder, std::size_t index);
 
 // On operands of up to 33 bits, so nothing but a left shift can overflow. A shift's count is from 0 to 32.
 std::int64_t applyVideoOperation(VideoOperation operation, Outcomes outcomes, std::int64_t a, std::int64_t b);
