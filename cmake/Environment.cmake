@@ -4,6 +4,9 @@ set(KERNELPAD_ENVIRONMENT "${environment}" CACHE PATH "The dependency environmen
 set(environment "${KERNELPAD_ENVIRONMENT}")
 
 set(CMAKE_CXX_COMPILER "${environment}/bin/x86_64-conda-linux-gnu-g++")
+if(DEFINED ENV{KERNELPAD_FUZZ_COMPILER})
+    set(CMAKE_CXX_COMPILER "$ENV{KERNELPAD_FUZZ_COMPILER}")
+endif()
 set(CMAKE_CXX_COMPILER_LAUNCHER "${environment}/bin/ccache")
 set(CMAKE_LINKER_TYPE MOLD)
 set(CMAKE_PREFIX_PATH "${environment}" "${environment}/kf6")
