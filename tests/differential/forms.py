@@ -90,6 +90,18 @@ def float_forms() -> Cases:
     for ptx_type in ("f32", "f64", "f16", "bf16"):
         body = f"mul.rn.{ptx_type} $0, $1, $2; neg.{ptx_type} $0, $0; OP $0, $1, $2, $0;"
         yield from forms(f"fma{ROUNDING}.{ptx_type}", "T = T T", body)
+    # Results just below the smallest normal number, which show whether .ftz acts before or after the rounding.
+    for opcode in (*expand(f"<mul|div>{ROUNDING}.ftz.f32"), *expand(f"fma{ROUNDING}.ftz.f32")):
+        second = 0x3F800000 if opcode.startswith("div") else 0x3F7FFFF8
+        body = f"lop3.b32 $1, $1, 0x80000003, 0x800000, 0xea; lop3.b32 $2, $2, 7, {second}, 0xea; "
+        yield from forms(opcode, "f32 = b32 b32", body + f"OP $0, $1, $2{', 0f80000000' * opcode.startswith('fma')};")
+    body = "lop3.b32 $1, $1, 0x80078007, 0x04000400, 0xea; lop3.b32 $2, $2, 0xf000f, 0x3bf03bf0, 0xea; OP $0, $1, $2;"
+    yield from forms("mul.ftz.f16x2", "T = random_b32 random_b32", body)
+    body = "and.b64 $1, $1, 0x800000003fffffff; or.b64 $1, $1, 0x380fffffc0000000; OP $0, $1;"
+    yield from forms(f"cvt{ROUNDING}.ftz.f32.f64", "f32 = random_b64", body)
+    for operand in (1, 2, 3):
+        body = f"and.b32 ${operand}, ${operand}, 0x8000ffff; or.b32 ${operand}, ${operand}, 0x7ff70000; OP $0, $1, $2, $3;"
+        yield from forms("fma.rn.oob.<f16x2|bf16x2>", "T = T T T", body)
 
 
 def approximate_forms() -> Cases:

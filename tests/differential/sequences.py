@@ -65,6 +65,24 @@ class Sequence:
                 nan = "0f7FFFFFFF" if kind == "f32" else "0dFFF8000000000000"
                 self.text.append(f"setp.nan.{kind} %test, {name}, {name}; @%test mov.{kind} {name}, {nan};")
 
+    def memory_access(self, converged: bool) -> None:
+        """A load from the inputs, or a trip through shared memory, which crosses lanes where they are together."""
+        kind = self.choose.choice(["b32", "b32", "f32", "b64"])
+        size = width_of(kind) // 8
+        index = self.choose.choice(["%lane", "%row", self.register("b32"), self.register("b32")])
+        place = f"and.b32 %word, {index}, {self.choose.choice([31, 31, 15, 28])}; "
+        target = self.register(kind, reading=False)
+        if self.choose.random() < 0.5:
+            self.text.append(f"{place}ld.param.u64 %far, [inputs]; mad.wide.u32 %far, %word, {size}, %far;")
+            self.text.append(f"ld.global.{kind} {target}, [%far+{size * self.choose.randrange(16)}];")
+            return
+        sync = "bar.warp.sync -1; " * converged
+        start = f"mov.u32 %near, tile; add.u32 %near, %near, {64 * size + 1024 * converged}; mad.lo.u32 %near,"
+        self.text.append(f"{sync}{start} %lane, {size}, %near; st.shared.{kind} [%near], {self.register(kind)};")
+        if converged:
+            self.text.append(f"{sync}{place}{start} %word, {size}, %near;")
+        self.text.append(f"ld.shared.{kind} {target}, [%near]; {sync}")
+
     def guard(self) -> str:
         return f"@{self.choose.choice(['', '!'])}{self.register('pred')} "
 
@@ -87,11 +105,13 @@ class Sequence:
                 self.text.append(f"and.b32 {counter}, {self.register('b32')}, 3; {top}:")
                 self.block(self.choose.randint(1, 4), depth + 1)
                 self.text.append(f"sub.s32 {counter}, {counter}, 1; setp.ge.s32 %test, {counter}, 0; @%test bra {top};")
+            elif self.choose.random() < 0.06:
+                self.memory_access(converged=depth == 0)
             else:
                 self.instruction(converged=depth == 0)
 
     def case(self, length: int) -> Case:
-        self.text.append(".reg .pred %test; .reg .b32 %trips<2>;")
+        self.text.append(".reg .pred %test; .reg .b32 %trips<2>, %near; .reg .b64 %far;")
         for index, kind in enumerate(REGISTERS):
             source = self.choose.choice(["%lane", "%row", "%word"])
             if kind in ("b32", "b64") and self.choose.random() < 0.4:

@@ -66,8 +66,9 @@ std::string_view randomPiece(std::string_view text, std::string_view separators,
 // Changed bytes seldom get past the parser; a word or a statement put in another's place reaches the decoder.
 std::string withPieceReplaced(std::string text, std::minstd_rand &random)
 {
-    static constexpr auto numbers = std::to_array<std::string_view>(
-        {"0", "-1", "3", "32", "1024", "65536", "2147483647", "4294967295", "0x8000000000000000", "0xffffffffffffffff"});
+    static constexpr auto numbers =
+        std::to_array<std::string_view>({"0", "-1", "3", "32", "1024", "65536", "2147483647", "4294967295",
+                                         "0x8000000000000000", "0xffffffffffffffff"});
     const std::string_view separators = std::array{";", " \t\n,;[]{}()+", " \t\n,;[]{}()+.<>"}[random() % 3];
     const std::string_view target = randomPiece(text, separators, random);
     std::string_view replacement = randomPiece(text, separators, random);
