@@ -64,11 +64,11 @@ std::uint32_t findNthBit(std::uint32_t mask, std::uint32_t base, std::int32_t of
     return noSuchBit;
 }
 
-// Only the lowest byte of a position or a length counts.
+// Only the lowest byte of a position or a length counts; but the GPU takes all of it for 64 bits, unlike the manual.
 template <class T>
 constexpr std::uint32_t fieldAmount(std::uint32_t operand)
 {
-    return operand & 0xff;
+    return sizeof(T) == 8 ? operand : operand & 0xff;
 }
 
 template <class T>

@@ -1,5 +1,7 @@
 #include "engine/cpu/arithmetic/Conversion.h"
 
+#include "engine/cpu/arithmetic/FloatControl.h"
+
 #include <cmath>
 
 namespace kernelpad::cpu {
@@ -67,7 +69,6 @@ Handler nearestHandler(ValueType from)
     case ValueType::S64: return lanewiseHandler<castNumber<To, std::int64_t>>();
     case ValueType::U64: return lanewiseHandler<castNumber<To, std::uint64_t>>();
     case ValueType::F32: return vectorisedHandler<castNumber<To, float>>();
-    case ValueType::F64: return vectorisedHandler<castNumber<To, double>>();
     default: return nullptr;
     }
 }
@@ -101,13 +102,19 @@ Handler nearestHandler(ValueType to, ValueType from)
     }
 }
 
-// Without .ftz and .sat. A step that has no handler means that there is no fast way.
+// Without .sat, or .ftz of the source. A step that has no handler means that there is no fast way.
 std::vector<Step> unmodifiedSteps(const Conversion &conversion)
 {
     const ValueType to = conversion.to;
     const ValueType from = conversion.from;
+    if (to == ValueType::F32 && from == ValueType::F64)
+        return {
+            {controlledHandler<castNumber<float, double>>(), to, floatControl(conversion.rounding, conversion.flush)}};
+    if (to == ValueType::F64 && from == to && !conversion.toWhole)
+        return {{lanewiseHandler<castNumber<std::uint64_t, std::uint64_t>>(), to}};
+    const bool isExact = to == ValueType::F32 && from == ValueType::BF16;
     if (!conversion.toWhole)
-        return {{conversion.rounding == Rounding::NearestEven ? nearestHandler(to, from) : nullptr, to}};
+        return {{conversion.rounding == Rounding::NearestEven || isExact ? nearestHandler(to, from) : nullptr, to}};
     if (from != ValueType::F32 && from != ValueType::F64)
         return {{}};
     const bool isFloat = from == ValueType::F32;
@@ -133,7 +140,7 @@ std::vector<Step> fastConversionSteps(const Conversion &conversion)
         if (isPair(conversion.to))
             return {};
         steps.insert(steps.begin(), flushFloatStep());
-    } else if (conversion.flush && toFloat) {
+    } else if (conversion.flush && toFloat && conversion.from != ValueType::F64) {
         steps.push_back(flushFloatStep());
     }
     if (needsClamp)

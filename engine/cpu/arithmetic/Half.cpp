@@ -57,7 +57,8 @@ std::uint32_t fusedHalfWithSettings(std::uint32_t first, std::uint32_t second, s
         return static_cast<float>(decodeFloat(format, settings.flush ? flushedBits(format, bits) : bits));
     };
     const auto fused = [&](std::uint32_t a, std::uint32_t b, std::uint32_t c) -> std::uint64_t {
-        if (settings.zeroOutOfBounds && (a == outOfBoundsNan || b == outOfBoundsNan))
+        if (settings.zeroOutOfBounds
+            && (format.magnitude(a) == outOfBoundsNan || format.magnitude(b) == outOfBoundsNan))
             return 0;
         // Rounding down is the mirror image of the others in the sign of an exact zero.
         const float sign = settings.rounding == Rounding::Down ? -1 : 1;
