@@ -48,10 +48,22 @@ std::optional<PixelLayout> pixelLayoutOf(const Type &type, const Shape &shape)
     return layout;
 }
 
+Levels levelsBetween(Scalar scalar, double low, double high)
+{
+    if (scalar == Scalar::U8)
+        return {0, 255};
+    // A sharpened photograph overshoots a little, and should keep its look.
+    if (isFloating(scalar) && low > -0.5 && high < 1.5)
+        return Levels{0, 1};
+    if (low > -64 && high < 320 && (high > 32 || (!isFloating(scalar) && low >= 0 && high > 1)))
+        return Levels{0, 255};
+    return low < high ? Levels{low, high} : Levels{0, std::max(high, 1.0)};
+}
+
 Result<Levels> levelsOf(const HostArray &array, const PixelLayout &layout, const Marks &skipped, const Job &job)
 {
-    if (layout.scalar == Scalar::U8 || layout.scalar == Scalar::Bool)
-        return Levels{0, layout.scalar == Scalar::U8 ? 255.0 : 1.0};
+    if (layout.scalar == Scalar::U8)
+        return Levels{0, 255};
     double low = INFINITY;
     double high = -INFINITY;
     const std::vector<Leaf> leaves = leavesOf(array.type);
@@ -60,12 +72,7 @@ Result<Levels> levelsOf(const HostArray &array, const PixelLayout &layout, const
         low = std::min(low, statistics.minimum);
         high = std::max(high, statistics.maximum);
     }
-    // A sharpened photograph overshoots a little, and should keep its look.
-    if (isFloating(layout.scalar) && low > -0.5 && high < 1.5)
-        return Levels{0, 1};
-    if (low > -64 && high < 320 && (high > 32 || (!isFloating(layout.scalar) && low >= 0 && high > 1)))
-        return Levels{0, 255};
-    return low < high ? Levels{low, high} : Levels{0, std::max(high, 1.0)};
+    return levelsBetween(layout.scalar, low, high);
 }
 
 } // namespace kernelpad

@@ -22,6 +22,7 @@ struct Levels {
 };
 
 // 0 to 1 or 0 to 255 where the values suggest it, and otherwise their own range.
+Levels levelsBetween(Scalar scalar, double low, double high);
 Result<Levels> levelsOf(const HostArray &array, const PixelLayout &layout, const Marks &skipped = Marks(),
                         const Job &job = {});
 

@@ -56,6 +56,8 @@ Examination examineProject(const Project &project, const Program &program);
 Result<std::vector<FieldToPlace>> fieldsOf(const StructSpec &spec, const Scope &scope);
 
 Result<std::int64_t> evaluateSize(std::string_view text, const Scope &scope);
+// "130", "2, 2" or "[N - 1][0]" as a flat index that lies inside the shape.
+Result<std::uint64_t> evaluateIndex(std::string_view text, const Shape &shape, const Scope &scope);
 // Replaces {NAME} by the constant.
 Result<std::string> substitute(std::string_view text, const std::vector<Constant> &constants);
 

@@ -2,6 +2,7 @@
 
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
+#include "engine/project/ProjectFile.h"
 
 #include <algorithm>
 #include <charconv>
@@ -384,6 +385,25 @@ Result<std::int64_t> evaluateWhole(std::string_view text, const Surroundings &su
 Result<std::int64_t> evaluateSize(std::string_view text, const Scope &scope)
 {
     return evaluateWhole(text, {scope});
+}
+
+Result<std::uint64_t> evaluateIndex(std::string_view text, const Shape &shape, const Scope &scope)
+{
+    text = trimmed(text);
+    const bool bracketed = (text.starts_with('[') && text.ends_with(']'));
+    const Value parts = parseValue(bracketed ? replaced(text, "][", ",") : fmt::format("[{}]", text));
+    const auto *indices = parts.as<Value::List>();
+    if (!indices || (indices->size() != 1 && indices->size() != shape.size()))
+        return shape.size() > 1 ? fail("Give one flat index, or {} with commas between.", shape.size()) : fail("Give one index.");
+    const Shape extents = indices->size() == 1 ? Shape{elementCount(shape)} : shape;
+    std::uint64_t flat = 0;
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+        const std::int64_t index = KP_TRY(evaluateSize(formatValue((*indices)[axis]), scope));
+        if (index < 0 || static_cast<std::uint64_t>(index) >= extents[axis])
+            return fail("{} is outside 0 to {}.", index, WideInteger{extents[axis]} - 1);
+        flat = flat * extents[axis] + index;
+    }
+    return flat;
 }
 
 Result<bool> loopIsDone(const LoopSpec &loop, const Scope &scope, const BufferReader &read, std::int64_t round)

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "ui/common/LatestJob.h"
+#include "ui/results/Display.h"
+
+#include <QWidget>
+
+class QActionGroup;
+class QBoxLayout;
+class QMenu;
+class QStackedWidget;
+
+namespace kernelpad::ui {
+
+class ArrayView;
+class Caption;
+class Pickers;
+class Summary;
+class Verdict;
+struct Workspace;
+
+// One buffer with its views. It outlives runs, so that view, scroll and selection do.
+class BufferPane : public QWidget {
+    Q_OBJECT
+public:
+    BufferPane(Workspace &workspace, std::string name);
+
+    // `firstView` is used while the person has chosen none for a buffer of this type and shape.
+    void setBuffer(std::shared_ptr<const BufferData> buffer, ViewKind firstView);
+    void select(std::optional<std::uint64_t> index, bool reveal);
+    void setView(ViewKind kind);
+
+    const Display &display() const { return m_display; }
+    ViewKind viewKind() const { return m_kind; }
+    std::optional<std::uint64_t> current() const { return m_current; }
+    bool isBusy() const;
+
+signals:
+    void exportWanted();
+    void pinWanted();
+
+protected:
+    void showEvent(QShowEvent *event) override;
+
+private:
+    QBoxLayout *makeHeader();
+    QMenu *makeMenu();
+    ArrayView &view();
+    void pick(std::uint64_t index, bool reveal);
+    void goTo(const std::string &text);
+    void refresh();
+    void presentCaptions();
+    void resurvey(bool mayFetch = false);
+    void stopWork();
+    void presentWork();
+
+    Workspace &m_workspace;
+    std::string m_name;
+    Display m_display;
+    ViewKind m_kind = ViewKind::Table;
+    bool m_viewChosen = false;
+    std::optional<std::uint64_t> m_current;
+
+    Caption *m_title;
+    Caption *m_passed;
+    QActionGroup *m_viewActions;
+    Pickers *m_pickers;
+    Verdict *m_verdict;
+    QStackedWidget *m_stack;
+    Summary *m_summary;
+    std::map<ViewKind, ArrayView *> m_views; // made when first wanted
+    LatestJob m_survey;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/project/Project.h"
+#include "ui/results/Display.h"
+
+namespace kernelpad::ui {
+
+// What to show before the person has chosen.
+
+// A buffer that was read from an image file, or has the size of one that was, or is plainly pixels.
+bool isPicture(const BufferResult &buffer, const RunResult &run, const Project &project);
+ViewKind firstViewOf(const HostArray &array, bool picture);
+// The likeliest output, after the photograph that it was made from, if there is one.
+std::vector<std::string> firstBuffersOf(const RunResult &run, const Project &project);
+
+} // namespace kernelpad::ui

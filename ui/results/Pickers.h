@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ui/results/Display.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QSpinBox;
+
+namespace kernelpad::ui {
+
+// The choices of version, field and slice, each shown only where it applies.
+class Pickers : public QWidget {
+    Q_OBJECT
+public:
+    Pickers();
+
+    void present(const Display &display, ViewKind view);
+
+signals:
+    void versionPicked(kernelpad::ui::Version version);
+    void fieldPicked(std::optional<std::size_t> field);
+    void slicingPicked(const kernelpad::ui::Slicing &slicing);
+
+private:
+    void presentVersions(const Display &display);
+    void presentFields(const Display &display, ViewKind view);
+    void presentAxes(const Display &display, ViewKind view);
+
+    QComboBox *m_version;
+    QComboBox *m_field;
+    QComboBox *m_axes;
+    std::array<QSpinBox *, 4> m_positions{};
+    Slicing m_slicing;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,244 @@
+#include "ui/results/ResultsPanel.h"
+
+#include "ui/common/Icons.h"
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/results/BufferPane.h"
+#include "ui/results/Caption.h"
+#include "ui/results/FirstLook.h"
+#include "ui/results/Verdict.h"
+#include "ui/session/Workspace.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QSplitter>
+#include <QTabBar>
+#include <QToolButton>
+
+namespace kernelpad::ui {
+namespace {
+
+constexpr std::size_t maxPanes = 4;
+
+} // namespace
+
+ResultsPanel::ResultsPanel(Workspace &workspace)
+    : m_workspace(workspace)
+    , m_tabs(new QTabBar)
+    , m_state(new Caption("resultState", Tone::Warning))
+    , m_sideBySide(iconButton("sideBySide", "split", tr("Side by side"), tr("Show another buffer beside this one. Ctrl+click on a tab adds or removes any.")))
+    , m_compare(new QAction(icon("compare"), tr("Compare GPU with CPU Device"), this))
+    , m_splitter(new QSplitter)
+    , m_hint(new ToneLabel)
+    , m_exporter(workspace)
+    , m_comparer(workspace)
+{
+    setObjectName("results");
+    setUpTabs();
+    m_compare->setObjectName("compareDevices");
+    QToolButton *compare = iconButton("compareButton", "compare", m_compare->text(), {});
+    compare->setDefaultAction(m_compare);
+    m_splitter->setChildrenCollapsible(false);
+    m_splitter->setHandleWidth(8);
+    m_hint->setObjectName("resultsHint");
+    m_hint->setAlignment(Qt::AlignCenter);
+
+    auto *top = new QHBoxLayout;
+    top->setSpacing(0);
+    top->addWidget(m_tabs, 1);
+    top->addWidget(m_state);
+    top->addSpacing(6);
+    top->addWidget(m_sideBySide);
+    top->addWidget(compare);
+    auto *layout = new QVBoxLayout(this);
+    layout->setContentsMargins(6, 2, 6, 4);
+    layout->setSpacing(2);
+    layout->addLayout(top);
+    layout->addWidget(m_splitter, 1);
+    layout->addWidget(m_hint, 1);
+
+    Session &session = workspace.session;
+    connect(&session, &Session::resultChanged, this, [this](const auto &result) { present(result); });
+    connect(&session, &Session::stateChanged, this, &ResultsPanel::presentState);
+    connect(&session, &Session::machineChanged, this, &ResultsPanel::presentState);
+    connect(&workspace.document, &Document::aboutToReset, this, &ResultsPanel::forget);
+    connect(&workspace.selection, &Selection::elementChanged, this, [this] { followSelection(false); });
+    connect(&workspace.selection, &Selection::elementRevealed, this, [this] { followSelection(true); });
+    connect(m_compare, &QAction::triggered, &m_comparer, qOverload<>(&DeviceComparer::start));
+    connect(&m_comparer, &DeviceComparer::compared, this, [this](const auto &result, const QString &otherDevice) {
+        m_shown.clear();
+        present(result, otherDevice);
+        emit attentionWanted();
+    });
+    present(session.result());
+}
+
+void ResultsPanel::setUpTabs()
+{
+    describeControl(m_tabs, "bufferTabs", tr("Buffers"), tr("Ctrl+click shows a buffer beside the others"));
+    m_tabs->setDrawBase(false);
+    m_tabs->setExpanding(false);
+    m_tabs->setElideMode(Qt::ElideNone);
+    const auto nameAt = [this](int tab) { return m_tabs->tabData(tab).toString().toStdString(); };
+    const auto withControl = [] { return QApplication::keyboardModifiers().testFlag(Qt::ControlModifier); };
+    connect(m_tabs, &QTabBar::currentChanged, this, [=, this](int tab) { showBuffer(nameAt(tab), withControl()); });
+    connect(m_tabs, &QTabBar::tabBarClicked, this, [=, this](int tab) {
+        // Queued, because the click goes on to make its tab current.
+        if (tab >= 0 && tab == m_tabs->currentIndex() && withControl())
+            QMetaObject::invokeMethod(this, [this, name = nameAt(tab)] { showBuffer(name, true); }, Qt::QueuedConnection);
+    });
+    m_sideBySide->setCheckable(true);
+    connect(m_sideBySide, &QToolButton::clicked, this, [this](bool on) {
+        const auto other = std::ranges::find_if(m_result->buffers, [&](const BufferResult &buffer) { return buffer.name != m_active; });
+        if (on)
+            showBuffer(other->name, true);
+        else
+            showBuffers({m_active});
+    });
+}
+
+const BufferResult *ResultsPanel::findBuffer(const std::string &name) const
+{
+    if (!m_result)
+        return nullptr;
+    const auto found = std::ranges::find(m_result->buffers, name, &BufferResult::name);
+    return found == m_result->buffers.end() ? nullptr : &*found;
+}
+
+void ResultsPanel::present(std::shared_ptr<const RunResult> result, const QString &otherDevice)
+{
+    // A half-typed line that does not compile should not take the last picture away.
+    if (result && result->buffers.empty() && m_result && !m_result->buffers.empty() && (result->error || !result->program || !result->program->compiled))
+        return presentState();
+    m_result = std::move(result);
+    m_otherDevice = otherDevice;
+    std::erase_if(m_panes, [this](const auto &entry) {
+        const BufferResult *buffer = findBuffer(entry.first);
+        buffer ? feed(*entry.second, *buffer) : delete entry.second;
+        return !buffer;
+    });
+
+    std::vector<std::string> names = m_shown;
+    std::erase_if(names, [this](const std::string &name) { return !findBuffer(name); });
+    const auto suggested = m_result ? firstBuffersOf(*m_result, m_workspace.document.project()) : std::vector<std::string>();
+    const bool newPhotograph = suggested.size() > 1 && suggested != m_suggested;
+    m_suggested = suggested;
+    showBuffers(names.empty() || newPhotograph ? suggested : names);
+}
+
+void ResultsPanel::feed(BufferPane &pane, const BufferResult &buffer)
+{
+    const bool picture = isPicture(buffer, *m_result, m_workspace.document.project());
+    pane.setBuffer(BufferData::of(buffer, *m_result, m_otherDevice), firstViewOf(buffer.contents, picture));
+}
+
+BufferPane &ResultsPanel::paneFor(const std::string &name)
+{
+    BufferPane *&pane = m_panes[name];
+    if (pane)
+        return *pane;
+    pane = new BufferPane(m_workspace, name);
+    feed(*pane, *findBuffer(name));
+    connect(pane, &BufferPane::pinWanted, this, [this, name] { emit pinWanted(name); });
+    connect(pane, &BufferPane::exportWanted, this, [this, name] { m_exporter.browse(this, name, m_panes.at(name)->display().array()); });
+    return *pane;
+}
+
+void ResultsPanel::showBuffers(std::vector<std::string> names)
+{
+    const bool rearranged = std::exchange(m_shown, std::move(names)) != m_shown;
+    if (!std::ranges::contains(m_shown, m_active))
+        m_active = m_shown.empty() ? std::string() : m_shown.back();
+    m_splitter->setVisible(!m_shown.empty());
+    for (const auto &[name, pane] : m_panes)
+        if (!std::ranges::contains(m_shown, name))
+            pane->hide();
+    for (int place = 0; const std::string &name : m_shown) {
+        BufferPane &pane = paneFor(name);
+        if (m_splitter->indexOf(&pane) != place)
+            m_splitter->insertWidget(place, &pane);
+        pane.show();
+        ++place;
+    }
+    if (rearranged)
+        m_splitter->setSizes(QList<int>(m_splitter->count(), QWIDGETSIZE_MAX / 1024));
+    presentTabs();
+    presentState();
+}
+
+void ResultsPanel::showBuffer(const std::string &name, bool beside)
+{
+    if (!findBuffer(name))
+        return;
+    std::vector<std::string> names = m_shown;
+    const bool shown = std::ranges::contains(names, name);
+    if (shown && beside && names.size() > 1)
+        std::erase(names, name);
+    else if (!shown && (names.empty() || (beside && names.size() < maxPanes)))
+        names.push_back(name);
+    else if (!shown)
+        std::ranges::replace(names, m_active, name);
+    std::ranges::sort(names, {}, [this](const std::string &each) { return findBuffer(each); });
+    m_active = name;
+    showBuffers(std::move(names));
+}
+
+void ResultsPanel::presentTabs()
+{
+    const QSignalBlocker blocker(m_tabs);
+    const int count = m_result ? static_cast<int>(m_result->buffers.size()) : 0;
+    while (m_tabs->count() != count)
+        m_tabs->count() < count ? static_cast<void>(m_tabs->addTab({})) : m_tabs->removeTab(count);
+    for (int tab = 0; tab < count; ++tab) {
+        const BufferResult &buffer = m_result->buffers[tab];
+        const auto data = std::ranges::contains(m_result->checks, buffer.name, &CheckResult::buffer) ? BufferData::of(buffer, *m_result, m_otherDevice) : nullptr;
+        m_tabs->setTabText(tab, plainMenuText(toQt(buffer.name)));
+        m_tabs->setTabData(tab, toQt(buffer.name));
+        m_tabs->setTabIcon(tab, !data ? QIcon() : data->check->passed() ? icon("check", Tone::Success) : icon("close", Tone::Error));
+        m_tabs->setTabToolTip(tab, data ? plainToolTip(verdictText(*data)) : m_tabs->toolTip());
+        if (buffer.name == m_active)
+            m_tabs->setCurrentIndex(tab);
+    }
+    m_sideBySide->setEnabled(count > 1);
+    m_sideBySide->setChecked(m_shown.size() > 1);
+}
+
+void ResultsPanel::presentState()
+{
+    const Session &session = m_workspace.session;
+    const bool gpu = m_comparer.hasGpu();
+    m_compare->setEnabled(gpu);
+    m_compare->setToolTip(gpu ? tr("Run on the GPU and on the CPU device, and compare every buffer")
+                              : tr("Comparing the GPU with the CPU device needs a GPU, and none was found"));
+
+    const bool superseded = m_otherDevice.isEmpty() && session.result() && m_result != session.result();
+    const bool cutShort = m_result && (m_result->error || !m_result->findings.empty());
+    const bool outdated = superseded || (m_otherDevice.isEmpty() && session.isResultStale() && !session.isLive());
+    m_state->say(m_shown.empty() ? QString() : outdated ? tr("From an earlier run") : cutShort ? tr("The run had problems") : QString());
+    m_hint->say(!m_shown.empty()        ? QString()
+                    : session.isRunning() ? tr("Running…")
+                    : !m_result           ? tr("Run the kernel (Ctrl+Enter) to see its buffers here.")
+                    : cutShort || (m_result->program && !m_result->program->compiled) ? tr("The run gave no results. Problems says why.")
+                                                                                       : tr("This project has no buffers. Add some under Buffers."),
+                Tone::Muted);
+}
+
+void ResultsPanel::followSelection(bool reveal)
+{
+    const std::optional<ElementId> &element = m_workspace.selection.element();
+    if (!element || !findBuffer(element->array))
+        return;
+    if (reveal)
+        showBuffer(element->array, false);
+    const auto index = static_cast<std::uint64_t>(element->index);
+    if (const auto pane = m_panes.find(element->array); pane != m_panes.end() && (reveal || pane->second->current() != index))
+        pane->second->select(index, true);
+}
+
+void ResultsPanel::forget()
+{
+    m_suggested.clear();
+    present(nullptr);
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "ui/results/DeviceComparer.h"
+#include "ui/results/Exporter.h"
+
+#include <QWidget>
+
+class QSplitter;
+class QTabBar;
+class QToolButton;
+
+namespace kernelpad::ui {
+
+class BufferPane;
+class Caption;
+class ToneLabel;
+
+// The buffers of the latest run: a tab for each, and a pane for each that is shown.
+class ResultsPanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit ResultsPanel(Workspace &workspace);
+
+    // With `otherDevice`, the result's checks are comparisons with that device.
+    void present(std::shared_ptr<const RunResult> result, const QString &otherDevice = {});
+    QAction *compareAction() const { return m_compare; }
+    DeviceComparer &comparer() { return m_comparer; }
+
+signals:
+    void pinWanted(const std::string &buffer);
+    void attentionWanted(); // something was revealed here
+
+private:
+    void setUpTabs();
+    void presentTabs();
+    void presentState();
+    const BufferResult *findBuffer(const std::string &name) const;
+    BufferPane &paneFor(const std::string &name);
+    void feed(BufferPane &pane, const BufferResult &buffer);
+    void showBuffers(std::vector<std::string> names);
+    void showBuffer(const std::string &name, bool beside);
+    void followSelection(bool reveal);
+    void forget();
+
+    Workspace &m_workspace;
+    std::shared_ptr<const RunResult> m_result;
+    QString m_otherDevice;
+    std::vector<std::string> m_shown;
+    std::string m_active; // of those shown, the one that a click on a tab replaces
+    std::vector<std::string> m_suggested; // what would have been shown had the person chosen nothing
+    std::map<std::string, BufferPane *> m_panes;
+
+    QTabBar *m_tabs;
+    Caption *m_state;
+    QToolButton *m_sideBySide;
+    QAction *m_compare;
+    QSplitter *m_splitter;
+    ToneLabel *m_hint;
+    Exporter m_exporter;
+    DeviceComparer m_comparer;
+};
+
+} // namespace kernelpad::ui
