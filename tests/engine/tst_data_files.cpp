@@ -1,0 +1,289 @@
+#include "engine/base/Files.h"
+#include "engine/base/Text.h"
+#include "engine/data/Cells.h"
+#include "tests/support/Arrays.h"
+
+#include <QProcess>
+#include <rapidcheck.h>
+
+using namespace kernelpad;
+using namespace kernelpad::test;
+using namespace std::string_literals;
+
+namespace {
+
+Type pointType()
+{
+    return structOf("Point", {{"id", typeNamed("short")}, {"mass", typeNamed("double")}, {"pos", typeNamed("float2")}});
+}
+
+std::string runNumPy(const Scratch &folder, const QString &script)
+{
+    QProcess python;
+    python.setWorkingDirectory(folder.path().c_str());
+    python.setProcessChannelMode(QProcess::MergedChannels);
+    python.start(qEnvironmentVariable("KERNELPAD_PYTHON", "python3"), {"-c", "import numpy as np\n" + script});
+    python.waitForFinished(-1);
+    return python.readAll().toStdString();
+}
+
+// The numbers followed by any warnings, or the error.
+std::string outcomeOf(const Result<LoadedArray> &loaded)
+{
+    if (!loaded)
+        return loaded.error().message;
+    return numbersOf(loaded->array) + (loaded->warnings.empty() ? "" : fmt::format(" | {}", fmt::join(loaded->warnings, " ")));
+}
+
+Type arbitraryType(int depth)
+{
+    const int choice = *rc::gen::inRange(0, depth == 0 ? 1 : 4);
+    if (choice < 2)
+        return typeNamed(*rc::gen::elementOf(builtinTypeNames()));
+    std::vector<FieldToPlace> fields;
+    for (int count = *rc::gen::inRange(1, 4); count > 0; --count) {
+        const Type type = arbitraryType(depth - 1);
+        fields.push_back({fmt::format("f{}", "abc"[fields.size()]), *rc::gen::arbitrary<bool>() ? type : arrayOf(type, *rc::gen::inRange(1, 4))});
+    }
+    return structOf("Record", fields);
+}
+
+HostArray arbitraryArray(const Type &type, const Shape &shape)
+{
+    std::vector<std::byte> bytes(elementCount(shape) * type.size);
+    std::mt19937 random(*rc::gen::arbitrary<unsigned>());
+    std::ranges::generate(bytes, [&] { return static_cast<std::byte>(random()); });
+    for (const Leaf &leaf : leavesOf(type))
+        for (std::uint64_t at = leaf.offset; at < bytes.size() && leaf.scalar == Scalar::Bool; at += type.size)
+            bytes[at] &= std::byte{1};
+    return {type, shape, SharedBytes::from(std::move(bytes))};
+}
+
+std::uint64_t arbitraryExtent(std::uint64_t least, std::uint64_t limit)
+{
+    return *rc::gen::resize(100, rc::gen::inRange(least, limit));
+}
+
+} // namespace
+
+class DataFilesTest : public QObject {
+    Q_OBJECT
+    Scratch m_folder;
+
+    std::string read(const char *name, const Type &type, const Shape &shape) { return outcomeOf(readDataFile(m_folder.path(name), {type, shape})); }
+
+private slots:
+    void arraysSurviveEveryExactFormat_data()
+    {
+        QTest::addColumn<QString>("name");
+        for (const char *name : {"a.npy", "a.csv", "a.tsv", "a.bin"})
+            QTest::newRow(name) << name;
+    }
+
+    void arraysSurviveEveryExactFormat()
+    {
+        QFETCH(QString, name);
+        const auto path = m_folder.path(name.toStdString());
+        QVERIFY(rc::check([&] {
+            Shape shape(arbitraryExtent(1, 5));
+            std::ranges::generate(shape, [] { return arbitraryExtent(*rc::gen::inRange(0, 20) == 19 ? 0 : 1, 5); });
+            const HostArray array = arbitraryArray(arbitraryType(2), shape);
+            must(writeDataFile(path, array));
+            RC_ASSERT(outcomeOf(readDataFile(path, {array.type, shape})) == numbersOf(array));
+        }));
+    }
+
+    void picturesSurviveLosslessFormats()
+    {
+        QVERIFY(rc::check([&] {
+            const std::string name = *rc::gen::element("a.png"s, "a.ppm"s, "a.pgm"s);
+            const std::uint64_t channels = name == "a.png" ? arbitraryExtent(1, 5) : name == "a.ppm" ? 3 : 1;
+            const std::string family = *rc::gen::element("uchar"s, "ushort"s);
+            const std::uint64_t height = arbitraryExtent(5, 12);
+            const std::uint64_t width = arbitraryExtent(5, 12);
+            const std::uint64_t form = arbitraryExtent(0, channels >= 3 ? 3 : 2);
+            const HostArray array = form == 0 ? arbitraryArray(typeNamed(family + std::to_string(channels)), {height, width})
+                                              : arbitraryArray(typeNamed(family), form == 1 ? Shape{height, width, channels} : Shape{channels, height, width});
+            must(writeDataFile(m_folder.path(name), array));
+            RC_ASSERT(read(name.c_str(), array.type, array.shape) == numbersOf(array));
+        }));
+    }
+
+    void smoothPicturesSurviveJpegClosely()
+    {
+        QVERIFY(rc::check([&] {
+            const Shape shape{arbitraryExtent(5, 20), arbitraryExtent(5, 20), 3};
+            const std::uint64_t base = arbitraryExtent(0, 100);
+            std::vector<std::uint8_t> pixels;
+            for (std::uint64_t i = 0; i < elementCount(shape); ++i)
+                pixels.push_back(base + i % 3 * 40 + i / 3 % shape[1] + 2 * (i / 3 / shape[1]));
+            const HostArray array = arrayWith("uchar", pixels, shape);
+            must(writeDataFile(m_folder.path("a.jpg"), array));
+            const HostArray again = must(readDataFile(m_folder.path("a.jpg"), {array.type, shape})).array;
+            for (std::size_t i = 0; i < pixels.size(); ++i)
+                RC_ASSERT(std::abs(std::to_integer<int>(*again.element(i)) - pixels[i]) <= 4);
+        }));
+    }
+
+    void numPyReadsWhatWeWrite()
+    {
+        must(writeDataFile(m_folder.path("vectors.npy"), arrayWith<float>("float2", {1, 2, 3, 4})));
+        must(writeDataFile(m_folder.path("bfloat.npy"), arrayWith<std::uint16_t>("nv_bfloat16", {0x3FC0})));
+        must(writeDataFile(m_folder.path("empty.npy"), arrayWith<int>("int", {}, {0, 3})));
+        must(writeDataFile(m_folder.path("matrix.csv"), arrayWith<float>("float", {1, 2.5, NAN, -4}, {2, 2})));
+        const Type nested = structOf("Outer", {{"tag", typeNamed("bool")}, {"points", arrayOf(pointType(), 1)}, {"gain", typeNamed("nv_bfloat16")}});
+        must(writeDataFile(m_folder.path("records.npy"), must(parseCells("1,7,0.5,2,3,1.5", nested)).array));
+        QCOMPARE(runNumPy(m_folder, R"(
+for name in ["vectors", "bfloat", "empty"]:
+    a = np.load(name + ".npy")
+    print(a.dtype, a.shape, a.tolist())
+r = np.load("records.npy")
+print(r.dtype.names, r["tag"][0], r["points"]["mass"][0, 0], r["points"]["pos"].tolist(), r["gain"][0])
+print(np.loadtxt("matrix.csv", delimiter=",").tolist()))"),
+                 "float32 (2, 2) [[1.0, 2.0], [3.0, 4.0]]\nfloat32 (1,) [1.5]\nint32 (0, 3) []\n"
+                 "('tag', 'points', 'gain') True 0.5 [[[2.0, 3.0]]] 1.5\n[[1.0, 2.5], [nan, -4.0]]\n");
+    }
+
+    void weReadWhatNumPyWrites()
+    {
+        QCOMPARE(runNumPy(m_folder, R"(
+a = np.arange(12).reshape(2, 3, 2)
+np.save("fortran.npy", np.asfortranarray(a.astype(">f4")))
+for v in (2, 3):
+    np.lib.format.write_array(open(f"v{v}.npy", "wb"), a.astype("u1"), version=(v, 0))
+np.save("aligned.npy", np.array([("a", (1, 2), 0.5, 7)], np.dtype([("name", "U3"), ("pos", ">f4", (2,)), ("mass", "f8"), ("id", "i1")], align=True)))
+np.save("lacking.npy", np.zeros(1, [("id", "i2")]))
+np.save("doubles.npy", [0.1, 300.5])
+np.save("complex.npy", np.array([1 + 2j], "c8"))
+np.save("scalar.npy", np.float32(3))
+np.save("objects.npy", np.array([{}], object))
+np.savetxt("saved.txt", [[1, 2], [3, 4]], header="x y")
+np.save("wide.npy", np.zeros((2, 3), "f4")))"), "");
+        const Type real = typeNamed("float");
+        for (const char *name : {"fortran.npy", "v2.npy", "v3.npy"})
+            QCOMPARE(read(name, real, {2, 3, 2}), "0 1 2 3 4 5 6 7 8 9 10 11");
+        QCOMPARE(must(describeDataFile(m_folder.path("fortran.npy"))).type.name, "float");
+        QCOMPARE(must(describeDataFile(m_folder.path("fortran.npy"), typeNamed("float2"))).shape, (Shape{2, 3}));
+        QCOMPARE(read("aligned.npy", pointType(), {1}), "7 0.5 1 2");
+        QCOMPARE(read("lacking.npy", pointType(), {1}), "lacking.npy: it has no field mass, which Point needs.");
+        QCOMPARE(read("doubles.npy", typeNamed("uchar"), {2}), "0 255 | doubles.npy: 2 values changed in converting double to unsigned char: [1] was 300.5 and is 255.");
+        QCOMPARE(read("complex.npy", typeNamed("float2"), {1}), "1 2");
+        QCOMPARE(must(describeDataFile(m_folder.path("scalar.npy"))).shape, Shape{1});
+        KP_VERIFY_CONTAINS(read("objects.npy", real, {1}), "pickled");
+        QCOMPARE(read("saved.txt", typeNamed("int2"), {2}), "1 2 3 4");
+        KP_VERIFY_CONTAINS(read("wide.npy", real, {3, 2}), "not transposed");
+        KP_VERIFY_CONTAINS(read("wide.npy", real, {7}), "it holds 6 numbers (2 × 3 of float), and the buffer needs 7");
+    }
+
+    void refusesLyingHeaders()
+    {
+        const auto npy = [&](const std::string &header) {
+            m_folder.write("bad.npy", "\x93NUMPY\x01\0"s + static_cast<char>(header.size()) + '\0' + header + "data");
+            return messageOf(describeDataFile(m_folder.path("bad.npy")));
+        };
+        KP_VERIFY_CONTAINS(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (1000000000000,)}"), "cut short");
+        KP_VERIFY_CONTAINS(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (4294967296, 4294967296)}"), "cut short");
+        KP_VERIFY_CONTAINS(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}"), "impossible shape");
+        KP_VERIFY_CONTAINS(npy("{'descr': " + std::string(100, '[')), "malformed at byte");
+        m_folder.write("bad.pgm", "P5 60000 60000 255 abc");
+        KP_VERIFY_CONTAINS(read("bad.pgm", typeNamed("uchar"), {60000, 60000}), "promises 60000 × 60000 pixels");
+    }
+
+    void damagedFilesGiveErrorsAndNothingWorse()
+    {
+        const HostArray picture = arrayWith("uchar", std::vector<std::uint8_t>(8 * 8 * 3, 9), {8, 8, 3});
+        for (const char *name : {"a.npy", "a.png", "a.jpg", "a.ppm", "a.csv"}) {
+            must(writeDataFile(m_folder.path(name), picture));
+            const std::string whole = must(readFile(m_folder.path(name)));
+            m_folder.write(name, whole.substr(0, whole.size() * 2 / 3));
+            KP_VERIFY_CONTAINS(read(name, picture.type, picture.shape), name + ": "s);
+            for (std::size_t at = 0; at < std::min<std::size_t>(whole.size(), 200); ++at) {
+                std::string damaged = whole;
+                damaged[at] = "\xFF\0009("[at % 4];
+                m_folder.write(name, damaged);
+                const auto loaded = readDataFile(m_folder.path(name), {picture.type, picture.shape});
+                QVERIFY(loaded ? loaded->array.count() == picture.count() : loaded.error().message.starts_with(name));
+            }
+        }
+    }
+
+    void picturesTakeTheBuffersLayout()
+    {
+        m_folder.write("two.ppm", "P3\n# red and blue\n2 1\n255\n255 0 0  0 0 255\n");
+        QCOMPARE(read("two.ppm", typeNamed("uchar"), {1, 2}), "76 29");
+        QCOMPARE(read("two.ppm", typeNamed("uchar4"), {2}), "255 0 0 255 0 0 255 255");
+        QCOMPARE(read("two.ppm", typeNamed("float"), {1, 2, 3}), "1 0 0 0 0 1");
+        QCOMPARE(read("two.ppm", typeNamed("int"), {3, 1, 2}), "255 0 0 0 0 255");
+        const Type byte = typeNamed("uchar");
+        QCOMPARE(read("two.ppm", structOf("Bgr", {{"b", byte}, {"g", byte}, {"r", byte}}), {1, 2}), "0 0 255 255 0 0");
+        KP_VERIFY_CONTAINS(read("two.ppm", byte, {5, 5}), "2 pixels wide and 1 high");
+    }
+
+    void photographsAreTurnedUpright()
+    {
+        std::vector<std::uint8_t> leftIsWhite(8 * 16);
+        for (std::size_t i = 0; i < leftIsWhite.size(); ++i)
+            leftIsWhite[i] = i % 16 < 8 ? 255 : 0;
+        must(writeDataFile(m_folder.path("a.jpg"), arrayWith("uchar", leftIsWhite, {8, 16})));
+        const std::string turnClockwise = "\xFF\xE1\0\x22" "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s;
+        m_folder.write("a.jpg", must(readFile(m_folder.path("a.jpg"))).insert(2, turnClockwise));
+        const HostArray upright = must(readDataFile(m_folder.path("a.jpg"), must(describeDataFile(m_folder.path("a.jpg"))))).array;
+        QCOMPARE(upright.shape, (Shape{16, 8}));
+        QVERIFY(*upright.element(7) > std::byte{250} && *upright.element(15 * 8) < std::byte{5});
+    }
+
+    void tablesAsPeopleSaveThem_data()
+    {
+        QTest::addColumn<QByteArray>("text");
+        const auto row = [](const char *name, const std::string &text) { QTest::newRow(name) << QByteArray::fromStdString(text); };
+        row("plain", "1.5,-2\n0.25,1000\n");
+        row("no last line end", "1.5,-2\n0.25,1000");
+        row("Excel in Germany", "\xEF\xBB\xBFleft;right\r\n1,5;-2\r\n0,25;1.000\r\n;\r\n");
+        row("old Mac", "1.5,-2\r0.25,1000\r");
+        row("tabs and decimal commas", "1,5\t-2\n0,25\t1 000\n");
+        row("aligned", "  1.50    -2\n  0.25  1e3\n");
+        row("titles", "Results; run 7\nExported,25/12/2026\n\na,b\n(m),(s)\n1.5,-2\n\n0.25,1000\n");
+        row("quoted", "\"a, b\",\"c\"\"\"\n\"1.5\",\"-2\"\n\"0.25\",\"1,000\"\n");
+        row("quoted decimal commas", "\"1,5\",-2\n\"0,25\",1000\n");
+        row("pandas", ",0,1\n0,1.5,-2\n1,0.25,1000\n");
+        row("empty columns", ",,\n,1.5,-2,\n,0.25,1000,\n");
+        row("sep line", "sep=|\n1.5|-2\n0.25|+1000\n");
+        row("comments", "# a b\n1.5, −2\n# more\n0.25, 1000\n");
+        row("UTF-16", "\xFF\xFE" + std::string(reinterpret_cast<const char *>(u"1.5\t-2\r\n0.25\t1000"), 34));
+    }
+
+    void tablesAsPeopleSaveThem()
+    {
+        QFETCH(QByteArray, text);
+        QCOMPARE(outcomeOf(parseCells(text.toStdString(), typeNamed("float"), Shape{2, 2})), "1.5 -2 0.25 1000");
+        const HostArray guessed = must(parseCells(text.toStdString(), std::nullopt)).array;
+        QCOMPARE(guessed.type.name + " " + formatShape(guessed.shape), "float 2 × 2");
+    }
+
+    void headersNameFields()
+    {
+        QCOMPARE(outcomeOf(parseCells("Name,Pos Y,pos_x,MASS (kg),id\nann,2,1,0.5,7\nbob,4,3,1.5,8\n", pointType())), "7 0.5 1 2 8 1.5 3 4");
+        KP_VERIFY_CONTAINS(outcomeOf(parseCells("id,weight,pos.x,pos.y\n1,2,3,4\n", pointType())), "no column for the field mass");
+        QCOMPARE(outcomeOf(parseCells("7\t0.5\t1\t2", pointType())), "7 0.5 1 2");
+    }
+
+    void tablesSayWhatIsWrong()
+    {
+        const auto cells = [](const char *text, const char *type, const Shape &shape) { return outcomeOf(parseCells(text, typeNamed(type), shape)); };
+        QCOMPARE(cells("a,b\n1,2\n3,x\n", "float", {2, 2}), "line 3, column 2 (b): \"x\" is not a number.");
+        QCOMPARE(cells("1,x,3\n4,5,6\n", "float", {2, 3}), "line 1, column 2: \"x\" is not a number.");
+        KP_VERIFY_CONTAINS(cells("1,,3\n4,5,6\n", "float", {2, 3}), "line 1, column 2: the cell is empty");
+        KP_VERIFY_CONTAINS(cells("1\n300\n", "uchar", {2}), "line 2, column 1: 300 does not fit");
+        KP_VERIFY_CONTAINS(cells("1,2,3\n", "float", {4}), "it has 3 numbers in 1 row from line 1, and 4 of float needs 4.");
+        KP_VERIFY_CONTAINS(cells("1,234\t5\n", "float", {2}), "line 1: 1,234 is ambiguous");
+        QCOMPARE(cells("1,234\t5\n", "int", {2}), "1234 5");
+        QCOMPARE(cells("100 200 300\n", "int", {3}), "100 200 300");
+        QCOMPARE(cells("1,2,3\n4,5\n", "int", {5}), "1 2 3 4 5");
+        QCOMPARE(cells("1,5\n2,25\n", "float", {4}), "1 5 2 25");
+        KP_VERIFY_CONTAINS(cells("1,5\n2,25\n", "float", {2}), "1.5 2.25 | it was read as one column");
+        QCOMPARE(cells("name,v\nann,1\nbob,2\n", "int", {2}), "1 2 | column 1 (name) holds text and was left out.");
+    }
+};
+
+QTEST_GUILESS_MAIN(DataFilesTest)
+#include "tst_data_files.moc"
