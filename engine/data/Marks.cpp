@@ -43,21 +43,6 @@ std::uint64_t differingElements(const std::byte *a, const std::byte *b, std::uin
     return bits;
 }
 
-Marks onlyLongRuns(const Marks &marks)
-{
-    constexpr std::uint64_t longRun = 32;
-    Marks kept(marks.size());
-    for (auto first = marks.firstFrom(0); first;) {
-        std::uint64_t end = *first;
-        while (marks.contains(end))
-            ++end;
-        for (std::uint64_t index = *first; index < end && (end - *first >= longRun || end == marks.size()); ++index)
-            kept.add(index);
-        first = marks.firstFrom(end);
-    }
-    return kept;
-}
-
 } // namespace
 
 Marks::Marks(std::uint64_t size)
@@ -130,7 +115,7 @@ Result<Marks> markChanged(const HostArray &now, const HostArray &before, const J
     return marks;
 }
 
-Result<Marks> markUnwritten(const HostArray &array, std::byte filler, const Job &job)
+Result<Marks> markFilledWith(const HostArray &array, std::byte filler, const Job &job)
 {
     const std::uint64_t count = array.count();
     const std::vector<std::byte> filled(std::min<std::uint64_t>(64, count) * array.type.size, filler);
@@ -143,7 +128,7 @@ Result<Marks> markUnwritten(const HostArray &array, std::byte filler, const Job 
             differingElements(array.element(first), filled.data(), here, array.type.size, {});
         marks.addWord(first / 64, ~differing & ~std::uint64_t{0} >> (64 - here));
     }
-    return array.type.size >= smallestTellingElement || marks.count() * 8 >= count ? marks : onlyLongRuns(marks);
+    return marks;
 }
 
 } // namespace kernelpad

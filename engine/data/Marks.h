@@ -32,10 +32,7 @@ private:
 
 // Elements that differ in any bit outside their padding. The arrays have the same type and count.
 Result<Marks> markChanged(const HostArray &now, const HostArray &before, const Job &job = {});
-// A smaller element is too likely to equal the filler by chance.
-constexpr std::uint64_t smallestTellingElement = 4;
-// Elements that hold nothing but the byte that new memory was filled with. Of smaller elements than
-// smallestTellingElement, only long runs count, or the run at the end, unless a good part of the array is filler.
-Result<Marks> markUnwritten(const HostArray &array, std::byte filler, const Job &job = {});
+// Elements that hold nothing but this byte.
+Result<Marks> markFilledWith(const HostArray &array, std::byte filler, const Job &job = {});
 
 } // namespace kernelpad

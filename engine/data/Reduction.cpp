@@ -28,14 +28,16 @@ bool addAllFinite(Bin &bin, std::span<const double> values)
         take(0, values.back());
     if (!std::isfinite(sum[0] + sum[1]))
         return false;
-    bin = {std::min(low[0], low[1]), std::max(high[0], high[1]), bin.sum + sum[0] + sum[1], bin.finite + values.size(), bin.notFinite};
+    bin = {std::min(low[0], low[1]), std::max(high[0], high[1]), bin.sum + sum[0] + sum[1], bin.finite + values.size(),
+           bin.notFinite};
     return true;
 }
 
 void addOne(Bin &bin, double value)
 {
     if (std::isfinite(value))
-        bin = {std::min(bin.minimum, value), std::max(bin.maximum, value), bin.sum + value, bin.finite + 1, bin.notFinite};
+        bin = {std::min(bin.minimum, value), std::max(bin.maximum, value), bin.sum + value, bin.finite + 1,
+               bin.notFinite};
     else
         ++bin.notFinite;
 }
@@ -58,10 +60,12 @@ Result<> Bins::add(const HostArray &array, const Leaf &leaf, Stretch stretch, co
             KP_TRY(job.checkStop());
             job.report({"Drawing", static_cast<double>(done) / static_cast<double>(stretch.count)});
         }
-        std::span<double> values = std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), stretch.count - done));
+        std::span<double> values =
+            std::span(buffer).first(std::min<std::uint64_t>(buffer.size(), stretch.count - done));
         std::uint64_t index = stretch.first + done * stretch.step;
         readDoubles(leaf.scalar, array.element(index) + leaf.offset, stretch.step * array.type.size, values);
-        const bool anySkipped = skipped.count() > 0 && (stretch.step > 1 || skipped.countIn(index, index + values.size()) > 0);
+        const bool anySkipped =
+            skipped.count() > 0 && (stretch.step > 1 || skipped.countIn(index, index + values.size()) > 0);
         done += values.size();
         while (!values.empty()) {
             const auto part = values.first(std::min<std::uint64_t>(room, values.size()));

@@ -12,9 +12,11 @@ namespace {
 
 Result<> requireBuffers(const RunResult &run)
 {
-    const std::string place = run.device.name.empty() ? "Nothing to compare" : "Nothing to compare on " + run.device.name;
+    const std::string place =
+        run.device.name.empty() ? "Nothing to compare" : "Nothing to compare on " + run.device.name;
     if (run.error)
-        return run.error->kind == ErrorKind::Cancelled ? std::unexpected(*run.error) : within(place, Result<>(std::unexpected(*run.error)));
+        return run.error->kind == ErrorKind::Cancelled ? std::unexpected(*run.error)
+                                                       : within(place, Result<>(std::unexpected(*run.error)));
     if (run.program && !run.program->compiled)
         return fail("{}: the source does not compile.", place);
     if (!run.findings.empty())
@@ -27,10 +29,12 @@ Result<Tolerance> roundingTolerance(const HostArray &array, std::span<const Leaf
 {
     if (!std::ranges::all_of(leaves, [](const Leaf &leaf) { return isFloating(leaf.scalar); }) || leaves.empty())
         return Tolerance{};
-    const std::uint64_t narrowest = std::ranges::min(leaves | std::views::transform([](const Leaf &leaf) { return sizeOf(leaf.scalar); }));
+    const std::uint64_t narrowest =
+        std::ranges::min(leaves | std::views::transform([](const Leaf &leaf) { return sizeOf(leaf.scalar); }));
     const double relative = narrowest == 8 ? 1e-12 : narrowest == 4 ? 1e-5 : 1e-2;
     const Statistics statistics = KP_TRY(statisticsOf(array, leaves[0], Marks(), job));
-    const double largest = statistics.finite > 0 && leaves.size() == 1 ? std::max(-statistics.minimum, statistics.maximum) : 0;
+    const double largest =
+        statistics.finite > 0 && leaves.size() == 1 ? std::max(-statistics.minimum, statistics.maximum) : 0;
     return Tolerance{relative, relative * largest / 10};
 }
 
@@ -48,7 +52,8 @@ std::string summariseComparison(const RunComparison &comparison, const std::vect
         summary += fmt::format("agree, apart from rounding in {}.", fmt::join(rounded, ", "));
     else
         summary += fmt::format("agree exactly in {}.", counted(comparison.result.checks.size(), "buffer"));
-    return leftOut.empty() ? summary : fmt::format("{} Left out for holding addresses: {}.", summary, fmt::join(leftOut, ", "));
+    return leftOut.empty() ? summary
+                           : fmt::format("{} Left out for holding addresses: {}.", summary, fmt::join(leftOut, ", "));
 }
 
 } // namespace
@@ -69,9 +74,12 @@ Result<RunComparison> compareRuns(const Project &project, RunResult first, const
         KP_TRY(ours.contents.data.fetchAll(job));
         KP_TRY(theirs.contents.data.fetchAll(job));
         const auto check = std::ranges::find(project.checks, ours.name, &CheckSpec::buffer);
-        const Tolerance tolerance = check != project.checks.end() ? check->tolerance : KP_TRY(roundingTolerance(theirs.contents, leaves, job));
-        const Comparison outcome = KP_TRY(within("buffer " + ours.name, compare(ours.contents, theirs.contents, tolerance, job)));
-        comparison.result.checks.push_back({ours.name, tolerance, outcome, outcome.worstAbsolute > 0 ? std::optional(theirs.contents) : std::nullopt});
+        const Tolerance tolerance =
+            check != project.checks.end() ? check->tolerance : KP_TRY(roundingTolerance(theirs.contents, leaves, job));
+        const Comparison outcome =
+            KP_TRY(within("buffer " + ours.name, compare(ours.contents, theirs.contents, tolerance, job)));
+        comparison.result.checks.push_back(
+            {ours.name, tolerance, outcome, outcome.worstAbsolute > 0 ? std::optional(theirs.contents) : std::nullopt});
     }
     comparison.summary = summariseComparison(comparison, leftOut);
     return comparison;

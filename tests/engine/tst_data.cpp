@@ -4,6 +4,7 @@
 #include "engine/data/Declaration.h"
 #include "engine/data/Reduction.h"
 #include "engine/data/Statistics.h"
+#include "engine/data/Unwritten.h"
 #include "tests/support/Arrays.h"
 
 using namespace kernelpad;
@@ -59,7 +60,8 @@ private slots:
     void refusesWhatDoesNotFit()
     {
         std::array<std::byte, 8> bytes{};
-        QCOMPARE(messageOf(parseScalar(Scalar::U8, "256", bytes.data())), "256 does not fit in unsigned char, which holds 0 to 255.");
+        QCOMPARE(messageOf(parseScalar(Scalar::U8, "256", bytes.data())),
+                 "256 does not fit in unsigned char, which holds 0 to 255.");
         KP_VERIFY_CONTAINS(messageOf(parseScalar(Scalar::I32, "1.5", bytes.data())), "not a whole number");
         KP_VERIFY_CONTAINS(messageOf(parseScalar(Scalar::F16, "70000", bytes.data())), "up to 65504");
         KP_VERIFY_CONTAINS(messageOf(parseScalar(Scalar::F32, "1.5x", bytes.data())), "not a number");
@@ -67,28 +69,37 @@ private slots:
 
     void laysOutStructs()
     {
-        const std::vector<FieldToPlace> fields{{"flag", typeNamed("char")}, {"value", typeNamed("double")}, {"id", arrayOf(typeNamed("short"), 3)}};
+        const std::vector<FieldToPlace> fields{
+            {"flag", typeNamed("char")}, {"value", typeNamed("double")}, {"id", arrayOf(typeNamed("short"), 3)}};
         const Type type = must(layOutStruct("Item", fields));
         QCOMPARE(type.size, 24U);
         QVERIFY((paddingOf(type) == std::vector<ByteRange>{{1, 7}, {22, 2}}));
         QCOMPARE(smallerOrder(fields)->size, 16U);
         QCOMPARE(leavesOf(type).back().path, "id[2]");
-        QCOMPARE(declareAlone(must(layOutStruct("Wide", std::array{FieldToPlace{"a", typeNamed("int")}, FieldToPlace{"b", typeNamed("int"), 8}}, 32))),
-                 "struct alignas(32) Wide {\n    int a;\n    alignas(8) int b;\n};\n");
+        QCOMPARE(
+            declareAlone(must(layOutStruct(
+                "Wide", std::array{FieldToPlace{"a", typeNamed("int")}, FieldToPlace{"b", typeNamed("int"), 8}}, 32))),
+            "struct alignas(32) Wide {\n    int a;\n    alignas(8) int b;\n};\n");
         const Type other = structOf("Item", {{"value", typeNamed("double")}, {"flag", typeNamed("char")}});
-        QCOMPARE(*layoutDifference(type, other), "field flag is char at offset 0 in the table, but char at offset 8 in the source");
-        KP_VERIFY_CONTAINS(messageOf(layOutStruct("Huge", std::array{FieldToPlace{"a", arrayOf(typeNamed("int"), UINT64_MAX)}})), "limit");
+        QCOMPARE(*layoutDifference(type, other),
+                 "field flag is char at offset 0 in the table, but char at offset 8 in the source");
+        KP_VERIFY_CONTAINS(
+            messageOf(layOutStruct("Huge", std::array{FieldToPlace{"a", arrayOf(typeNamed("int"), UINT64_MAX)}})),
+            "limit");
     }
 
     void declarationsHaveTheOriginalsLayout_data()
     {
         QTest::addColumn<QString>("source");
-        QTest::newRow("nested") << "struct In { char c; double d[2][3]; }; struct T { short s; In in[2]; float3 v; alignas(16) bool b; };";
+        QTest::newRow("nested")
+            << "struct In { char c; double d[2][3]; }; struct T { short s; In in[2]; float3 v; alignas(16) bool b; };";
         QTest::newRow("union") << "union T { int i; float f; unsigned char bytes[7]; };";
-        QTest::newRow("anonymous") << "struct T { char tag; union { double d; struct { int low, high; }; }; char end; };";
+        QTest::newRow("anonymous")
+            << "struct T { char tag; union { double d; struct { int low, high; }; }; char end; };";
         QTest::newRow("packed") << "#pragma pack(push, 1)\nstruct T { char c; int i; double d; };\n#pragma pack(pop)";
         QTest::newRow("pointers") << "struct T { T *next; const float *data; int (*rows)[4]; void *any; };";
-        QTest::newRow("template") << "namespace n { template <class A, int N> struct P { A a[N]; char c; }; }\nenum class E : short { A, B = -2 };"
+        QTest::newRow("template") << "namespace n { template <class A, int N> struct P { A a[N]; char c; }; }\nenum "
+                                     "class E : short { A, B = -2 };"
                                      "struct Base { char b; }; struct T : Base { n::P<float, 2> p; E e; };";
     }
 
@@ -97,7 +108,8 @@ private slots:
         QFETCH(QString, source);
         const Compiler compiler = must(Compiler::load());
         const auto reflect = [&](const std::string &code, const std::string &name) {
-            const auto program = must(compiler.compile({.source = {code + "\n__global__ void k(" + name + " *) {}\n"}, .assemble = false}));
+            const auto program = must(
+                compiler.compile({.source = {code + "\n__global__ void k(" + name + " *) {}\n"}, .assemble = false}));
             if (!program->compiled)
                 throw std::runtime_error(code + program->log);
             return program->kernels.at(0).parameters.at(0).type.inner.at(0);
@@ -105,7 +117,8 @@ private slots:
         const auto outline = [](const Type &type) {
             std::set<std::string> leaves{std::to_string(type.size)};
             for (const Leaf &leaf : leavesOf(type))
-                if (!leaf.path.contains("kp_filler") && !leaf.path.contains("padding") && !leaf.path.contains("before_"))
+                if (!leaf.path.contains("kp_filler") && !leaf.path.contains("padding")
+                    && !leaf.path.contains("before_"))
                     leaves.insert(fmt::format("{}@{}:{}", leaf.path, leaf.offset, scalarType(leaf.scalar).name));
             return fmt::format("{}", leaves);
         };
@@ -129,9 +142,15 @@ private slots:
         QCOMPARE(must(compare(got, want, {.relative = 0.01, .absolute = 0.5})).mismatches, 0U);
 
         const float tiny = std::numeric_limits<float>::denorm_min();
-        QCOMPARE(must(compare(arrayWith<float>("float", {tiny}), arrayWith<float>("float", {-tiny}), {})).worstUlps, 2U);
-        QCOMPARE(must(compare(arrayWith<float>("float", {1, NAN}), arrayWith<float>("float", {INFINITY, 1}), {1, 1})).mismatches, 2U);
-        QCOMPARE(must(compare(arrayWith<std::int64_t>("long", {INT64_MAX}), arrayWith<std::int64_t>("long", {INT64_MAX - 1}), {})).worstUlps, 1U);
+        QCOMPARE(must(compare(arrayWith<float>("float", {tiny}), arrayWith<float>("float", {-tiny}), {})).worstUlps,
+                 2U);
+        QCOMPARE(must(compare(arrayWith<float>("float", {1, NAN}), arrayWith<float>("float", {INFINITY, 1}), {1, 1}))
+                     .mismatches,
+                 2U);
+        QCOMPARE(must(compare(arrayWith<std::int64_t>("long", {INT64_MAX}),
+                              arrayWith<std::int64_t>("long", {INT64_MAX - 1}), {}))
+                     .worstUlps,
+                 1U);
     }
 
     void comparesStructsWithoutTheirPadding()
@@ -150,7 +169,8 @@ private slots:
         std::vector<int> values(1000);
         const HostArray before = arrayWith("int", values);
         values[63] = values[64] = values[999] = static_cast<int>(0xA5A5A5A5);
-        for (const Marks &marks : {must(markChanged(arrayWith("int", values), before)), must(markMismatches(arrayWith("int", values), before, {})),
+        for (const Marks &marks : {must(markChanged(arrayWith("int", values), before)),
+                                   must(markMismatches(arrayWith("int", values), before, {})),
                                    must(markUnwritten(arrayWith("int", values), std::byte{0xA5}))}) {
             QCOMPARE(marks.count(), 3U);
             QCOMPARE(marks.countIn(64, 999), 1U);
@@ -181,13 +201,17 @@ private slots:
         const HostArray array = arrayWith("float", values);
         const Leaf leaf = leavesOf(array.type)[0];
         const Statistics statistics = must(statisticsOf(array, leaf, skipped));
-        QCOMPARE(std::tie(statistics.minimum, statistics.minimumAt, statistics.maximum, statistics.maximumAt), std::tuple(-8.0, 1500UL, 12.0, 4999UL));
-        QCOMPARE(std::tie(statistics.mean, statistics.finite, statistics.nans, statistics.infinities), std::tuple(2.0, 4997UL, 1UL, 1UL));
-        QCOMPARE(must(histogramOf(array, leaf, statistics, 4, skipped)).counts, (std::vector<std::uint64_t>{1, 0, 4995, 1}));
+        QCOMPARE(std::tie(statistics.minimum, statistics.minimumAt, statistics.maximum, statistics.maximumAt),
+                 std::tuple(-8.0, 1500UL, 12.0, 4999UL));
+        QCOMPARE(std::tie(statistics.mean, statistics.finite, statistics.nans, statistics.infinities),
+                 std::tuple(2.0, 4997UL, 1UL, 1UL));
+        QCOMPARE(must(histogramOf(array, leaf, statistics, 4, skipped)).counts,
+                 (std::vector<std::uint64_t>{1, 0, 4995, 1}));
 
         Bins bins(3, 2000);
         must(bins.add(array, leaf, {0, 1, 5000}, skipped));
-        QCOMPARE(std::tie(bins[0].minimum, bins[0].notFinite, bins[1].maximum, bins[1].finite, bins[2].maximum), std::tuple(-8.0, 2UL, 2.0, 1999UL, 12.0));
+        QCOMPARE(std::tie(bins[0].minimum, bins[0].notFinite, bins[1].maximum, bins[1].finite, bins[2].maximum),
+                 std::tuple(-8.0, 2UL, 2.0, 1999UL, 12.0));
     }
 };
 

@@ -4,6 +4,7 @@
 #include "tests/support/Arrays.h"
 
 #include <QProcess>
+#include <random>
 #include <rapidcheck.h>
 
 using namespace kernelpad;
@@ -32,7 +33,8 @@ std::string outcomeOf(const Result<LoadedArray> &loaded)
 {
     if (!loaded)
         return loaded.error().message;
-    return numbersOf(loaded->array) + (loaded->warnings.empty() ? "" : fmt::format(" | {}", fmt::join(loaded->warnings, " ")));
+    return numbersOf(loaded->array)
+        + (loaded->warnings.empty() ? "" : fmt::format(" | {}", fmt::join(loaded->warnings, " ")));
 }
 
 Type arbitraryType(int depth)
@@ -43,7 +45,8 @@ Type arbitraryType(int depth)
     std::vector<FieldToPlace> fields;
     for (int count = *rc::gen::inRange(1, 4); count > 0; --count) {
         const Type type = arbitraryType(depth - 1);
-        fields.push_back({fmt::format("f{}", "abc"[fields.size()]), *rc::gen::arbitrary<bool>() ? type : arrayOf(type, *rc::gen::inRange(1, 4))});
+        fields.push_back({fmt::format("f{}", "abc"[fields.size()]),
+                          *rc::gen::arbitrary<bool>() ? type : arrayOf(type, *rc::gen::inRange(1, 4))});
     }
     return structOf("Record", fields);
 }
@@ -70,7 +73,10 @@ class DataFilesTest : public QObject {
     Q_OBJECT
     Scratch m_folder;
 
-    std::string read(const char *name, const Type &type, const Shape &shape) { return outcomeOf(readDataFile(m_folder.path(name), {type, shape})); }
+    std::string read(const char *name, const Type &type, const Shape &shape)
+    {
+        return outcomeOf(readDataFile(m_folder.path(name), {type, shape}));
+    }
 
 private slots:
     void arraysSurviveEveryExactFormat_data()
@@ -102,8 +108,10 @@ private slots:
             const std::uint64_t height = arbitraryExtent(5, 12);
             const std::uint64_t width = arbitraryExtent(5, 12);
             const std::uint64_t form = arbitraryExtent(0, channels >= 3 ? 3 : 2);
-            const HostArray array = form == 0 ? arbitraryArray(typeNamed(family + std::to_string(channels)), {height, width})
-                                              : arbitraryArray(typeNamed(family), form == 1 ? Shape{height, width, channels} : Shape{channels, height, width});
+            const HostArray array = form == 0
+                ? arbitraryArray(typeNamed(family + std::to_string(channels)), {height, width})
+                : arbitraryArray(typeNamed(family),
+                                 form == 1 ? Shape{height, width, channels} : Shape{channels, height, width});
             must(writeDataFile(m_folder.path(name), array));
             RC_ASSERT(read(name.c_str(), array.type, array.shape) == numbersOf(array));
         }));
@@ -131,7 +139,9 @@ private slots:
         must(writeDataFile(m_folder.path("bfloat.npy"), arrayWith<std::uint16_t>("nv_bfloat16", {0x3FC0})));
         must(writeDataFile(m_folder.path("empty.npy"), arrayWith<int>("int", {}, {0, 3})));
         must(writeDataFile(m_folder.path("matrix.csv"), arrayWith<float>("float", {1, 2.5, NAN, -4}, {2, 2})));
-        const Type nested = structOf("Outer", {{"tag", typeNamed("bool")}, {"points", arrayOf(pointType(), 1)}, {"gain", typeNamed("nv_bfloat16")}});
+        const Type nested = structOf(
+            "Outer",
+            {{"tag", typeNamed("bool")}, {"points", arrayOf(pointType(), 1)}, {"gain", typeNamed("nv_bfloat16")}});
         must(writeDataFile(m_folder.path("records.npy"), must(parseCells("1,7,0.5,2,3,1.5", nested)).array));
         QCOMPARE(runNumPy(m_folder, R"(
 for name in ["vectors", "bfloat", "empty"]:
@@ -158,7 +168,8 @@ np.save("complex.npy", np.array([1 + 2j], "c8"))
 np.save("scalar.npy", np.float32(3))
 np.save("objects.npy", np.array([{}], object))
 np.savetxt("saved.txt", [[1, 2], [3, 4]], header="x y")
-np.save("wide.npy", np.zeros((2, 3), "f4")))"), "");
+np.save("wide.npy", np.zeros((2, 3), "f4")))"),
+                 "");
         const Type real = typeNamed("float");
         for (const char *name : {"fortran.npy", "v2.npy", "v3.npy"})
             QCOMPARE(read(name, real, {2, 3, 2}), "0 1 2 3 4 5 6 7 8 9 10 11");
@@ -166,7 +177,9 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"), "");
         QCOMPARE(must(describeDataFile(m_folder.path("fortran.npy"), typeNamed("float2"))).shape, (Shape{2, 3}));
         QCOMPARE(read("aligned.npy", pointType(), {1}), "7 0.5 1 2");
         QCOMPARE(read("lacking.npy", pointType(), {1}), "lacking.npy: it has no field mass, which Point needs.");
-        QCOMPARE(read("doubles.npy", typeNamed("uchar"), {2}), "0 255 | doubles.npy: 2 values changed in converting double to unsigned char: [1] was 300.5 and is 255.");
+        QCOMPARE(
+            read("doubles.npy", typeNamed("uchar"), {2}),
+            "0 255 | doubles.npy: 2 values changed in converting double to unsigned char: [1] was 300.5 and is 255.");
         QCOMPARE(read("complex.npy", typeNamed("float2"), {1}), "1 2");
         QCOMPARE(must(describeDataFile(m_folder.path("scalar.npy"))).shape, Shape{1});
         KP_VERIFY_CONTAINS(read("objects.npy", real, {1}), "pickled");
@@ -182,7 +195,8 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"), "");
             return messageOf(describeDataFile(m_folder.path("bad.npy")));
         };
         KP_VERIFY_CONTAINS(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (1000000000000,)}"), "cut short");
-        KP_VERIFY_CONTAINS(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (4294967296, 4294967296)}"), "cut short");
+        KP_VERIFY_CONTAINS(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (4294967296, 4294967296)}"),
+                           "cut short");
         KP_VERIFY_CONTAINS(npy("{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}"), "impossible shape");
         KP_VERIFY_CONTAINS(npy("{'descr': " + std::string(100, '[')), "malformed at byte");
         m_folder.write("bad.pgm", "P5 60000 60000 255 abc");
@@ -225,9 +239,11 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"), "");
         for (std::size_t i = 0; i < leftIsWhite.size(); ++i)
             leftIsWhite[i] = i % 16 < 8 ? 255 : 0;
         must(writeDataFile(m_folder.path("a.jpg"), arrayWith("uchar", leftIsWhite, {8, 16})));
-        const std::string turnClockwise = "\xFF\xE1\0\x22" "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s;
+        const std::string turnClockwise = "\xFF\xE1\0\x22"
+                                          "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0"s;
         m_folder.write("a.jpg", must(readFile(m_folder.path("a.jpg"))).insert(2, turnClockwise));
-        const HostArray upright = must(readDataFile(m_folder.path("a.jpg"), must(describeDataFile(m_folder.path("a.jpg"))))).array;
+        const HostArray upright =
+            must(readDataFile(m_folder.path("a.jpg"), must(describeDataFile(m_folder.path("a.jpg"))))).array;
         QCOMPARE(upright.shape, (Shape{16, 8}));
         QVERIFY(*upright.element(7) > std::byte{250} && *upright.element(15 * 8) < std::byte{5});
     }
@@ -235,7 +251,9 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"), "");
     void tablesAsPeopleSaveThem_data()
     {
         QTest::addColumn<QByteArray>("text");
-        const auto row = [](const char *name, const std::string &text) { QTest::newRow(name) << QByteArray::fromStdString(text); };
+        const auto row = [](const char *name, const std::string &text) {
+            QTest::newRow(name) << QByteArray::fromStdString(text);
+        };
         row("plain", "1.5,-2\n0.25,1000\n");
         row("no last line end", "1.5,-2\n0.25,1000");
         row("Excel in Germany", "\xEF\xBB\xBFleft;right\r\n1,5;-2\r\n0,25;1.000\r\n;\r\n");
@@ -262,19 +280,24 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"), "");
 
     void headersNameFields()
     {
-        QCOMPARE(outcomeOf(parseCells("Name,Pos Y,pos_x,MASS (kg),id\nann,2,1,0.5,7\nbob,4,3,1.5,8\n", pointType())), "7 0.5 1 2 8 1.5 3 4");
-        KP_VERIFY_CONTAINS(outcomeOf(parseCells("id,weight,pos.x,pos.y\n1,2,3,4\n", pointType())), "no column for the field mass");
+        QCOMPARE(outcomeOf(parseCells("Name,Pos Y,pos_x,MASS (kg),id\nann,2,1,0.5,7\nbob,4,3,1.5,8\n", pointType())),
+                 "7 0.5 1 2 8 1.5 3 4");
+        KP_VERIFY_CONTAINS(outcomeOf(parseCells("id,weight,pos.x,pos.y\n1,2,3,4\n", pointType())),
+                           "no column for the field mass");
         QCOMPARE(outcomeOf(parseCells("7\t0.5\t1\t2", pointType())), "7 0.5 1 2");
     }
 
     void tablesSayWhatIsWrong()
     {
-        const auto cells = [](const char *text, const char *type, const Shape &shape) { return outcomeOf(parseCells(text, typeNamed(type), shape)); };
+        const auto cells = [](const char *text, const char *type, const Shape &shape) {
+            return outcomeOf(parseCells(text, typeNamed(type), shape));
+        };
         QCOMPARE(cells("a,b\n1,2\n3,x\n", "float", {2, 2}), "line 3, column 2 (b): \"x\" is not a number.");
         QCOMPARE(cells("1,x,3\n4,5,6\n", "float", {2, 3}), "line 1, column 2: \"x\" is not a number.");
         KP_VERIFY_CONTAINS(cells("1,,3\n4,5,6\n", "float", {2, 3}), "line 1, column 2: the cell is empty");
         KP_VERIFY_CONTAINS(cells("1\n300\n", "uchar", {2}), "line 2, column 1: 300 does not fit");
-        KP_VERIFY_CONTAINS(cells("1,2,3\n", "float", {4}), "it has 3 numbers in 1 row from line 1, and 4 of float needs 4.");
+        KP_VERIFY_CONTAINS(cells("1,2,3\n", "float", {4}),
+                           "it has 3 numbers in 1 row from line 1, and 4 of float needs 4.");
         KP_VERIFY_CONTAINS(cells("1,234\t5\n", "float", {2}), "line 1: 1,234 is ambiguous");
         QCOMPARE(cells("1,234\t5\n", "int", {2}), "1234 5");
         QCOMPARE(cells("100 200 300\n", "int", {3}), "100 200 300");

@@ -17,14 +17,16 @@ Result<LoadedProject> parsed(const std::string &tables)
 
 Type viewType()
 {
-    return structOf("View", {{"rows", typeNamed("int")}, {"cells", pointerTo(typeNamed("float"))}, {"size", typeNamed("int2")}});
+    return structOf(
+        "View", {{"rows", typeNamed("int")}, {"cells", pointerTo(typeNamed("float"))}, {"size", typeNamed("int2")}});
 }
 
 Scope exampleScope()
 {
     Type colour = typeNamed("int");
     colour.enumerators = {{"Red", 0}, {"Blue", 5}};
-    return {{{"N", std::int64_t{100}}, {"H", 0.5}}, {{"View", viewType()}, {"Colour", colour}},
+    return {{{"N", std::int64_t{100}}, {"H", 0.5}},
+            {{"View", viewType()}, {"Colour", colour}},
             {{"A", typeNamed("float"), {3, 5}}, {"D", typeNamed("double"), {4}}, {"V", viewType(), {2}}}};
 }
 
@@ -43,7 +45,8 @@ private slots:
                 continue;
             const LoadedProject loaded = must(loadProject(entry.path()));
             QVERIFY2(loaded.warnings.empty(), entry.path().c_str());
-            QVERIFY2(must(parseProject(formatProject(loaded.project), entry.path())).project == loaded.project, entry.path().c_str());
+            QVERIFY2(must(parseProject(formatProject(loaded.project), entry.path())).project == loaded.project,
+                     entry.path().c_str());
             ++count;
         }
         QVERIFY(count > 100);
@@ -53,30 +56,45 @@ private slots:
     {
         const Value::Table unknown{{"later key", parseValue("{ a = [1, 2.0, nan], b = \"x\\ty\" }")}};
         const Project project{
-            .folder = "/projects", .title = "\"Quoted\" é", .code = "char c = '\\'';\r\n'''\n",
+            .folder = "/projects",
+            .title = "\"Quoted\" é",
+            .code = "char c = '\\'';\r\n'''\n",
             .constants = {{"Z", std::int64_t{-1}}, {"A", 2.0}},
             .compile = {{"T={Z}"}, {"inc"}, "sm_80", "c++20", true, false, true, false, true, 32, {"-G"}, true},
             .structs = {{"S", {{"x", "float", "N", 16, unknown}, {"", ""}}, 32, unknown}},
-            .buffers = {{"a", "int", {"", "0x10", "7"}, RandomFill{Distribution::Integer, UINT64_MAX, -1, 5, {}, {}, unknown}, true, true, unknown},
-                        {"b", "", {}, Values{}}, {"c", "", {}, CopyOf{"a"}}, {"d", "", {}, Formula{{std::string("int k;\nreturn k;\n")}}}},
+            .buffers = {{"a",
+                         "int",
+                         {"", "0x10", "7"},
+                         RandomFill{Distribution::Integer, UINT64_MAX, -1, 5, {}, {}, unknown},
+                         true,
+                         true,
+                         unknown},
+                        {"b", "", {}, Values{}},
+                        {"c", "", {}, CopyOf{"a"}},
+                        {"d", "", {}, Formula{{std::string("int k;\nreturn k;\n")}}}},
             .launches = {{"", {}, {"1"}, "", {Value{}, Value{true}}, "7", {"a", "b"}, {"grid"}, unknown}},
             .loops = {{0, 2, "N", {"a"}, "a[0] == 0", unknown}},
             .checks = {{"a", DataFile{"a.npy"}, {1e-5, 2}, unknown}},
             .sharedViews = {{"tile", "smem", "64", "float", {"4", "N"}, "33", unknown}},
-            .unknown = unknown, .unknownCompile = unknown};
-        QVERIFY2(must(parseProject(formatProject(project), "/projects/p.kpad")).project == project, formatProject(project).c_str());
+            .unknown = unknown,
+            .unknownCompile = unknown};
+        QVERIFY2(must(parseProject(formatProject(project), "/projects/p.kpad")).project == project,
+                 formatProject(project).c_str());
     }
 
     void mistakesInTheFileHaveTheirLine()
     {
         QCOMPARE(messageOf(parsed("[[buffer]]\nname = 'A'\nshape = [1.5]")),
                  "p.kpad, line 4: buffer A: shape must be made of whole numbers or expressions in quotes, not 1.5.");
-        KP_VERIFY_CONTAINS(messageOf(parsed("[[buffer]]\nname = 'A'\nfill = 0\ncopy = 'B'")), "line 5: buffer A: fill and copy exclude one another");
-        KP_VERIFY_CONTAINS(messageOf(parsed("[[launch]]\nkernal = 'k'")), "line 2: launch 1: the key kernel is missing. Is kernal meant");
+        KP_VERIFY_CONTAINS(messageOf(parsed("[[buffer]]\nname = 'A'\nfill = 0\ncopy = 'B'")),
+                           "line 5: buffer A: fill and copy exclude one another");
+        KP_VERIFY_CONTAINS(messageOf(parsed("[[launch]]\nkernal = 'k'")),
+                           "line 2: launch 1: the key kernel is missing. Is kernal meant");
         KP_VERIFY_CONTAINS(messageOf(parsed("\ntitle = oops")), "line 3: this is not valid TOML");
         KP_VERIFY_CONTAINS(messageOf(parsed("format = 99")), "format 99");
         KP_VERIFY_CONTAINS(messageOf(parsed("x = " + std::string(100'000, '['))), "not valid TOML");
-        KP_VERIFY_CONTAINS(messageOf(parsed(replaced(std::string(100'000, 'a'), "a", "a.") + "a = 1")), "nested too deeply");
+        KP_VERIFY_CONTAINS(messageOf(parsed(replaced(std::string(100'000, 'a'), "a", "a.") + "a = 1")),
+                           "nested too deeply");
         const Diagnostic warning = must(parsed("[[check]]\nbuffer = 'A'\nformula = 0\nrtoll = 1")).warnings.at(0);
         QCOMPARE(warning.message, "The key rtoll in check 1 is unknown and has no effect. Did you mean rtol?");
         QCOMPARE(warning.location.line, 5);
@@ -84,8 +102,9 @@ private slots:
 
     void valuesNeedNoQuotesInCells()
     {
-        for (const char *text : {"A + 16", "{ x = i % 3, y = 2, id = [1, min(i, 2)] }", "1.0", "1.0f", "-3", "true", "nan", "\"12\"", "",
-                                 "18446744073709551615", "int k = i; return k;", "{ return i; }", "[1] + [2]", "{ x = \"a, b\" }"})
+        for (const char *text :
+             {"A + 16", "{ x = i % 3, y = 2, id = [1, min(i, 2)] }", "1.0", "1.0f", "-3", "true", "nan", "\"12\"", "",
+              "18446744073709551615", "int k = i; return k;", "{ return i; }", "[1] + [2]", "{ x = \"a, b\" }"})
             QCOMPARE(formatValue(parseValue(text)), text);
         QVERIFY(parseValue("{ x = i == 2 }") == (Value{Value::Table{{"x", {std::string("i == 2")}}}}));
         QVERIFY(parseValue("{1, 2}") == parseValue("[1, 2]"));
@@ -96,8 +115,9 @@ private slots:
     void savingKeepsComments()
     {
         const Scratch folder;
-        const std::string before = "# Lesson 3\nformat = 1\nsource = \"k.cu\"\n\n[constants]\nN = 64 # try 65\nMASK = 0xFF\n\n"
-                                   "# The input\n[[buffer]]\nname = 'A'\ntype = \"float\"\nshape = [\n  2, # rows\n  3,\n]\n\n# The end\n";
+        const std::string before =
+            "# Lesson 3\nformat = 1\nsource = \"k.cu\"\n\n[constants]\nN = 64 # try 65\nMASK = 0xFF\n\n"
+            "# The input\n[[buffer]]\nname = 'A'\ntype = \"float\"\nshape = [\n  2, # rows\n  3,\n]\n\n# The end\n";
         folder.write("k.cu", "old");
         Project project = must(loadProject(folder.write("p.kpad", before))).project;
         project.constants[0].value = std::int64_t{128};
@@ -115,7 +135,9 @@ private slots:
         folder.write("a/k.cu", "old");
         folder.write("a/h.h", "");
         folder.write("b/copy.cu", "someone else's");
-        Project project = must(loadProject(folder.write("a/p.kpad", "source = 'k.cu'\n[[buffer]]\nname = 'A'\nfile = 'data\\x.npy'"))).project;
+        Project project =
+            must(loadProject(folder.write("a/p.kpad", "source = 'k.cu'\n[[buffer]]\nname = 'A'\nfile = 'data\\x.npy'")))
+                .project;
         project.code = "#include \"h.h\"\n";
         const Project saved = must(saveProjectAs(project, folder.path("b/copy.kpad")));
         QVERIFY(must(loadProject(folder.path("b/copy.kpad"))).project == saved);
@@ -130,16 +152,35 @@ private slots:
     {
         const Scope scope = exampleScope();
         for (const auto &[text, size] : std::initializer_list<std::pair<const char *, std::int64_t>>{
-                 {"(N + 15) / 16", 7}, {"cdiv(N, 16) * 2 - 1", 13}, {"1 << 3 + 1", 16}, {"-7 / 2", -3}, {"min(N, 8, 9) | max(1, 2)", 10},
-                 {"A.shape[1] * sizeof(float4)", 80}, {"sizeof(View) + sizeof(A) + sizeof(unsigned char *)", 92}, {"N > 100 ? 1 / 0 : 0x10", 16},
-                 {"N == 100 || 1 / 0", 1}, {"1'000u + 010", 1008}, {"(int)(N * H) + (N)-1", 149}, {"1e3", 1000}, {"1LL << 40", 1LL << 40}})
+                 {"(N + 15) / 16", 7},
+                 {"cdiv(N, 16) * 2 - 1", 13},
+                 {"1 << 3 + 1", 16},
+                 {"-7 / 2", -3},
+                 {"min(N, 8, 9) | max(1, 2)", 10},
+                 {"A.shape[1] * sizeof(float4)", 80},
+                 {"sizeof(View) + sizeof(A) + sizeof(unsigned char *)", 92},
+                 {"N > 100 ? 1 / 0 : 0x10", 16},
+                 {"N == 100 || 1 / 0", 1},
+                 {"1'000u + 010", 1008},
+                 {"(int)(N * H) + (N)-1", 149},
+                 {"1e3", 1000},
+                 {"1LL << 40", 1LL << 40}})
             QCOMPARE(must(evaluateSize(text, scope)), size);
         for (const auto &[text, message] : std::initializer_list<std::pair<std::string, const char *>>{
-                 {"N / 0", "in \"N / 0\", it divides by zero."}, {"n + 1", "no constant or buffer called n. Did you mean N?"},
-                 {"N * N * N * N * N * N * N * N * N * N", "does not fit in 64 bits"}, {"1 << 64", "shifts by 64"}, {"(N", ") is missing at the end"},
-                 {"N N", "an operator is missing before \"N\""}, {"H", "must be a whole number"}, {"A", "a pointer, not a size"},
-                 {"A.shape[2]", "no index 2"}, {"pass", "only in a launch"}, {"sizeof(flaot)", "no type called flaot"}, {"", "nothing"},
-                 {std::string(5000, '(') + "1", "nested"}, {std::string(100'000, '-') + "1", "nested"}})
+                 {"N / 0", "in \"N / 0\", it divides by zero."},
+                 {"n + 1", "no constant or buffer called n. Did you mean N?"},
+                 {"N * N * N * N * N * N * N * N * N * N", "does not fit in 64 bits"},
+                 {"1 << 64", "shifts by 64"},
+                 {"(N", ") is missing at the end"},
+                 {"N N", "an operator is missing before \"N\""},
+                 {"H", "must be a whole number"},
+                 {"A", "a pointer, not a size"},
+                 {"A.shape[2]", "no index 2"},
+                 {"pass", "only in a launch"},
+                 {"sizeof(flaot)", "no type called flaot"},
+                 {"", "nothing"},
+                 {std::string(5000, '(') + "1", "nested"},
+                 {std::string(100'000, '-') + "1", "nested"}})
             KP_VERIFY_CONTAINS(messageOf(evaluateSize(text, scope)), message);
         QCOMPARE(must(evaluateIndex("[2][N - 99]", {3, 5}, scope)), 11U);
         QCOMPARE(messageOf(evaluateIndex("1, 5", {3, 5}, scope)), "5 is outside 0 to 4.");
@@ -150,7 +191,9 @@ private slots:
         QTest::addColumn<QString>("type");
         QTest::addColumn<QString>("value");
         QTest::addColumn<QString>("outcome");
-        const auto row = [](const char *type, const char *value, const char *outcome) { QTest::addRow("%s = %s", type, value) << type << value << outcome; };
+        const auto row = [](const char *type, const char *value, const char *outcome) {
+            QTest::addRow("%s = %s", type, value) << type << value << outcome;
+        };
         row("float", "1.0 / N", "0.01");
         row("uint64_t", "18446744073709551615", "18446744073709551615");
         row("int", "3000000000", "3000000000 does not fit in int");
@@ -198,7 +241,8 @@ private slots:
         QCOMPARE(messageOf(planLaunch(spec, exampleScope(), program, exampleAddresses, 7)),
                  "launch of k, pass 7: the grid's x size is N >> pass = 0, and must be at least 1.");
         spec.arguments.pop_back();
-        KP_VERIFY_CONTAINS(messageOf(planLaunch(spec, exampleScope(), program, exampleAddresses, 0)), "k(float *data, int step) takes 2 arguments, and the launch gives 1.");
+        KP_VERIFY_CONTAINS(messageOf(planLaunch(spec, exampleScope(), program, exampleAddresses, 0)),
+                           "k(float *data, int step) takes 2 arguments, and the launch gives 1.");
     }
 
     void loopsReadElements()
@@ -207,7 +251,8 @@ private slots:
             writeScalar(buffer == 0 ? Scalar::F32 : Scalar::I32, offset, to.data());
             return {};
         };
-        QVERIFY(must(loopIsDone({.until = "A[1][2] == 28 && V[1].size.y == 44 && round == 3"}, exampleScope(), read, 3)));
+        QVERIFY(
+            must(loopIsDone({.until = "A[1][2] == 28 && V[1].size.y == 44 && round == 3"}, exampleScope(), read, 3)));
         QVERIFY(!must(loopIsDone({.until = "A[0]"}, exampleScope(), read)));
         KP_VERIFY_CONTAINS(messageOf(loopIsDone({.until = "A[15]"}, exampleScope(), read)), "A has no index 15");
     }
@@ -229,8 +274,12 @@ private slots:
 
     void examinesNamesAndShapes()
     {
-        Program program{.compiled = true, .variables = {{"mask", "mask", arrayOf(arrayOf(typeNamed("float"), 5), 3)}}, .types = {{"View", viewType()}}};
-        const auto problem = [&](const std::string &tables) { return messageOf(scopeOf(must(parsed(tables)).project, program)); };
+        Program program{.compiled = true,
+                        .variables = {{"mask", "mask", arrayOf(arrayOf(typeNamed("float"), 5), 3)}},
+                        .types = {{"View", viewType()}}};
+        const auto problem = [&](const std::string &tables) {
+            return messageOf(scopeOf(must(parsed(tables)).project, program));
+        };
         const std::string a = "[[buffer]]\nname = 'A'\ntype = 'int'\nshape = [4]\n";
         KP_VERIFY_CONTAINS(problem("[constants]\nA = 1\n" + a), "buffer A: a constant has the same name");
         KP_VERIFY_CONTAINS(problem("[constants]\nrow = 1\n"), "constant row: formulas use row");
@@ -240,12 +289,16 @@ private slots:
         KP_VERIFY_CONTAINS(problem(a + "copy = 'A'"), "a copy of itself");
         KP_VERIFY_CONTAINS(problem(a + "symbol = true"), "no __constant__ or __device__ variable called A");
         KP_VERIFY_CONTAINS(problem(a + "[[check]]\nbuffer = 'a'\nformula = 0"), "Did you mean A?");
-        KP_VERIFY_CONTAINS(problem(a + "[[launch]]\nkernel = 'k'\n[[loop]]\nfirst = 1\nuntil = 'B[0]'"), "loop 1: until: in \"B[0]\", there is no");
+        KP_VERIFY_CONTAINS(problem(a + "[[launch]]\nkernel = 'k'\n[[loop]]\nfirst = 1\nuntil = 'B[0]'"),
+                           "loop 1: until: in \"B[0]\", there is no");
         KP_VERIFY_CONTAINS(problem("[[struct]]\nname = 'S'\nfields = [{ name = 's', type = 'S' }]"), "contain itself");
-        KP_VERIFY_CONTAINS(problem("[[struct]]\nname = 'View'\nfields = [{ name = 'rows', type = 'int' }, { name = 'cells', type = 'int' }]"),
+        KP_VERIFY_CONTAINS(problem("[[struct]]\nname = 'View'\nfields = [{ name = 'rows', type = 'int' }, { name = "
+                                   "'cells', type = 'int' }]"),
                            "field cells is int at offset 4 in the table, but float * at offset 8 in the source");
 
-        const Scope scope = must(scopeOf(must(parsed("[[buffer]]\nname = 'B'\ncopy = 'mask'\n[[buffer]]\nname = 'mask'\nsymbol = true")).project, program));
+        const Scope scope = must(scopeOf(
+            must(parsed("[[buffer]]\nname = 'B'\ncopy = 'mask'\n[[buffer]]\nname = 'mask'\nsymbol = true")).project,
+            program));
         QCOMPARE(scope.buffers[0].type.name + formatShape(scope.buffers[0].shape), "float3 × 5");
     }
 
@@ -253,7 +306,8 @@ private slots:
     {
         Project project{.structs = {{"S0", {{"x", "char"}}}}};
         for (int level = 1; level < 30; ++level)
-            project.structs.push_back({fmt::format("S{}", level), {{"a", project.structs.back().name}, {"b", project.structs.back().name}}});
+            project.structs.push_back(
+                {fmt::format("S{}", level), {{"a", project.structs.back().name}, {"b", project.structs.back().name}}});
         KP_VERIFY_CONTAINS(messageOf(scopeOf(project, {})), "more than 20,000 fields");
     }
 
@@ -265,7 +319,9 @@ private slots:
             struct = [{ name = "Outer", fields = [{ name = "in", type = "Inner", count = "T" }, { name = "next", type = "Outer *" }] },
                       { name = "Inner", fields = [{ name = "x", type = "float" }] }]
             buffer = [{ name = "A", type = "const Pair<float, {T}> *", shape = ["sizeof(Cell)"] }]
-            launch = [{ kernel = "k<{T}>", args = ["(Quad *)A"] }, { kernel = "plain" }])x")).project, "sm_80"));
+            launch = [{ kernel = "k<{T}>", args = ["(Quad *)A"] }, { kernel = "plain" }])x"))
+                                                                  .project,
+                                                              "sm_80"));
         QCOMPARE(request.options.defines, (std::vector<std::string>{"T=16", "H=2.0", "L={1, 2}"}));
         QCOMPARE(request.options.includePaths.at(0), "/projects/inc");
         QCOMPARE(request.options.architecture, "sm_80");

@@ -22,7 +22,8 @@ HostArray arrayWith(std::string_view type, const std::vector<T> &values, Shape s
 {
     const auto bytes = std::as_bytes(std::span(values));
     const Type element = typeNamed(type);
-    return {element, shape.empty() ? Shape{bytes.size() / element.size} : std::move(shape), SharedBytes::from({bytes.begin(), bytes.end()})};
+    return {element, shape.empty() ? Shape{bytes.size() / element.size} : std::move(shape),
+            SharedBytes::from({bytes.begin(), bytes.end()})};
 }
 
 // Every number in order: "1 2.5 3".

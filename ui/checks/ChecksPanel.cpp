@@ -86,6 +86,23 @@ const HostArray *ChecksPanel::lastContents() const
     return found == result->buffers.end() ? nullptr : &found->contents;
 }
 
+void ChecksPanel::pinResultOf(const std::string &buffer)
+{
+    const std::vector<CheckSpec> &checks = m_workspace.document.project().checks;
+    const auto replaceable = [&](const CheckSpec &check) {
+        return check.buffer == buffer && !std::holds_alternative<Formula>(check.expected);
+    };
+    const auto row = std::ranges::find_if(checks, replaceable) - checks.begin();
+    m_workspace.document.history().beginMacro(tr("pinned result"));
+    if (row == std::ssize(checks))
+        m_workspace.document.edit({}, [&](Project &project) { project.checks.push_back({buffer}); });
+    m_model->refresh();
+    m_table->setCurrentRow(static_cast<int>(row));
+    if (lastContents())
+        pin();
+    m_workspace.document.history().endMacro();
+}
+
 void ChecksPanel::pin()
 {
     const HostArray array = *lastContents();

@@ -21,6 +21,9 @@ class ChecksPanel : public QWidget {
 public:
     ChecksPanel(Workspace &workspace, FileImporter &importer);
 
+    // Pins into the buffer's check that has no formula, or else into a new one.
+    void pinResultOf(const std::string &buffer);
+
 private:
     void refresh();
     void showCurrent();

@@ -94,8 +94,11 @@ QBoxLayout *BufferPane::makeHeader()
     m_passed->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     header->addWidget(m_passed, 1);
 
-    const std::array<std::pair<const char *, QString>, 5> kinds{
-        {{"table", tr("Table")}, {"heatmap", tr("Heat map")}, {"image", tr("Image")}, {"plot", tr("Line plot")}, {"histogram", tr("Histogram")}}};
+    const std::array<std::pair<const char *, QString>, 5> kinds{{{"table", tr("Table")},
+                                                                 {"heatmap", tr("Heat map")},
+                                                                 {"image", tr("Image")},
+                                                                 {"plot", tr("Line plot")},
+                                                                 {"histogram", tr("Histogram")}}};
     for (std::size_t i = 0; i < kinds.size(); ++i) {
         const auto &[name, title] = kinds[i];
         QAction *action = m_viewActions->addAction(icon(name), title);
@@ -118,14 +121,16 @@ QBoxLayout *BufferPane::makeHeader()
     more->setPopupMode(QToolButton::InstantPopup);
     header->addWidget(more);
     m_stack->setContextMenuPolicy(Qt::CustomContextMenu);
-    connect(m_stack, &QWidget::customContextMenuRequested, this, [this, more](QPoint point) { more->menu()->popup(m_stack->mapToGlobal(point)); });
+    connect(m_stack, &QWidget::customContextMenuRequested, this,
+            [this, more](QPoint point) { more->menu()->popup(m_stack->mapToGlobal(point)); });
     return header;
 }
 
 QMenu *BufferPane::makeMenu()
 {
     auto *menu = new QMenu(this);
-    const auto add = [&](const char *name, const QString &title, const QKeySequence &key, const std::function<void()> &act) {
+    const auto add = [&](const char *name, const QString &title, const QKeySequence &key,
+                         const std::function<void()> &act) {
         QAction *action = menu->addAction(title, key, this, act);
         action->setObjectName(name);
         action->setShortcutContext(Qt::WidgetWithChildrenShortcut);
@@ -191,7 +196,8 @@ void BufferPane::setBuffer(std::shared_ptr<const BufferData> buffer, ViewKind fi
         m_kind = firstView;
     if (m_current >= now.count())
         m_current.reset();
-    if (!(m_display.version == Version::Initial ? buffer->result.initial.has_value() : buffer->check && buffer->check->expected))
+    if (!(m_display.version == Version::Initial ? buffer->result.initial.has_value()
+                                                : buffer->check && buffer->check->expected))
         m_display.version = Version::Result;
 
     m_display.buffer = std::move(buffer);
@@ -282,11 +288,13 @@ void BufferPane::resurvey(bool mayFetch)
     const bool local = contents.data.complete() && (!buffer.result.initial || buffer.result.initial->data.complete())
         && (!buffer.check || !buffer.check->expected || buffer.check->expected->data.complete());
     if (!local && !mayFetch && m_kind == ViewKind::Table) {
-        m_summary->offer(tr("Fetch all (%1)").arg(toQt(byteCount(contents.data.bytes.size()))),
-                         tr("Statistics, marks and pictures need the whole buffer, which is still on the other computer"));
+        m_summary->offer(
+            tr("Fetch all (%1)").arg(toQt(byteCount(contents.data.bytes.size()))),
+            tr("Statistics, marks and pictures need the whole buffer, which is still on the other computer"));
     } else if (isVisible()) {
         computeSoon(
-            m_survey, local ? contents.data.bytes.size() / 4 : UINT64_MAX, [display = m_display](const Job &job) { return surveyOf(display, job); },
+            m_survey, local ? contents.data.bytes.size() / 4 : UINT64_MAX,
+            [display = m_display](const Job &job) { return surveyOf(display, job); },
             [this](const Result<Survey> &survey) {
                 if (!survey) {
                     m_summary->offer(tr("Try again"), toQt(survey.error().message));
@@ -303,7 +311,8 @@ void BufferPane::resurvey(bool mayFetch)
 
 bool BufferPane::isBusy() const
 {
-    return m_survey.isBusy() || std::ranges::any_of(m_views, [](const auto &entry) { return entry.second->job().isBusy(); });
+    return m_survey.isBusy()
+        || std::ranges::any_of(m_views, [](const auto &entry) { return entry.second->job().isBusy(); });
 }
 
 void BufferPane::stopWork()

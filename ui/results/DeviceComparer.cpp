@@ -1,7 +1,7 @@
 #include "ui/results/DeviceComparer.h"
 
-#include "ui/common/Strings.h"
 #include "ui/common/ProgressNotice.h"
+#include "ui/common/Strings.h"
 #include "ui/session/Workspace.h"
 
 namespace kernelpad::ui {
@@ -10,7 +10,7 @@ DeviceComparer::DeviceComparer(Workspace &workspace)
     : m_workspace(workspace)
 {
     noticeProgressOf(m_job, workspace.notices, "comparing");
-    connect(&workspace.session, &Session::stopped, &m_job, &LatestJob::cancel);
+    workspace.session.offerToStop(m_job);
     connect(&workspace.document, &Document::aboutToReset, &m_job, &LatestJob::cancel);
 }
 
@@ -30,7 +30,8 @@ void DeviceComparer::start(DeviceChoice first, DeviceChoice second)
     const Session &session = m_workspace.session;
     m_workspace.notices.withdraw("comparison");
     m_job.start(
-        [project = m_workspace.document.project(), options = session.runOptions(), remote = session.remoteCommand(), first, second](const Job &job) {
+        [project = m_workspace.document.project(), options = session.runOptions(), remote = session.remoteCommand(),
+         first, second](const Job &job) {
             Worker worker(remote);
             return compareDevices(worker, project, options, first, second, job);
         },

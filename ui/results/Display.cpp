@@ -36,7 +36,8 @@ Result<std::shared_ptr<const ElementMarks>> marksOf(const BufferData &buffer, co
 
 } // namespace
 
-std::shared_ptr<const BufferData> BufferData::of(const BufferResult &buffer, const RunResult &run, const QString &otherDevice)
+std::shared_ptr<const BufferData> BufferData::of(const BufferResult &buffer, const RunResult &run,
+                                                 const QString &otherDevice)
 {
     auto data = std::make_shared<BufferData>(buffer, std::nullopt, otherDevice, leavesOf(buffer.contents.type));
     data->leaves.resize(std::clamp<std::size_t>(data->leaves.size(), 1, maxShownLeaves));
@@ -86,7 +87,8 @@ QString Display::storyOf(std::uint64_t index) const
         return story + tr(", result %1").arg(valueText(buffer->result.contents, index));
     if (known.mismatched.contains(index)) {
         const QString expected = valueText(*buffer->check->expected, index);
-        story += buffer->otherDevice.isEmpty() ? tr(", expected %1").arg(expected) : tr(", but %1 on %2").arg(expected, buffer->otherDevice);
+        story += buffer->otherDevice.isEmpty() ? tr(", expected %1").arg(expected)
+                                               : tr(", but %1 on %2").arg(expected, buffer->otherDevice);
     }
     if (known.changed.contains(index))
         story += tr(", was %1").arg(valueText(*buffer->result.initial, index));

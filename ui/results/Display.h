@@ -2,6 +2,7 @@
 
 #include "engine/data/Number.h"
 #include "engine/data/Pixels.h"
+#include "engine/data/Unwritten.h"
 #include "engine/runner/RunResult.h"
 #include "ui/results/Plane.h"
 
@@ -18,7 +19,8 @@ struct BufferData {
     QString otherDevice; // whose contents the check compared with; empty for a project's own check
     std::vector<Leaf> leaves;
 
-    static std::shared_ptr<const BufferData> of(const BufferResult &buffer, const RunResult &run, const QString &otherDevice = {});
+    static std::shared_ptr<const BufferData> of(const BufferResult &buffer, const RunResult &run,
+                                                const QString &otherDevice = {});
 };
 
 struct ElementMarks {

@@ -20,16 +20,19 @@ void Exporter::browse(QWidget *parent, const std::string &name, const HostArray 
 {
     QStringList formats{tr("NumPy (*.npy)"), tr("Comma-separated values (*.csv)"), tr("Tab-separated values (*.tsv)")};
     if (pixelLayoutOf(array.type, array.shape))
-        formats << tr("PNG image (*.png)") << tr("JPEG image (*.jpg)") << tr("PGM image (*.pgm)") << tr("PPM image (*.ppm)");
+        formats << tr("PNG image (*.png)") << tr("JPEG image (*.jpg)") << tr("PGM image (*.pgm)")
+                << tr("PPM image (*.ppm)");
     formats << tr("Raw bytes (*.bin)");
 
     const std::filesystem::path suggestion = m_workspace.store.suggestedFile().replace_filename(name);
-    auto *dialog = new QFileDialog(parent, tr("Export %1").arg(toQt(name)), toQt(suggestion.string()), formats.join(";;"));
+    auto *dialog =
+        new QFileDialog(parent, tr("Export %1").arg(toQt(name)), toQt(suggestion.string()), formats.join(";;"));
     dialog->setObjectName("exportDialog");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix("npy");
-    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString &format) { dialog->setDefaultSuffix(format.section('.', -1).chopped(1)); });
+    connect(dialog, &QFileDialog::filterSelected, dialog,
+            [dialog](const QString &format) { dialog->setDefaultSuffix(format.section('.', -1).chopped(1)); });
     connect(dialog, &QFileDialog::fileSelected, this, [this, array](const QString &file) { write(file, array); });
     dialog->open();
 }

@@ -23,7 +23,9 @@ bool seemsChanged(const BufferResult &buffer)
     constexpr std::size_t glance = 1 << 16;
     if (!buffer.initial)
         return true;
-    const auto start = [](const HostArray &array) { return array.data.bytes.first(std::min(glance, array.data.bytes.size())); };
+    const auto start = [](const HostArray &array) {
+        return array.data.bytes.first(std::min(std::size_t{glance}, array.data.bytes.size()));
+    };
     return !std::ranges::equal(start(buffer.contents), start(*buffer.initial));
 }
 
@@ -37,7 +39,8 @@ bool isPicture(const BufferResult &buffer, const RunResult &run, const Project &
     if (layout->scalar == Scalar::U8 && std::min(layout->width, layout->height) > readableSide)
         return true;
     return std::ranges::any_of(run.buffers, [&](const BufferResult &other) {
-        const auto theirs = comesFromImage(other, project) ? pixelLayoutOf(other.contents.type, other.contents.shape) : std::nullopt;
+        const auto theirs =
+            comesFromImage(other, project) ? pixelLayoutOf(other.contents.type, other.contents.shape) : std::nullopt;
         return theirs && std::minmax(theirs->width, theirs->height) == std::minmax(layout->width, layout->height);
     });
 }
@@ -60,12 +63,14 @@ std::vector<std::string> firstBuffersOf(const RunResult &run, const Project &pro
 {
     if (run.buffers.empty())
         return {};
-    const auto photograph = std::ranges::find_if(run.buffers, [&](const BufferResult &buffer) { return comesFromImage(buffer, project); });
+    const auto photograph =
+        std::ranges::find_if(run.buffers, [&](const BufferResult &buffer) { return comesFromImage(buffer, project); });
     const auto interest = [&](const BufferResult &buffer) {
         const auto checked = [&](const CheckResult &check) { return check.buffer == buffer.name; };
         const auto failed = [&](const CheckResult &check) { return checked(check) && !check.passed(); };
         const bool changed = seemsChanged(buffer);
-        return std::tuple(std::ranges::any_of(run.checks, failed), changed && photograph != run.buffers.end() && isPicture(buffer, run, project),
+        return std::tuple(std::ranges::any_of(run.checks, failed),
+                          changed && photograph != run.buffers.end() && isPicture(buffer, run, project),
                           std::ranges::any_of(run.checks, checked), changed, &buffer);
     };
     const BufferResult &output = *std::ranges::max_element(run.buffers, {}, interest);

@@ -35,7 +35,8 @@ Pickers::Pickers()
     , m_field(new QComboBox)
     , m_axes(new QComboBox)
 {
-    describeControl(m_version, "versionPicker", tr("Contents"), tr("Show the result, what the buffer held before, or what was expected"));
+    describeControl(m_version, "versionPicker", tr("Contents"),
+                    tr("Show the result, what the buffer held before, or what was expected"));
     describeControl(m_field, "fieldPicker", tr("Field"), tr("The field to show"));
     describeControl(m_axes, "axesPicker", tr("Axes"), tr("Which axes run down the rows and along the columns"));
     auto *layout = new FlowLayout(this);
@@ -43,7 +44,8 @@ Pickers::Pickers()
         box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         layout->addWidget(box);
     }
-    connect(m_version, &QComboBox::activated, this, [this] { emit versionPicked(static_cast<Version>(m_version->currentData().toInt())); });
+    connect(m_version, &QComboBox::activated, this,
+            [this] { emit versionPicked(static_cast<Version>(m_version->currentData().toInt())); });
     connect(m_field, &QComboBox::activated, this, [this] {
         const int field = m_field->currentData().toInt();
         emit fieldPicked(field < 0 ? std::nullopt : std::optional<std::size_t>(field));
@@ -54,7 +56,8 @@ Pickers::Pickers()
     });
     for (std::size_t axis = 0; axis < m_positions.size(); ++axis) {
         auto *position = m_positions[axis] = new QSpinBox;
-        describeControl(position, QString("axis%1Position").arg(axis), tr("Index on axis %1").arg(axis), tr("Where the buffer is cut along axis %1").arg(axis));
+        describeControl(position, QString("axis%1Position").arg(axis), tr("Index on axis %1").arg(axis),
+                        tr("Where the buffer is cut along axis %1").arg(axis));
         position->setPrefix(tr("axis %1: ").arg(axis));
         layout->addWidget(position);
         connect(position, &QSpinBox::valueChanged, this, [this, axis](int value) {
@@ -84,7 +87,8 @@ void Pickers::presentVersions(const Display &display)
     if (buffer.result.initial && (changed || display.version == Version::Initial))
         items.emplace_back(tr("Before the run"), initial);
     if (buffer.check && buffer.check->expected)
-        items.emplace_back(buffer.otherDevice.isEmpty() ? tr("Expected") : buffer.otherDevice, std::to_underlying(Version::Expected));
+        items.emplace_back(buffer.otherDevice.isEmpty() ? tr("Expected") : buffer.otherDevice,
+                           std::to_underlying(Version::Expected));
     offerItems(*m_version, items, std::to_underlying(display.version));
 }
 
@@ -94,7 +98,8 @@ void Pickers::presentFields(const Display &display, ViewKind view)
     Display whole = display;
     whole.field.reset();
     PickerItems items;
-    if (leaves.size() > 1 && (view == ViewKind::Table || (view == ViewKind::Image && Picture::of(whole, false).channels.size() > 1)))
+    if (leaves.size() > 1
+        && (view == ViewKind::Table || (view == ViewKind::Image && Picture::of(whole, false).channels.size() > 1)))
         items.emplace_back(view == ViewKind::Table ? tr("All fields") : tr("In colour"), -1);
     for (std::size_t i = 0; i < leaves.size(); ++i)
         items.emplace_back(toQt(leaves[i].path), static_cast<int>(i));
@@ -105,19 +110,23 @@ void Pickers::presentAxes(const Display &display, ViewKind view)
 {
     m_slicing = display.slicing;
     const Shape &shape = display.array().shape;
-    const bool sliced = shape.size() > 2 && view != ViewKind::Plot && view != ViewKind::Histogram && !(view == ViewKind::Table && display.showsAllFields());
+    const bool sliced = shape.size() > 2 && view != ViewKind::Plot && view != ViewKind::Histogram
+        && !(view == ViewKind::Table && display.showsAllFields());
     // Colour takes up the last three axes.
-    const bool colour = view == ViewKind::Image && display.buffer->leaves.size() == 1 && Picture::of(display, false).channels.size() > 1;
+    const bool colour = view == ViewKind::Image && display.buffer->leaves.size() == 1
+        && Picture::of(display, false).channels.size() > 1;
     PickerItems items;
     for (std::size_t rows = 0; rows < shape.size() && sliced && !colour; ++rows)
         for (std::size_t columns = 0; columns < shape.size(); ++columns)
             if (rows != columns)
-                items.emplace_back(tr("Axes %1 ↓ %2 →").arg(rows).arg(columns), static_cast<int>(rows * m_positions.size() + columns));
+                items.emplace_back(tr("Axes %1 ↓ %2 →").arg(rows).arg(columns),
+                                   static_cast<int>(rows * m_positions.size() + columns));
     offerItems(*m_axes, items, static_cast<int>(m_slicing.rowAxis * m_positions.size() + m_slicing.columnAxis));
 
     for (std::size_t axis = 0; axis < m_positions.size(); ++axis) {
         QSpinBox *position = m_positions[axis];
-        const bool cut = sliced && axis < shape.size() && (colour ? axis + 3 < shape.size() : axis != m_slicing.rowAxis && axis != m_slicing.columnAxis);
+        const bool cut = sliced && axis < shape.size()
+            && (colour ? axis + 3 < shape.size() : axis != m_slicing.rowAxis && axis != m_slicing.columnAxis);
         position->setVisible(cut);
         if (!cut)
             continue;

@@ -26,7 +26,8 @@ ResultsPanel::ResultsPanel(Workspace &workspace)
     : m_workspace(workspace)
     , m_tabs(new QTabBar)
     , m_state(new Caption("resultState", Tone::Warning))
-    , m_sideBySide(iconButton("sideBySide", "split", tr("Side by side"), tr("Show another buffer beside this one. Ctrl+click on a tab adds or removes any.")))
+    , m_sideBySide(iconButton("sideBySide", "split", tr("Side by side"),
+                              tr("Show another buffer beside this one. Ctrl+click on a tab adds or removes any.")))
     , m_compare(new QAction(icon("compare"), tr("Compare GPU with CPU Device"), this))
     , m_splitter(new QSplitter)
     , m_hint(new ToneLabel)
@@ -85,11 +86,13 @@ void ResultsPanel::setUpTabs()
     connect(m_tabs, &QTabBar::tabBarClicked, this, [=, this](int tab) {
         // Queued, because the click goes on to make its tab current.
         if (tab >= 0 && tab == m_tabs->currentIndex() && withControl())
-            QMetaObject::invokeMethod(this, [this, name = nameAt(tab)] { showBuffer(name, true); }, Qt::QueuedConnection);
+            QMetaObject::invokeMethod(
+                this, [this, name = nameAt(tab)] { showBuffer(name, true); }, Qt::QueuedConnection);
     });
     m_sideBySide->setCheckable(true);
     connect(m_sideBySide, &QToolButton::clicked, this, [this](bool on) {
-        const auto other = std::ranges::find_if(m_result->buffers, [&](const BufferResult &buffer) { return buffer.name != m_active; });
+        const auto other = std::ranges::find_if(m_result->buffers,
+                                                [&](const BufferResult &buffer) { return buffer.name != m_active; });
         if (on)
             showBuffer(other->name, true);
         else
@@ -108,7 +111,8 @@ const BufferResult *ResultsPanel::findBuffer(const std::string &name) const
 void ResultsPanel::present(std::shared_ptr<const RunResult> result, const QString &otherDevice)
 {
     // A half-typed line that does not compile should not take the last picture away.
-    if (result && result->buffers.empty() && m_result && !m_result->buffers.empty() && (result->error || !result->program || !result->program->compiled))
+    if (result && result->buffers.empty() && m_result && !m_result->buffers.empty()
+        && (result->error || !result->program || !result->program->compiled))
         return presentState();
     m_result = std::move(result);
     m_otherDevice = otherDevice;
@@ -120,7 +124,8 @@ void ResultsPanel::present(std::shared_ptr<const RunResult> result, const QStrin
 
     std::vector<std::string> names = m_shown;
     std::erase_if(names, [this](const std::string &name) { return !findBuffer(name); });
-    const auto suggested = m_result ? firstBuffersOf(*m_result, m_workspace.document.project()) : std::vector<std::string>();
+    const auto suggested =
+        m_result ? firstBuffersOf(*m_result, m_workspace.document.project()) : std::vector<std::string>();
     const bool newPhotograph = suggested.size() > 1 && suggested != m_suggested;
     m_suggested = suggested;
     showBuffers(names.empty() || newPhotograph ? suggested : names);
@@ -140,7 +145,8 @@ BufferPane &ResultsPanel::paneFor(const std::string &name)
     pane = new BufferPane(m_workspace, name);
     feed(*pane, *findBuffer(name));
     connect(pane, &BufferPane::pinWanted, this, [this, name] { emit pinWanted(name); });
-    connect(pane, &BufferPane::exportWanted, this, [this, name] { m_exporter.browse(this, name, m_panes.at(name)->display().array()); });
+    connect(pane, &BufferPane::exportWanted, this,
+            [this, name] { m_exporter.browse(this, name, m_panes.at(name)->display().array()); });
     return *pane;
 }
 
@@ -191,10 +197,15 @@ void ResultsPanel::presentTabs()
         m_tabs->count() < count ? static_cast<void>(m_tabs->addTab({})) : m_tabs->removeTab(count);
     for (int tab = 0; tab < count; ++tab) {
         const BufferResult &buffer = m_result->buffers[tab];
-        const auto data = std::ranges::contains(m_result->checks, buffer.name, &CheckResult::buffer) ? BufferData::of(buffer, *m_result, m_otherDevice) : nullptr;
+        const auto data = std::ranges::contains(m_result->checks, buffer.name, &CheckResult::buffer)
+            ? BufferData::of(buffer, *m_result, m_otherDevice)
+            : nullptr;
         m_tabs->setTabText(tab, plainMenuText(toQt(buffer.name)));
         m_tabs->setTabData(tab, toQt(buffer.name));
-        m_tabs->setTabIcon(tab, !data ? QIcon() : data->check->passed() ? icon("check", Tone::Success) : icon("close", Tone::Error));
+        m_tabs->setTabIcon(tab,
+                           !data                       ? QIcon()
+                               : data->check->passed() ? icon("check", Tone::Success)
+                                                       : icon("close", Tone::Error));
         m_tabs->setTabToolTip(tab, data ? plainToolTip(verdictText(*data)) : m_tabs->toolTip());
         if (buffer.name == m_active)
             m_tabs->setCurrentIndex(tab);
@@ -214,12 +225,16 @@ void ResultsPanel::presentState()
     const bool superseded = m_otherDevice.isEmpty() && session.result() && m_result != session.result();
     const bool cutShort = m_result && (m_result->error || !m_result->findings.empty());
     const bool outdated = superseded || (m_otherDevice.isEmpty() && session.isResultStale() && !session.isLive());
-    m_state->say(m_shown.empty() ? QString() : outdated ? tr("From an earlier run") : cutShort ? tr("The run had problems") : QString());
-    m_hint->say(!m_shown.empty()        ? QString()
+    m_state->say(m_shown.empty() ? QString()
+                     : outdated  ? tr("From an earlier run")
+                     : cutShort  ? tr("The run had problems")
+                                 : QString());
+    m_hint->say(!m_shown.empty()          ? QString()
                     : session.isRunning() ? tr("Running…")
                     : !m_result           ? tr("Run the kernel (Ctrl+Enter) to see its buffers here.")
-                    : cutShort || (m_result->program && !m_result->program->compiled) ? tr("The run gave no results. Problems says why.")
-                                                                                       : tr("This project has no buffers. Add some under Buffers."),
+                    : cutShort || (m_result->program && !m_result->program->compiled)
+                    ? tr("The run gave no results. Problems says why.")
+                    : tr("This project has no buffers. Add some under Buffers."),
                 Tone::Muted);
 }
 
@@ -231,7 +246,8 @@ void ResultsPanel::followSelection(bool reveal)
     if (reveal)
         showBuffer(element->array, false);
     const auto index = static_cast<std::uint64_t>(element->index);
-    if (const auto pane = m_panes.find(element->array); pane != m_panes.end() && (reveal || pane->second->current() != index))
+    if (const auto pane = m_panes.find(element->array);
+        pane != m_panes.end() && (reveal || pane->second->current() != index))
         pane->second->select(index, true);
 }
 

@@ -45,7 +45,8 @@ protected:
             if (m_wrongPixels[x])
                 painter.fillRect(std::min(x, width() - 2), 0, 2, height(), mismatchColor);
         if (m_current)
-            painter.fillRect(static_cast<int>((*m_current * 2 + 1) * width() / (2 * m_marks->mismatched.size())) - 1, 0, 2, height(), palette().text());
+            painter.fillRect(static_cast<int>((*m_current * 2 + 1) * width() / (2 * m_marks->mismatched.size())) - 1, 0,
+                             2, height(), palette().text());
     }
 
     void mousePressEvent(QMouseEvent *event) override
@@ -85,13 +86,16 @@ QString verdictText(const BufferData &buffer)
     const Comparison &comparison = buffer.check->comparison;
     const bool floating = std::ranges::any_of(buffer.leaves, [](const Leaf &leaf) { return isFloating(leaf.scalar); });
     const auto brief = [](double value) { return QString::number(value, 'g', 3); };
-    QString worst = Verdict::tr("Worst error: %1 absolute, %2 relative").arg(brief(comparison.worstAbsolute), brief(comparison.worstRelative));
-    worst += floating && comparison.worstUlps > 0 ? Verdict::tr(", %1 ULP.").arg(toQt(grouped(comparison.worstUlps))) : ".";
+    QString worst = Verdict::tr("Worst error: %1 absolute, %2 relative")
+                        .arg(brief(comparison.worstAbsolute), brief(comparison.worstRelative));
+    worst +=
+        floating && comparison.worstUlps > 0 ? Verdict::tr(", %1 ULP.").arg(toQt(grouped(comparison.worstUlps))) : ".";
 
     const QString total = toQt(grouped(comparison.compared));
     const QString other = buffer.otherDevice.isEmpty() ? Verdict::tr("what was expected") : buffer.otherDevice;
     if (comparison.mismatches > 0)
-        return (comparison.mismatches == 1 ? Verdict::tr("%1 of %2 differs from %3. %4") : Verdict::tr("%1 of %2 differ from %3. %4"))
+        return (comparison.mismatches == 1 ? Verdict::tr("%1 of %2 differs from %3. %4")
+                                           : Verdict::tr("%1 of %2 differ from %3. %4"))
             .arg(toQt(grouped(comparison.mismatches)), total, other, worst);
     if (comparison.worstAbsolute == 0)
         return Verdict::tr("All %1 equal %2.").arg(total, other);
@@ -103,9 +107,12 @@ Verdict::Verdict()
     , m_map(new MarkStrip([this](std::uint64_t index) { emit elementWanted(index); }))
 {
     m_words->setObjectName("verdict");
-    describeControl(m_map, "mismatchMap", tr("Map of the mismatches"), tr("The whole buffer from left to right, red where it differs. Click to go there."));
-    QToolButton *previous = iconButton("previousMismatch", "up", tr("Previous mismatch"), tr("Go to the previous mismatch (Shift+N)"));
-    QToolButton *next = iconButton("nextMismatch", "down", tr("Next mismatch"), tr("Go to the first mismatch, and then to each next one (N)"));
+    describeControl(m_map, "mismatchMap", tr("Map of the mismatches"),
+                    tr("The whole buffer from left to right, red where it differs. Click to go there."));
+    QToolButton *previous =
+        iconButton("previousMismatch", "up", tr("Previous mismatch"), tr("Go to the previous mismatch (Shift+N)"));
+    QToolButton *next = iconButton("nextMismatch", "down", tr("Next mismatch"),
+                                   tr("Go to the first mismatch, and then to each next one (N)"));
     connect(previous, &QToolButton::clicked, this, [this] { step(false); });
     connect(next, &QToolButton::clicked, this, [this] { step(true); });
 
@@ -139,7 +146,9 @@ void Verdict::step(bool forward)
     if (m_marks && m_current && forward)
         found = m_marks->mismatched.firstFrom(*m_current + 1);
     if (m_marks && !forward)
-        found = m_marks->mismatched.lastBefore(m_current.value_or(0)).or_else([this] { return m_marks->mismatched.lastBefore(UINT64_MAX); });
+        found = m_marks->mismatched.lastBefore(m_current.value_or(0)).or_else([this] {
+            return m_marks->mismatched.lastBefore(UINT64_MAX);
+        });
     if (m_firstMismatch)
         emit elementWanted(found.value_or(*m_firstMismatch));
 }

@@ -57,7 +57,8 @@ void ByteMap::setType(std::optional<Type> type)
         collectPadding(*m_type, 0, m_padding);
         m_places = placesOfBoundaries(*m_type, m_padding);
         for (const Field &field : m_type->fields) {
-            const auto lane = std::ranges::find_if(laneEnds, [&](std::uint64_t end) { return end <= field.offset; }) - laneEnds.begin();
+            const auto lane = std::ranges::find_if(laneEnds, [&](std::uint64_t end) { return end <= field.offset; })
+                - laneEnds.begin();
             laneEnds.resize(std::max<std::size_t>(laneEnds.size(), lane + 1));
             laneEnds[lane] = field.offset + field.type.size;
             m_lanes.push_back(std::min(static_cast<int>(lane), maxByteLanes - 1));
@@ -87,7 +88,8 @@ double ByteMap::xOf(std::uint64_t offset) const
 
 QRectF ByteMap::rectOf(ByteRange range, int lane) const
 {
-    return {QPointF(xOf(range.offset), lane * laneHeight()), QPointF(xOf(range.offset + range.size), (lane + 1) * laneHeight())};
+    return {QPointF(xOf(range.offset), lane * laneHeight()),
+            QPointF(xOf(range.offset + range.size), (lane + 1) * laneHeight())};
 }
 
 QRectF ByteMap::rectOfField(std::size_t field) const
@@ -103,7 +105,9 @@ void ByteMap::paintEvent(QPaintEvent *)
     const QColor warning = toneColor(Tone::Warning, palette());
     const QColor border = toneColor(Tone::Muted, palette());
     for (std::size_t i = 0; i < m_type->fields.size(); ++i)
-        painter.fillRect(rectOfField(i), std::cmp_equal(i, m_current) ? palette().highlight() : QBrush(toneTint(Tone::Accent, palette())));
+        painter.fillRect(rectOfField(i),
+                         std::cmp_equal(i, m_current) ? palette().highlight()
+                                                      : QBrush(toneTint(Tone::Accent, palette())));
     for (const ByteRange &gap : m_padding) {
         painter.fillRect(rectOf(gap, 0), palette().base());
         painter.fillRect(rectOf(gap, 0), QBrush(warning, Qt::BDiagPattern));
@@ -112,7 +116,9 @@ void ByteMap::paintEvent(QPaintEvent *)
         const QRectF stretch = rectOf({from, to - from}, m_laneCount - 1);
         const auto bytes = static_cast<double>(to - from);
         for (double byte = 1; byte < bytes && bytes <= trueToScaleBytes && stretch.width() > 3 * bytes; ++byte)
-            painter.fillRect(QRectF(std::round(stretch.left() + stretch.width() * byte / bytes), stretch.bottom() - 4, 1, 4), border);
+            painter.fillRect(
+                QRectF(std::round(stretch.left() + stretch.width() * byte / bytes), stretch.bottom() - 4, 1, 4),
+                border);
     }
     painter.setPen(border);
     painter.drawRect(QRectF(0, 0, width() - 1, m_laneCount * laneHeight()));
@@ -120,9 +126,12 @@ void ByteMap::paintEvent(QPaintEvent *)
         const QRectF box = rectOfField(i);
         painter.setPen(border);
         painter.drawRect(box);
-        const QString name = fontMetrics().elidedText(toQt(m_type->fields[i].name), Qt::ElideRight, static_cast<int>(box.width()) - 3);
+        const QString name =
+            fontMetrics().elidedText(toQt(m_type->fields[i].name), Qt::ElideRight, static_cast<int>(box.width()) - 3);
         const QRectF label = painter.boundingRect(box.adjusted(0, 0, 0, -2), Qt::AlignCenter, name);
-        painter.fillRect(label.adjusted(-1, 0, 1, 0), std::cmp_equal(i, m_current) ? palette().highlight() : QBrush(toneTint(Tone::Accent, palette())));
+        painter.fillRect(label.adjusted(-1, 0, 1, 0),
+                         std::cmp_equal(i, m_current) ? palette().highlight()
+                                                      : QBrush(toneTint(Tone::Accent, palette())));
         painter.setPen(palette().text().color());
         painter.drawText(label, Qt::AlignCenter, name);
     }
@@ -152,7 +161,9 @@ bool ByteMap::event(QEvent *event)
     if (event->type() != QEvent::ToolTip || !m_type)
         return QWidget::event(event);
     const auto *help = static_cast<QHelpEvent *>(event);
-    const auto bytes = [](ByteRange range) { return tr("%1 at offset %2").arg(toQt(counted(range.size, "byte"))).arg(range.offset); };
+    const auto bytes = [](ByteRange range) {
+        return tr("%1 at offset %2").arg(toQt(counted(range.size, "byte"))).arg(range.offset);
+    };
     QString text;
     for (std::size_t i = 0; i < m_type->fields.size(); ++i)
         if (const Field &field = m_type->fields[i]; rectOfField(i).contains(help->pos()))

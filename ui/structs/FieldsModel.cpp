@@ -34,7 +34,8 @@ Result<std::uint64_t> parseAlignment(std::string_view text)
     if (trimmed(text).empty())
         return 0;
     const double bytes = toDouble(parseNumber(text).value_or(-1.0));
-    if (!(bytes >= 1 && bytes <= maxAlignment) || bytes != std::trunc(bytes) || !std::has_single_bit(static_cast<unsigned>(bytes)))
+    if (!(bytes >= 1 && bytes <= maxAlignment) || bytes != std::trunc(bytes)
+        || !std::has_single_bit(static_cast<unsigned>(bytes)))
         return fail("An alignment is a power of two up to {}, such as 16, or empty for the natural one.", maxAlignment);
     return static_cast<std::uint64_t>(bytes);
 }
@@ -73,7 +74,8 @@ const Type *FieldsModel::layout() const
     return found == types.end() ? nullptr : &found->second;
 }
 
-void FieldsModel::edit(const QString &description, const std::function<void(StructSpec &)> &change, const QString &mergeKey)
+void FieldsModel::edit(const QString &description, const std::function<void(StructSpec &)> &change,
+                       const QString &mergeKey)
 {
     if (const auto index = specIndex())
         m_workspace.document.edit(description, [&](Project &project) { change(project.structs[*index]); }, mergeKey);
@@ -101,17 +103,25 @@ std::vector<ProjectTableModel::Row> FieldsModel::currentRows() const
     if (const auto index = specIndex())
         fields = m_workspace.document.project().structs[*index].fields;
     else if (type)
-        std::ranges::transform(type->fields | std::views::take(maxListedFields), std::back_inserter(fields), specOfField);
+        std::ranges::transform(type->fields | std::views::take(maxListedFields), std::back_inserter(fields),
+                               specOfField);
     const std::vector<ByteRange> padding = type ? paddingOf(*type) : std::vector<ByteRange>();
 
     std::vector<Row> rows;
     for (const FieldSpec &spec : fields) {
-        Row row{{toQt(spec.name)}, {toQt(spec.type)}, {toQt(spec.count.value_or(""))}, {spec.alignment ? QString::number(spec.alignment) : QString()}, {}, {}, {}};
+        Row row{{toQt(spec.name)},
+                {toQt(spec.type)},
+                {toQt(spec.count.value_or(""))},
+                {spec.alignment ? QString::number(spec.alignment) : QString()},
+                {},
+                {},
+                {}};
         if (type && rows.size() < type->fields.size()) {
             const Field &field = type->fields[rows.size()];
             row[Offset] = {QString::number(field.offset), Tone::Muted};
             row[Size] = {QString::number(field.type.size), Tone::Muted};
-            if (const auto gap = std::ranges::find(padding, field.offset + field.type.size, &ByteRange::offset); gap != padding.end())
+            if (const auto gap = std::ranges::find(padding, field.offset + field.type.size, &ByteRange::offset);
+                gap != padding.end())
                 row[Padding] = {QString::number(gap->size), Tone::Warning};
         } else if (const auto found = m_workspace.session.scope().findType(spec.type); !found) {
             row[TypeName] = {toQt(spec.type), Tone::Error, toQt(found.error().message)};

@@ -22,7 +22,8 @@ public:
     // Null while it has a problem.
     const Type *layout() const;
     // An undoable change to the table's struct.
-    void edit(const QString &description, const std::function<void(StructSpec &)> &change, const QString &mergeKey = {});
+    void edit(const QString &description, const std::function<void(StructSpec &)> &change,
+              const QString &mergeKey = {});
 
     Qt::ItemFlags flags(const QModelIndex &index) const override;
     void appendEntry() override;

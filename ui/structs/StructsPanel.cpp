@@ -58,7 +58,8 @@ StructsPanel::StructsPanel(Workspace &workspace)
     setObjectName("structs");
     m_verdict->setObjectName("structVerdict");
     m_hint->setAlignment(Qt::AlignCenter);
-    describeControl(m_reorder, "reorderFields", tr("Reorder the fields"), tr("Put the most aligned fields first, which leaves the least padding"));
+    describeControl(m_reorder, "reorderFields", tr("Reorder the fields"),
+                    tr("Put the most aligned fields first, which leaves the least padding"));
     QHeaderView *columns = m_table->view()->horizontalHeader();
     columns->setStretchLastSection(false);
     columns->setSectionResizeMode(QHeaderView::ResizeToContents);
@@ -87,8 +88,10 @@ StructsPanel::StructsPanel(Workspace &workspace)
 QLayout *StructsPanel::makeHeader()
 {
     describeControl(m_chooser, "structChooser", tr("Struct"), tr("The table's structs, then the source's"));
-    describeControl(m_name, "structName", tr("Name of the struct"), tr("The kernel can use the struct by this name without declaring it"));
-    describeControl(m_alignment, "structAlignment", tr("Alignment of the struct"), tr("Raises the struct's alignment, as alignas does"));
+    describeControl(m_name, "structName", tr("Name of the struct"),
+                    tr("The kernel can use the struct by this name without declaring it"));
+    describeControl(m_alignment, "structAlignment", tr("Alignment of the struct"),
+                    tr("Raises the struct's alignment, as alignas does"));
     m_chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_chooser->setMinimumContentsLength(8);
     m_alignment->setPlaceholderText(tr("Alignment"));
@@ -104,7 +107,8 @@ QLayout *StructsPanel::makeHeader()
     connect(m_alignment, &QLineEdit::editingFinished, this, &StructsPanel::realign);
     connect(add, &QToolButton::clicked, this, &StructsPanel::addStruct);
     connect(m_remove, &QToolButton::clicked, this, &StructsPanel::removeStruct);
-    connect(m_copy, &QToolButton::clicked, this, [this] { QApplication::clipboard()->setText(toQt(declareReadably(*m_fields->layout()))); });
+    connect(m_copy, &QToolButton::clicked, this,
+            [this] { QApplication::clipboard()->setText(toQt(declareReadably(*m_fields->layout()))); });
 
     auto *header = new QHBoxLayout;
     header->addWidget(m_chooser, 4);
@@ -146,8 +150,10 @@ void StructsPanel::refresh()
         control->setVisible(index.has_value());
     for (QWidget *control : std::initializer_list<QWidget *>{m_chooser, m_copy, m_table})
         control->setVisible(any);
-    m_hint->say(any ? QString() : tr("The source's structs appear here by themselves, with their offsets and padding.\n"
-                                     "A struct made here can be used by the kernel without retyping it."), Tone::Muted);
+    m_hint->say(any ? QString()
+                    : tr("The source's structs appear here by themselves, with their offsets and padding.\n"
+                         "A struct made here can be used by the kernel without retyping it."),
+                Tone::Muted);
     const Type *type = m_fields->layout();
     m_copy->setEnabled(type != nullptr);
     m_map->setType(type ? std::optional(*type) : std::nullopt);
@@ -183,14 +189,19 @@ void StructsPanel::presentVerdict()
     if (!problem.isEmpty() || !type)
         return m_verdict->say(problem, Tone::Error);
 
-    const std::uint64_t padding = std::ranges::fold_left(paddingOf(*type) | std::views::transform(&ByteRange::size), 0, std::plus{});
+    const std::uint64_t padding =
+        std::ranges::fold_left(paddingOf(*type) | std::views::transform(&ByteRange::size), 0, std::plus{});
     QString text = tr("%1, aligned to %2, with %3 padding.")
-                       .arg(toQt(counted(type->size, "byte"))).arg(type->alignment).arg(padding ? tr("%1 of").arg(toQt(counted(padding, "byte"))) : tr("no"));
+                       .arg(toQt(counted(type->size, "byte")))
+                       .arg(type->alignment)
+                       .arg(padding ? tr("%1 of").arg(toQt(counted(padding, "byte"))) : tr("no"));
     if (order) {
         QStringList names;
         for (const std::size_t field : order->indices | std::views::take(8))
             names << toQt(type->fields[field].name);
-        text += tr(" In the order %1 it would be %2.").arg(names.join(", ") + (order->indices.size() > 8 ? ", …" : "")).arg(order->size);
+        text += tr(" In the order %1 it would be %2.")
+                    .arg(names.join(", ") + (order->indices.size() > 8 ? ", …" : ""))
+                    .arg(order->size);
     }
     m_verdict->say(text, order ? Tone::Warning : Tone::Muted);
 }
@@ -211,7 +222,9 @@ void StructsPanel::addStruct()
     std::string name = "Item";
     for (int number = 2; m_chooser->findData(toQt(name)) >= 0; ++number)
         name = fmt::format("Item{}", number);
-    m_workspace.document.edit(tr("new struct"), [&](Project &project) { project.structs.push_back({name, {{"x", "float"}, {"y", "float"}}}); });
+    m_workspace.document.edit(tr("new struct"), [&](Project &project) {
+        project.structs.push_back({name, {{"x", "float"}, {"y", "float"}}});
+    });
     m_fields->setStruct(name);
     refresh();
     m_name->setFocus();
@@ -221,7 +234,8 @@ void StructsPanel::addStruct()
 void StructsPanel::removeStruct()
 {
     const std::size_t index = *m_fields->specIndex();
-    m_workspace.document.edit(tr("removal of a struct"), [&](Project &project) { project.structs.erase(project.structs.begin() + index); });
+    m_workspace.document.edit(tr("removal of a struct"),
+                              [&](Project &project) { project.structs.erase(project.structs.begin() + index); });
 }
 
 void StructsPanel::rename()
@@ -231,9 +245,12 @@ void StructsPanel::rename()
     m_name->setModified(false);
     if (to == from || !m_fields->specIndex())
         return;
-    if (!isIdentifier(to) || builtinType(to) || std::ranges::contains(m_workspace.document.project().structs, to, &StructSpec::name)) {
+    if (!isIdentifier(to) || builtinType(to)
+        || std::ranges::contains(m_workspace.document.project().structs, to, &StructSpec::name)) {
         refresh();
-        return m_verdict->say(tr("\"%1\" cannot name the struct: it must be an identifier that no other type has.").arg(toQt(to)), Tone::Error);
+        return m_verdict->say(
+            tr("\"%1\" cannot name the struct: it must be an identifier that no other type has.").arg(toQt(to)),
+            Tone::Error);
     }
     m_workspace.document.edit(tr("renaming"), [&](Project &project) { renameStruct(project, from, to); });
     m_fields->setStruct(to);
@@ -253,7 +270,8 @@ void StructsPanel::realign()
 void StructsPanel::moveField(int by)
 {
     const int row = m_table->currentRow();
-    m_fields->edit(tr("move of a field"), [&](StructSpec &spec) { std::swap(spec.fields.at(row), spec.fields.at(row + by)); });
+    m_fields->edit(tr("move of a field"),
+                   [&](StructSpec &spec) { std::swap(spec.fields.at(row), spec.fields.at(row + by)); });
     m_table->setCurrentRow(row + by);
 }
 

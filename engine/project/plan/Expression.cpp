@@ -394,7 +394,8 @@ Result<std::uint64_t> evaluateIndex(std::string_view text, const Shape &shape, c
     const Value parts = parseValue(bracketed ? replaced(text, "][", ",") : fmt::format("[{}]", text));
     const auto *indices = parts.as<Value::List>();
     if (!indices || (indices->size() != 1 && indices->size() != shape.size()))
-        return shape.size() > 1 ? fail("Give one flat index, or {} with commas between.", shape.size()) : fail("Give one index.");
+        return shape.size() > 1 ? fail("Give one flat index, or {} with commas between.", shape.size())
+                                : fail("Give one index.");
     const Shape extents = indices->size() == 1 ? Shape{elementCount(shape)} : shape;
     std::uint64_t flat = 0;
     for (std::size_t axis = 0; axis < extents.size(); ++axis) {

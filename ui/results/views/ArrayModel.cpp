@@ -53,7 +53,8 @@ void ArrayModel::announceNewContents()
 std::optional<std::uint64_t> ArrayModel::elementAt(const QModelIndex &index) const
 {
     const Cell cell{m_origin.row + index.row(), m_origin.column + index.column()};
-    return m_display.buffer && index.isValid() && m_plane.holds(cell) ? std::optional(m_plane.indexAt(cell)) : std::nullopt;
+    return m_display.buffer && index.isValid() && m_plane.holds(cell) ? std::optional(m_plane.indexAt(cell))
+                                                                      : std::nullopt;
 }
 
 Cell ArrayModel::cellOf(std::uint64_t element) const
@@ -61,14 +62,16 @@ Cell ArrayModel::cellOf(std::uint64_t element) const
     if (!m_display.showsAllFields())
         return m_plane.cellOf(element);
     const auto &leaves = m_display.buffer->leaves;
-    const auto wrong = std::ranges::find_if(leaves, [&](const Leaf &leaf) { return markAt(element, leaf) == Mismatched; });
+    const auto wrong =
+        std::ranges::find_if(leaves, [&](const Leaf &leaf) { return markAt(element, leaf) == Mismatched; });
     return {element, wrong == leaves.end() ? 0U : static_cast<std::uint64_t>(wrong - leaves.begin())};
 }
 
 QModelIndex ArrayModel::indexOf(Cell cell) const
 {
     const bool inside = cell.row - m_origin.row < windowSize && cell.column - m_origin.column < windowSize;
-    return inside ? index(static_cast<int>(cell.row - m_origin.row), static_cast<int>(cell.column - m_origin.column)) : QModelIndex();
+    return inside ? index(static_cast<int>(cell.row - m_origin.row), static_cast<int>(cell.column - m_origin.column))
+                  : QModelIndex();
 }
 
 int ArrayModel::rowCount(const QModelIndex &parent) const
@@ -94,7 +97,8 @@ ArrayModel::Mark ArrayModel::markAt(std::uint64_t element, const Leaf &leaf) con
     const ElementMarks &marks = m_display.shownMarks();
     const BufferData &buffer = *m_display.buffer;
     const auto differsFrom = [&](const HostArray &other, Tolerance tolerance) {
-        const auto comparison = compare(partOf(buffer.result.contents, element, leaf), partOf(other, element, leaf), tolerance);
+        const auto comparison =
+            compare(partOf(buffer.result.contents, element, leaf), partOf(other, element, leaf), tolerance);
         return comparison && comparison->mismatches > 0;
     };
     const bool single = buffer.leaves.size() == 1;
@@ -104,8 +108,8 @@ ArrayModel::Mark ArrayModel::markAt(std::uint64_t element, const Leaf &leaf) con
         return Unwritten;
     // A kernel may write some fields of an element and leave others.
     const auto bytes = std::span(array.element(element) + leaf.offset, sizeOf(leaf.scalar));
-    if (m_display.version == Version::Result && m_display.marksShown && !buffer.result.initial && bytes.size() >= smallestTellingElement
-        && std::ranges::count(bytes, unwrittenByte) == std::ssize(bytes))
+    if (m_display.version == Version::Result && m_display.marksShown && !buffer.result.initial
+        && bytes.size() >= smallestTellingElement && std::ranges::count(bytes, unwrittenByte) == std::ssize(bytes))
         return Unwritten;
     return marks.changed.contains(element) && (single || differsFrom(*buffer.result.initial, {})) ? Changed : Plain;
 }
@@ -121,7 +125,8 @@ QVariant ArrayModel::data(const QModelIndex &index, int role) const
         const Mark mark = markAt(*element, leaf);
         if (mark == NotFetched)
             return QString("…");
-        const bool meaningless = m_display.skipped().contains(*element) || (mark == Unwritten && sizeOf(leaf.scalar) >= smallestTellingElement);
+        const bool meaningless = m_display.skipped().contains(*element)
+            || (mark == Unwritten && sizeOf(leaf.scalar) >= smallestTellingElement);
         if (meaningless && m_display.notation == Notation::Decimal)
             return QString("—");
         return toQt(formatLeaf(leaf, m_display.array().element(*element), m_display.notation));
@@ -143,7 +148,9 @@ QVariant ArrayModel::headerData(int section, Qt::Orientation orientation, int ro
     const std::uint64_t place = origin(orientation) + section;
     const bool down = orientation == Qt::Vertical;
     if (m_display.showsAllFields())
-        return !down ? toQt(leafAt(section).path) : shape.size() > 1 ? toQt(formatIndex(shape, place)) : QString::number(place);
+        return !down           ? toQt(leafAt(section).path)
+            : shape.size() > 1 ? toQt(formatIndex(shape, place))
+                               : QString::number(place);
     if (shape.size() == 1 && down)
         return QString::number(place * m_plane.rowStride);
     return (shape.size() == 1 && m_plane.rows > 1 ? "+" : "") + QString::number(place);

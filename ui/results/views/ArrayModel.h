@@ -21,8 +21,14 @@ public:
     void setDisplay(const Display &display, std::uint64_t foldWidth);
     void release() { m_display = {}; }
 
-    std::uint64_t total(Qt::Orientation orientation) const { return orientation == Qt::Vertical ? m_plane.rows : m_plane.columns; }
-    std::uint64_t origin(Qt::Orientation orientation) const { return orientation == Qt::Vertical ? m_origin.row : m_origin.column; }
+    std::uint64_t total(Qt::Orientation orientation) const
+    {
+        return orientation == Qt::Vertical ? m_plane.rows : m_plane.columns;
+    }
+    std::uint64_t origin(Qt::Orientation orientation) const
+    {
+        return orientation == Qt::Vertical ? m_origin.row : m_origin.column;
+    }
     void setOrigin(Qt::Orientation orientation, std::uint64_t origin);
 
     std::optional<std::uint64_t> elementAt(const QModelIndex &index) const;

@@ -64,7 +64,7 @@ bool ArrayView::paintBackdrop(QPainter &painter, bool ready) const
         return false;
     if (ready && m_display.array().count() > 0)
         return true;
-    const QString excuse = m_display.array().count() == 0 ? tr("This buffer has no elements.")
+    const QString excuse = m_display.array().count() == 0           ? tr("This buffer has no elements.")
         : m_display.statistics && m_display.statistics->finite == 0 ? tr("There are no finite values to draw.")
                                                                     : tr("Not drawn yet.");
     painter.setPen(toneColor(Tone::Muted, palette()));

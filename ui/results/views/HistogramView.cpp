@@ -20,10 +20,13 @@ void HistogramView::displayChanged()
     job().cancel();
     if (!display().statistics)
         return;
-    const auto bins = static_cast<std::size_t>(std::clamp(2 * std::sqrt(static_cast<double>(display().statistics->finite)), 16.0, 128.0));
+    const auto bins = static_cast<std::size_t>(
+        std::clamp(2 * std::sqrt(static_cast<double>(display().statistics->finite)), 16.0, 128.0));
     computeSoon(
         job(), display().array().count(),
-        [display = display(), bins](const Job &job) { return histogramOf(display.array(), display.leaf(), *display.statistics, bins, display.skipped(), job); },
+        [display = display(), bins](const Job &job) {
+            return histogramOf(display.array(), display.leaf(), *display.statistics, bins, display.skipped(), job);
+        },
         [this](Result<Histogram> histogram) {
             m_histogram = std::move(histogram).value_or(Histogram{});
             update();
@@ -43,7 +46,8 @@ ChartFrame HistogramView::frame() const
 {
     // A whole number stands in the middle of its bar.
     const double shift = isWhole() || m_histogram.counts.size() == 1 ? 0.5 : 0;
-    const Interval values{edge(0) - shift, std::min(edge(m_histogram.counts.size()) - shift, std::numeric_limits<double>::max())};
+    const Interval values{edge(0) - shift,
+                          std::min(edge(m_histogram.counts.size()) - shift, std::numeric_limits<double>::max())};
     return {*this, values, {0, static_cast<double>(std::ranges::max(m_histogram.counts))}, isWhole(), true};
 }
 
@@ -53,7 +57,8 @@ QString HistogramView::toolTipAt(QPointF point) const
         return {};
     const QRectF area = frame().area();
     const std::size_t bins = m_histogram.counts.size();
-    const auto bin = std::min(bins - 1, static_cast<std::size_t>((point.x() - area.left()) / area.width() * static_cast<double>(bins)));
+    const auto bin = std::min(
+        bins - 1, static_cast<std::size_t>((point.x() - area.left()) / area.width() * static_cast<double>(bins)));
     const QString count = toQt(counted(m_histogram.counts[bin], "value"));
     if (m_histogram.binWidth == 1 && (isWhole() || bins == 1))
         return tr("%1 equal to %2").arg(count, briefNumber(edge(bin)));

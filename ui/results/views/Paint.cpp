@@ -17,9 +17,15 @@ std::vector<double> roundTicks(Interval interval, double wanted, bool whole)
     if (!std::isnormal(rough) || rough < std::abs(interval.high) * 1e-13)
         return {interval.at(0.5)};
     const double power = std::pow(10, std::floor(std::log10(rough)));
-    const double step = std::max(power * (rough / power > 5 ? 10 : rough / power > 2 ? 5 : rough / power > 1 ? 2 : 1), whole ? 1.0 : 0.0);
+    const double step = std::max(power
+                                     * (rough / power > 5       ? 10
+                                            : rough / power > 2 ? 5
+                                            : rough / power > 1 ? 2
+                                                                : 1),
+                                 whole ? 1.0 : 0.0);
     std::vector<double> ticks;
-    for (double multiple = std::ceil(interval.low / step); multiple * step <= interval.high && std::isfinite(step); ++multiple)
+    for (double multiple = std::ceil(interval.low / step); multiple * step <= interval.high && std::isfinite(step);
+         ++multiple)
         ticks.push_back(multiple * step + 0.0);
     return ticks;
 }
@@ -35,12 +41,15 @@ QString tickLabel(double value)
 QRgb heatColor(double fraction)
 {
     static const auto ramp = [] {
-        constexpr std::array<QRgb, 9> stops{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
+        constexpr std::array<QRgb, 9> stops{0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c,
+                                            0x28ae80, 0x5ec962, 0xaddc30, 0xfde725};
         std::array<QRgb, 256> colors{};
         for (std::size_t i = 0; i < colors.size(); ++i) {
             const double place = static_cast<double>(i) * 8 / 255;
             const std::size_t stop = std::min<std::size_t>(static_cast<std::size_t>(place), 7);
-            const auto mix = [&](int (*part)(QRgb)) { return qRound(std::lerp(part(stops[stop]), part(stops[stop + 1]), place - static_cast<double>(stop))); };
+            const auto mix = [&](int (*part)(QRgb)) {
+                return qRound(std::lerp(part(stops[stop]), part(stops[stop + 1]), place - static_cast<double>(stop)));
+            };
             colors[i] = qRgb(mix(qRed), mix(qGreen), mix(qBlue));
         }
         return colors;
@@ -62,7 +71,8 @@ void paintCornerFlag(QPainter &painter, const QRectF &cell, const QColor &color)
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(Qt::NoPen);
     painter.setBrush(color);
-    painter.drawPolygon(QPolygonF{cell.topLeft(), cell.topLeft() + QPointF(side, 0), cell.topLeft() + QPointF(0, side)});
+    painter.drawPolygon(
+        QPolygonF{cell.topLeft(), cell.topLeft() + QPointF(side, 0), cell.topLeft() + QPointF(0, side)});
     painter.restore();
 }
 
@@ -92,7 +102,8 @@ void ChartFrame::paint(QPainter &painter) const
         const double y = std::round(yAt(tick));
         painter.fillRect(QRectF(m_area.left(), y, m_area.width(), 1), grid);
         painter.setPen(text);
-        painter.drawText(QRectF(0, y - line / 2, m_area.left() - line / 3, line), Qt::AlignRight | Qt::AlignVCenter, tickLabel(tick));
+        painter.drawText(QRectF(0, y - line / 2, m_area.left() - line / 3, line), Qt::AlignRight | Qt::AlignVCenter,
+                         tickLabel(tick));
     }
     painter.fillRect(QRectF(m_area.left(), std::round(m_area.bottom()), m_area.width(), 1), text);
     painter.setPen(text);
@@ -101,7 +112,9 @@ void ChartFrame::paint(QPainter &painter) const
         const double x = std::round(xAt(tick));
         const double width = metrics.horizontalAdvance(label);
         painter.fillRect(QRectF(x, m_area.bottom(), 1, line / 4), text);
-        painter.drawText(QPointF(std::min(x - width / 2, m_widget.width() - width - 3), m_area.bottom() + line / 4 + metrics.ascent()), label);
+        painter.drawText(QPointF(std::min(x - width / 2, m_widget.width() - width - 3),
+                                 m_area.bottom() + line / 4 + metrics.ascent()),
+                         label);
     }
 }
 

@@ -35,7 +35,10 @@ public:
 
     const QRectF &area() const { return m_area; }
     double xAt(double value) const { return m_area.left() + m_x.fractionOf(value) * m_area.width(); }
-    double yAt(double value) const { return m_area.bottom() - std::clamp(m_y.fractionOf(value), -1.0, 2.0) * m_area.height(); }
+    double yAt(double value) const
+    {
+        return m_area.bottom() - std::clamp(m_y.fractionOf(value), -1.0, 2.0) * m_area.height();
+    }
     double valueAtX(double x) const { return m_x.at((x - m_area.left()) / m_area.width()); }
     void paint(QPainter &painter) const;
 

@@ -27,8 +27,9 @@ Cell stepFor(QSizeF cellInPixels)
 } // namespace
 
 PictureView::PictureView(bool heat)
-    : ArrayView(heat ? "heatMapView" : "imageView", heat ? tr("Heat map") : tr("Image"),
-                tr("Click or use the arrow keys to select. The wheel, + and - zoom; drag to move; 0 or a double click fits."))
+    : ArrayView(
+          heat ? "heatMapView" : "imageView", heat ? tr("Heat map") : tr("Image"),
+          tr("Click or use the arrow keys to select. The wheel, + and - zoom; drag to move; 0 or a double click fits."))
     , m_picture{.heat = heat}
 {
     m_settle.setSingleShot(true);
@@ -39,7 +40,9 @@ PictureView::PictureView(bool heat)
 QRectF PictureView::canvas() const
 {
     const double line = fontMetrics().height();
-    const double scale = m_picture.heat ? line * 1.4 + fontMetrics().horizontalAdvance("-0.0000e+00") * (width() > line * 22 ? 1 : 0.6) : 0;
+    const double scale = m_picture.heat
+        ? line * 1.4 + fontMetrics().horizontalAdvance("-0.0000e+00") * (width() > line * 22 ? 1 : 0.6)
+        : 0;
     const QRectF area = QRectF(rect()).adjusted(5, 5, -5 - scale, -5);
     return {area.topLeft(), area.size().expandedTo({8, 8})};
 }
@@ -47,7 +50,8 @@ QRectF PictureView::canvas() const
 QSizeF PictureView::fittedCell() const
 {
     const double line = fontMetrics().height();
-    const QPointF cells = pointOf({std::max<std::uint64_t>(m_picture.plane.rows, 1), std::max<std::uint64_t>(m_picture.plane.columns, 1)});
+    const QPointF cells = pointOf(
+        {std::max<std::uint64_t>(m_picture.plane.rows, 1), std::max<std::uint64_t>(m_picture.plane.columns, 1)});
     const QSizeF stretched(canvas().width() / cells.x(), canvas().height() / cells.y());
     const double square = std::min({stretched.width(), stretched.height(), line * largestCellInLines});
     // Square cells would make a sliver of a long, thin matrix.
@@ -68,14 +72,17 @@ std::optional<Cell> PictureView::cellAt(QPointF point) const
     const QPointF offset = point - origin.topLeft();
     if (!canvas().contains(point) || offset.x() < 0 || offset.y() < 0)
         return std::nullopt;
-    const Cell cell{static_cast<std::uint64_t>(offset.y() / origin.height()), static_cast<std::uint64_t>(offset.x() / origin.width())};
+    const Cell cell{static_cast<std::uint64_t>(offset.y() / origin.height()),
+                    static_cast<std::uint64_t>(offset.x() / origin.width())};
     return m_picture.plane.holds(cell) ? std::optional(cell) : std::nullopt;
 }
 
 TileArea PictureView::visibleArea() const
 {
     const QRectF origin = rectOf({});
-    const auto within = [](double place, std::uint64_t limit) { return static_cast<std::uint64_t>(std::clamp(place, 0.0, static_cast<double>(limit))); };
+    const auto within = [](double place, std::uint64_t limit) {
+        return static_cast<std::uint64_t>(std::clamp(place, 0.0, static_cast<double>(limit)));
+    };
     const auto cellFor = [&](QPointF point, double extra) {
         return Cell{within((point.y() - origin.top()) / origin.height() + extra, m_picture.plane.rows),
                     within((point.x() - origin.left()) / origin.width() + extra, m_picture.plane.columns)};
@@ -105,7 +112,8 @@ void PictureView::zoomAt(QPointF point, double factor)
 {
     const auto cellsFromCentre = [&] {
         const QSizeF size = fittedCell() * m_zoom;
-        return QPointF((point.x() - canvas().center().x()) / size.width(), (point.y() - canvas().center().y()) / size.height());
+        return QPointF((point.x() - canvas().center().x()) / size.width(),
+                       (point.y() - canvas().center().y()) / size.height());
     };
     const QPointF anchor = m_centre + cellsFromCentre();
     moveView(m_zoom * factor, m_centre);
@@ -131,10 +139,13 @@ void PictureView::renderOverview()
     job().cancel();
     if (!display().statistics || m_picture.plane.isEmpty())
         return;
-    const TileArea area{{}, {m_picture.plane.rows, m_picture.plane.columns}, stepFor(fittedCell() * devicePixelRatio())};
+    const TileArea area{
+        {}, {m_picture.plane.rows, m_picture.plane.columns}, stepFor(fittedCell() * devicePixelRatio())};
     computeSoon(
         job(), display().array().count(),
-        [display = display(), picture = m_picture, area](const Job &job) { return renderTile(display, picture, area, std::nullopt, job); },
+        [display = display(), picture = m_picture, area](const Job &job) {
+            return renderTile(display, picture, area, std::nullopt, job);
+        },
         [this](Result<Tile> tile) {
             if (!tile)
                 return;
@@ -149,11 +160,14 @@ void PictureView::renderOverview()
 void PictureView::renderDetail()
 {
     const TileArea area = visibleArea();
-    if (!display().statistics || area.step == m_overview.area.step || area == m_detail.area || area.size.row == 0 || area.size.column == 0)
+    if (!display().statistics || area.step == m_overview.area.step || area == m_detail.area || area.size.row == 0
+        || area.size.column == 0)
         return;
     computeSoon(
         job(), area.size.row * area.size.column,
-        [display = display(), picture = m_picture, area, levels = m_overview.levels](const Job &job) { return renderTile(display, picture, area, levels, job); },
+        [display = display(), picture = m_picture, area, levels = m_overview.levels](const Job &job) {
+            return renderTile(display, picture, area, levels, job);
+        },
         [this](Result<Tile> tile) {
             m_detail = std::move(tile).value_or(Tile{});
             update();
@@ -238,7 +252,9 @@ void PictureView::paintCells(QPainter &painter) const
             } else if (m_picture.channels.size() == 1 && cell.width() > painter.fontMetrics().height() * 1.4) {
                 const Leaf &leaf = m_picture.channels[0];
                 const double value = toDouble(readScalar(leaf.scalar, display().array().element(index) + leaf.offset));
-                const auto fits = [&](const QString &text) { return painter.fontMetrics().horizontalAdvance(text) < cell.width() - 2; };
+                const auto fits = [&](const QString &text) {
+                    return painter.fontMetrics().horizontalAdvance(text) < cell.width() - 2;
+                };
                 const QString text = fits(briefNumber(value)) ? briefNumber(value) : QString::number(value, 'g', 2);
                 painter.setPen(ink);
                 painter.drawText(cell, Qt::AlignCenter, fits(text) ? text : QString());
@@ -251,8 +267,10 @@ void PictureView::paintCells(QPainter &painter) const
 void PictureView::paintScale(QPainter &painter) const
 {
     const double line = fontMetrics().height();
-    const QRectF shown = canvas() & QRectF(rectOf({}).topLeft(), rectOf({m_picture.plane.rows, m_picture.plane.columns}).topLeft());
-    QRectF bar(shown.right() + line * 0.5, 0, line * 0.6, std::min(std::max(shown.height(), line * 4), canvas().height()));
+    const QRectF shown =
+        canvas() & QRectF(rectOf({}).topLeft(), rectOf({m_picture.plane.rows, m_picture.plane.columns}).topLeft());
+    QRectF bar(shown.right() + line * 0.5, 0, line * 0.6,
+               std::min(std::max(shown.height(), line * 4), canvas().height()));
     bar.moveTop(shown.center().y() - bar.height() / 2);
     QLinearGradient ramp(bar.bottomLeft(), bar.topLeft());
     for (int stop = 0; stop <= 16; ++stop)

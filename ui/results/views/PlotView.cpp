@@ -9,7 +9,9 @@
 namespace kernelpad::ui {
 
 PlotView::PlotView()
-    : ArrayView("plotView", tr("Line plot"), tr("Click or use the arrow keys to select. The wheel, + and - zoom; drag to move; 0 or a double click fits."))
+    : ArrayView(
+          "plotView", tr("Line plot"),
+          tr("Click or use the arrow keys to select. The wheel, + and - zoom; drag to move; 0 or a double click fits."))
 {
     m_settle.setSingleShot(true);
     m_settle.setInterval(40);
@@ -29,7 +31,8 @@ Result<PlotView::Trace> PlotView::traceOf(const Display &display, Stretch stretc
     }
     for (const Bins *bins : {&trace.shown, &trace.expected})
         for (std::size_t i = 0; i < bins->size(); ++i)
-            trace.values = {std::min(trace.values.low, (*bins)[i].minimum), std::max(trace.values.high, (*bins)[i].maximum)};
+            trace.values = {std::min(trace.values.low, (*bins)[i].minimum),
+                            std::max(trace.values.high, (*bins)[i].maximum)};
     if (trace.values.low > trace.values.high)
         trace.values = {};
     return trace;
@@ -53,7 +56,9 @@ void PlotView::retrace()
     const Stretch stretch{first, 1, std::min(m_count, static_cast<std::uint64_t>(m_indices.high + 2)) - first};
     computeSoon(
         job(), stretch.count,
-        [display = display(), stretch, pixels = std::max(width(), 1)](const Job &job) { return traceOf(display, stretch, pixels, job); },
+        [display = display(), stretch, pixels = std::max(width(), 1)](const Job &job) {
+            return traceOf(display, stretch, pixels, job);
+        },
         [this](Result<Trace> trace) {
             m_trace = std::move(trace).value_or(Trace{});
             update();
@@ -67,7 +72,8 @@ ChartFrame PlotView::frame() const
 
 std::uint64_t PlotView::indexAt(QPointF point) const
 {
-    return static_cast<std::uint64_t>(std::clamp(std::round(frame().valueAtX(point.x())), 0.0, static_cast<double>(m_count - 1)));
+    return static_cast<std::uint64_t>(
+        std::clamp(std::round(frame().valueAtX(point.x())), 0.0, static_cast<double>(m_count - 1)));
 }
 
 void PlotView::moveView(Interval indices)
@@ -101,7 +107,9 @@ QString PlotView::toolTipAt(QPointF point) const
 
 void PlotView::paintBins(QPainter &painter, const ChartFrame &frame, const Bins &bins, const QColor &color) const
 {
-    const auto xOf = [&](std::size_t bin) { return frame.xAt(static_cast<double>(m_trace.stretch.first + bin * m_trace.perBin)); };
+    const auto xOf = [&](std::size_t bin) {
+        return frame.xAt(static_cast<double>(m_trace.stretch.first + bin * m_trace.perBin));
+    };
     const double pitch = xOf(1) - xOf(0);
     // Lines of one pixel, and rectangles, are drawn in a fraction of the time that wide lines take.
     painter.setPen(QPen(color, pitch > 4 ? 1.6 : 1));
@@ -141,7 +149,8 @@ void PlotView::paintEvent(QPaintEvent *)
         if (bin.finite + bin.notFinite == 0)
             painter.fillRect(QRectF(left, area.top(), width, area.height()), unwrittenHatch(palette()));
         if (m_trace.wrong[i] || bin.notFinite > 0)
-            painter.fillRect(QRectF(left, 3, width, area.top() / 3), QColor(m_trace.wrong[i] ? mismatchColor : notFiniteColor));
+            painter.fillRect(QRectF(left, 3, width, area.top() / 3),
+                             QColor(m_trace.wrong[i] ? mismatchColor : notFiniteColor));
     }
     painter.setRenderHint(QPainter::Antialiasing);
     paintBins(painter, axes, m_trace.expected, toneColor(Tone::Muted, palette()));
@@ -152,7 +161,8 @@ void PlotView::paintEvent(QPaintEvent *)
         painter.drawText(area.adjusted(6, 2, 0, 0), Qt::AlignTop, "— " + (other.isEmpty() ? tr("expected") : other));
     }
     if (current())
-        painter.fillRect(QRectF(std::round(axes.xAt(static_cast<double>(*current()))), area.top(), 1, area.height()), palette().text());
+        painter.fillRect(QRectF(std::round(axes.xAt(static_cast<double>(*current()))), area.top(), 1, area.height()),
+                         palette().text());
 }
 
 void PlotView::resizeEvent(QResizeEvent *)

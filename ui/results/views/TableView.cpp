@@ -47,7 +47,10 @@ public:
         }
 
         const bool faint = mark == ArrayModel::Unwritten || mark == ArrayModel::NotFetched;
-        painter->setPen(toneColor(mark == ArrayModel::Mismatched ? Tone::Error : faint ? Tone::Muted : Tone::Text, palette));
+        painter->setPen(toneColor(mark == ArrayModel::Mismatched ? Tone::Error
+                                      : faint                    ? Tone::Muted
+                                                                 : Tone::Text,
+                                  palette));
         QString text = index.data().toString();
         const int room = option.rect.width() - cellPadding - 2;
         int width = option.fontMetrics.horizontalAdvance(text);
@@ -57,7 +60,9 @@ public:
             width = option.fontMetrics.horizontalAdvance(text);
         }
         painter->drawText(option.rect.right() - cellPadding - width + 1,
-                          option.rect.top() + (option.rect.height() - option.fontMetrics.height()) / 2 + option.fontMetrics.ascent(), text);
+                          option.rect.top() + (option.rect.height() - option.fontMetrics.height()) / 2
+                              + option.fontMetrics.ascent(),
+                          text);
     }
 };
 
@@ -155,7 +160,8 @@ void TableView::scrollTo(Qt::Orientation orientation, std::uint64_t first)
 void TableView::selectCurrent()
 {
     const QScopedValueRollback adjusting(m_adjusting, true);
-    const QModelIndex index = current() && display().buffer ? m_model->indexOf(m_model->cellOf(*current())) : QModelIndex();
+    const QModelIndex index =
+        current() && display().buffer ? m_model->indexOf(m_model->cellOf(*current())) : QModelIndex();
     m_table->setAutoScroll(false);
     if (m_model->elementAt(index) != current() || !index.isValid())
         m_table->selectionModel()->clear();
@@ -168,29 +174,35 @@ void TableView::currentChanged(bool reveal)
 {
     if (reveal) {
         const Cell cell = m_model->cellOf(*current());
-        for (const auto &[orientation, place] : {std::pair(Qt::Vertical, cell.row), std::pair(Qt::Horizontal, cell.column)})
+        for (const auto &[orientation, place] :
+             {std::pair(Qt::Vertical, cell.row), std::pair(Qt::Horizontal, cell.column)})
             if (place - m_model->origin(orientation) >= ArrayModel::windowSize)
                 scrollTo(orientation, place);
     }
     selectCurrent();
     if (reveal)
-        m_table->scrollTo(m_table->currentIndex(), m_table->viewport()->rect().contains(m_table->visualRect(m_table->currentIndex()))
-                              ? QAbstractItemView::EnsureVisible : QAbstractItemView::PositionAtCenter);
+        m_table->scrollTo(m_table->currentIndex(),
+                          m_table->viewport()->rect().contains(m_table->visualRect(m_table->currentIndex()))
+                              ? QAbstractItemView::EnsureVisible
+                              : QAbstractItemView::PositionAtCenter);
 }
 
 int TableView::widestCell() const
 {
     constexpr std::uint64_t samples = 61;
     const HostArray &array = display().array();
-    const auto leaves = display().showsAllFields() ? std::span(display().buffer->leaves) : std::span(&display().leaf(), 1);
+    const auto leaves =
+        display().showsAllFields() ? std::span(display().buffer->leaves) : std::span(&display().leaf(), 1);
     std::string longest = array.shape.size() > 1 ? std::to_string(std::ranges::max(array.shape)) : "+00";
     const auto consider = [&](const std::string &text) { longest = text.size() > longest.size() ? text : longest; };
     for (const Leaf &leaf : leaves | std::views::take(32)) {
         if (leaves.size() > 1)
             consider(leaf.path);
         for (std::uint64_t i = 0; i < std::min(array.count(), 2 * samples); ++i) {
-            const std::uint64_t index = i < samples ? i : array.count() - 1 - (array.count() - 1) / samples * (i - samples);
-            const bool unwritten = readBits(leaf.scalar, array.element(index) + leaf.offset) == 0xA5A5A5A5A5A5A5A5 >> (64 - 8 * sizeOf(leaf.scalar));
+            const std::uint64_t index =
+                i < samples ? i : array.count() - 1 - (array.count() - 1) / samples * (i - samples);
+            const bool unwritten = readBits(leaf.scalar, array.element(index) + leaf.offset)
+                == 0xA5A5A5A5A5A5A5A5 >> (64 - 8 * sizeOf(leaf.scalar));
             if (!unwritten || display().notation != Notation::Decimal || !display().marksShown)
                 consider(formatLeaf(leaf, array.element(index), display().notation));
         }
@@ -203,7 +215,8 @@ int TableView::widestCell() const
 void TableView::displayChanged()
 {
     // Within one kind of contents columns only grow, so that a rerun seldom moves anything.
-    if (std::exchange(m_measuredFor, {display().array().type.name, display().field, display().notation}) != m_measuredFor)
+    if (std::exchange(m_measuredFor, {display().array().type.name, display().field, display().notation})
+        != m_measuredFor)
         m_cellWidth = 0;
     m_cellWidth = std::max(m_cellWidth, widestCell());
     layOut();
@@ -215,10 +228,12 @@ void TableView::layOut()
     const HostArray &array = display().array();
     const QFontMetrics metrics = m_table->fontMetrics();
     const std::uint64_t count = array.count();
-    const std::string lastLabel = display().showsAllFields() && array.shape.size() > 1 ? formatIndex(array.shape, count - 1)
-                                                                                       : std::to_string(std::ranges::max(array.shape));
+    const std::string lastLabel = display().showsAllFields() && array.shape.size() > 1
+        ? formatIndex(array.shape, count - 1)
+        : std::to_string(std::ranges::max(array.shape));
     const int labelWidth = metrics.horizontalAdvance(toQt(lastLabel)) + 2 * cellPadding + 2;
-    const auto fitting = static_cast<std::uint64_t>(std::max(1, (width() - labelWidth - m_wholeRows->sizeHint().width() - 4) / m_cellWidth));
+    const auto fitting = static_cast<std::uint64_t>(
+        std::max(1, (width() - labelWidth - m_wholeRows->sizeHint().width() - 4) / m_cellWidth));
 
     const std::uint64_t rowsBefore = m_model->total(Qt::Vertical);
     const auto topLeft = m_model->elementAt(m_table->indexAt({1, 1}));
@@ -234,7 +249,8 @@ void TableView::layOut()
         wholeBar(orientation)->setVisible(windowed);
         wholeBar(orientation)->setMaximum(static_cast<int>(m_model->total(orientation) / sectionsPerStep(orientation)));
         const Qt::ScrollBarPolicy policy = windowed ? Qt::ScrollBarAlwaysOff : Qt::ScrollBarAsNeeded;
-        orientation == Qt::Vertical ? m_table->setVerticalScrollBarPolicy(policy) : m_table->setHorizontalScrollBarPolicy(policy);
+        orientation == Qt::Vertical ? m_table->setVerticalScrollBarPolicy(policy)
+                                    : m_table->setHorizontalScrollBarPolicy(policy);
     }
     if (rowsBefore != m_model->total(Qt::Vertical) && count > 0) {
         m_table->doItemsLayout();
@@ -257,7 +273,8 @@ Result<> TableView::copy()
         : selection.first();
     const bool clipped = std::max(range.height(), range.width()) == ArrayModel::windowSize;
     if (clipped || std::uint64_t(range.height()) * range.width() > maxCopiedCells)
-        return fail("That is too much to copy; the limit is {} cells. Select fewer, or export the buffer.", grouped(maxCopiedCells));
+        return fail("That is too much to copy; the limit is {} cells. Select fewer, or export the buffer.",
+                    grouped(maxCopiedCells));
     std::string text;
     for (int row = range.top(); row <= range.bottom() && range.isValid(); ++row) {
         for (int column = range.left(); column <= range.right(); ++column) {
@@ -275,9 +292,12 @@ void TableView::fetchVisible()
 {
     std::vector<std::uint64_t> missing;
     const QModelIndex corner = m_table->indexAt({1, 1});
-    for (int row = corner.row(); corner.isValid() && row < m_model->rowCount() && m_table->rowViewportPosition(row) < height(); ++row)
-        for (int column = corner.column(); column < m_model->columnCount() && m_table->columnViewportPosition(column) < width(); ++column)
-            if (const QModelIndex index = m_model->index(row, column); index.data(ArrayModel::MarkRole).toInt() == ArrayModel::NotFetched)
+    for (int row = corner.row();
+         corner.isValid() && row < m_model->rowCount() && m_table->rowViewportPosition(row) < height(); ++row)
+        for (int column = corner.column();
+             column < m_model->columnCount() && m_table->columnViewportPosition(column) < width(); ++column)
+            if (const QModelIndex index = m_model->index(row, column);
+                index.data(ArrayModel::MarkRole).toInt() == ArrayModel::NotFetched)
                 missing.push_back(*m_model->elementAt(index));
     if (missing.empty())
         return;

@@ -27,7 +27,10 @@ protected:
 private:
     void setUpScrolling(Qt::Orientation orientation);
     QScrollBar *windowBar(Qt::Orientation orientation) const;
-    QScrollBar *wholeBar(Qt::Orientation orientation) const { return orientation == Qt::Vertical ? m_wholeRows : m_wholeColumns; }
+    QScrollBar *wholeBar(Qt::Orientation orientation) const
+    {
+        return orientation == Qt::Vertical ? m_wholeRows : m_wholeColumns;
+    }
     std::uint64_t sectionsPerStep(Qt::Orientation orientation) const;
     void scrollTo(Qt::Orientation orientation, std::uint64_t first);
     void selectCurrent();

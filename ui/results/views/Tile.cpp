@@ -21,11 +21,13 @@ std::optional<Picture> colourPictureOf(const Display &display)
             picture.channels.push_back({.offset = offset, .scalar = layout->scalar});
         return picture;
     }
-    const auto layout = shape.size() < 3 ? std::nullopt : pixelLayoutOf(array.type, Shape(shape.end() - 3, shape.end()));
+    const auto layout =
+        shape.size() < 3 ? std::nullopt : pixelLayoutOf(array.type, Shape(shape.end() - 3, shape.end()));
     if (!layout || layout->channels.size() < 3 || array.count() == 0)
         return std::nullopt;
     const std::uint64_t step = layout->pixelStride / array.type.size;
-    const std::uint64_t base = shape.size() == 4 ? std::min(display.slicing.position[0], shape[0] - 1) * (array.count() / shape[0]) : 0;
+    const std::uint64_t base =
+        shape.size() == 4 ? std::min(display.slicing.position[0], shape[0] - 1) * (array.count() / shape[0]) : 0;
     picture.plane = {layout->height, layout->width, layout->width * step, step, base, array.count()};
     for (const std::uint64_t offset : std::span(layout->channels).first(3))
         picture.channels.push_back({.offset = offset, .scalar = layout->scalar});
@@ -54,10 +56,13 @@ Picture Picture::of(const Display &display, bool heat)
     // Rows of a power of two put warps and blocks above one another.
     const auto side = static_cast<std::uint64_t>(std::sqrt(static_cast<double>(array.count())));
     const bool square = !heat && side * side == array.count();
-    return {Plane::folded(array.count(), square ? side : std::max<std::uint64_t>(16, 2 * std::bit_floor(side))), {display.leaf()}, heat};
+    return {Plane::folded(array.count(), square ? side : std::max<std::uint64_t>(16, 2 * std::bit_floor(side))),
+            {display.leaf()},
+            heat};
 }
 
-Result<Tile> renderTile(const Display &display, const Picture &picture, TileArea area, std::optional<Levels> levels, const Job &job)
+Result<Tile> renderTile(const Display &display, const Picture &picture, TileArea area, std::optional<Levels> levels,
+                        const Job &job)
 {
     const Plane &plane = picture.plane;
     const std::uint64_t width = (area.size.column + area.step.column - 1) / area.step.column;
@@ -79,21 +84,26 @@ Result<Tile> renderTile(const Display &display, const Picture &picture, TileArea
             const std::uint64_t available = first < plane.end ? (plane.end - first - 1) / plane.columnStride + 1 : 0;
             const Stretch stretch{first, plane.columnStride, std::min(area.size.column, available)};
             for (std::size_t channel = 0; channel < channels.size(); ++channel)
-                KP_TRY(channels[channel].add(display.array(), picture.channels[channel], stretch, display.skipped(), job));
+                KP_TRY(
+                    channels[channel].add(display.array(), picture.channels[channel], stretch, display.skipped(), job));
             flagMarkedBins(marks.mismatched, stretch, area.step.column, isWrong);
             flagMarkedBins(unwritten, stretch, area.step.column, isUnwritten);
         }
         auto *line = reinterpret_cast<QRgb *>(tile.image.scanLine(static_cast<int>(y)));
         for (std::uint64_t x = 0; x < width; ++x) {
-            const auto fraction = [&](std::size_t channel) { return range.fractionOf(channels[std::min(channel, channels.size() - 1)][x].mean()); };
-            const auto level = [&](std::size_t channel) { return fraction(channel) > 0 ? qRound(std::min(fraction(channel), 1.0) * 255) : 0; };
+            const auto fraction = [&](std::size_t channel) {
+                return range.fractionOf(channels[std::min(channel, channels.size() - 1)][x].mean());
+            };
+            const auto level = [&](std::size_t channel) {
+                return fraction(channel) > 0 ? qRound(std::min(fraction(channel), 1.0) * 255) : 0;
+            };
             const Bin &bin = channels[0][x];
-            line[x] = isWrong[x]     ? mismatchColor
-                : isUnwritten[x]     ? unwrittenColor
+            line[x] = isWrong[x]    ? mismatchColor
+                : isUnwritten[x]    ? unwrittenColor
                 : bin.notFinite > 0 ? notFiniteColor
-                : bin.finite == 0    ? 0
-                : picture.heat       ? heatColor(fraction(0))
-                                     : qRgb(level(0), level(1), level(2));
+                : bin.finite == 0   ? 0
+                : picture.heat      ? heatColor(fraction(0))
+                                    : qRgb(level(0), level(1), level(2));
         }
     }
     return tile;

@@ -32,6 +32,7 @@ struct Tile {
 
 // A pixel has the mean of its cells, but a single mismatch, NaN or unwritten element among them shows.
 // Without levels, they are worked out.
-Result<Tile> renderTile(const Display &display, const Picture &picture, TileArea area, std::optional<Levels> levels, const Job &job);
+Result<Tile> renderTile(const Display &display, const Picture &picture, TileArea area, std::optional<Levels> levels,
+                        const Job &job);
 
 } // namespace kernelpad::ui
