@@ -45,7 +45,7 @@ public:
     Expression whole()
     {
         Expression parsed = binary(1);
-        return m_at == m_tokens.size() ? parsed : Expression();
+        return m_at == m_tokens.size() && parsed.kind != Kind::Unknown ? parsed : Expression{.type = m_tokens};
     }
 
 private:

@@ -27,7 +27,7 @@ struct Expression {
     Kind kind = Kind::Unknown;
     std::string_view text;
     std::vector<Expression> operands;
-    Tokens type; // also a Call's template arguments
+    Tokens type; // also a Call's template arguments, and all the tokens of what is Unknown
 
     bool is(Kind wanted, std::string_view wantedText) const { return kind == wanted && text == wantedText; }
 };
