@@ -214,6 +214,8 @@ std::string spelled(Tokens tokens)
 
 bool matchesPattern(std::string_view pattern, std::string_view text, std::vector<std::string> *captures)
 {
+    if (captures)
+        captures->clear();
     if (!pattern.contains('*'))
         return pattern == text;
     const std::vector<std::string_view> parts = split(pattern, '*');

@@ -20,30 +20,43 @@ std::optional<decltype(Constant::value)> constantValueOf(source::Tokens body)
 {
     const source::Expression expression = source::parseExpression(body);
     if (const auto whole = source::evaluateInteger(expression, [](const source::Expression &) { return std::nullopt; }))
-        return source::containsToken(body, {"float", "double"}) ? std::nullopt : std::optional<decltype(Constant::value)>(*whole);
+        return source::containsToken(body, {"float", "double"}) ? std::nullopt
+                                                                : std::optional<decltype(Constant::value)>(*whole);
     const bool isNegative = expression.is(source::Expression::Kind::Unary, "-");
     const source::Expression &number = isNegative ? expression.operands[0] : expression;
-    if (const auto real = number.kind == source::Expression::Kind::Number ? source::numberLiteral(number.text) : std::nullopt)
+    if (const auto real =
+            number.kind == source::Expression::Kind::Number ? source::numberLiteral(number.text) : std::nullopt)
         return isNegative ? -*real : *real;
     return std::nullopt;
 }
 
 std::vector<FoundDefine> findDefines(const Project &project)
 {
-    const source::Preprocessed text = source::preprocess({project.code}, preprocessorSettings(translateOptions(project.compile)));
+    const source::Preprocessed text =
+        source::preprocess({project.code}, preprocessorSettings(translateOptions(project.compile)));
     std::vector<FoundDefine> found;
     for (const source::Definition &definition : text.definitions) {
         const std::string name(definition.name);
         const auto value = definition.file == 0 ? constantValueOf(definition.body) : std::nullopt;
-        const auto isSetElsewhere = [&](const std::string &define) { return trimmed(std::string_view(define).substr(0, define.find('='))) == name; };
+        const auto isSetElsewhere = [&](const std::string &define) {
+            return trimmed(std::string_view(define).substr(0, define.find('='))) == name;
+        };
         const auto sameName = std::ranges::find(project.constants, name, &Constant::name);
-        const bool clashes = std::ranges::contains(project.buffers, name, &BufferSpec::name) || (sameName != project.constants.end() && sameName->value != value)
+        const bool clashes = std::ranges::contains(project.buffers, name, &BufferSpec::name)
+            || (sameName != project.constants.end() && sameName->value != value)
             || std::ranges::contains(std::array{"i", "row", "col", "pass"}, name);
-        if (!value || clashes || std::ranges::any_of(project.compile.defines, isSetElsewhere) || std::ranges::count(text.definitions, name, &source::Definition::name) > 1)
+        if (!value || clashes || std::ranges::any_of(project.compile.defines, isSetElsewhere)
+            || std::ranges::count(text.definitions, name, &source::Definition::name) > 1)
             continue;
-        const bool isFloat = std::holds_alternative<double>(*value) && std::ranges::any_of(definition.body, [](const source::Token &token) { return lowercase(token.text).ends_with('f'); });
-        const bool hasGuard = trimmed(std::string_view(project.code).substr(0, definition.directive.begin)).ends_with("#ifndef " + name);
-        found.push_back({{{name, *value}, text.files[0].locate(definition.directive.begin).line}, definition.directive, isFloat, hasGuard});
+        const bool isFloat = std::holds_alternative<double>(*value)
+            && std::ranges::any_of(definition.body,
+                                   [](const source::Token &token) { return lowercase(token.text).ends_with('f'); });
+        const bool hasGuard =
+            trimmed(std::string_view(project.code).substr(0, definition.directive.begin)).ends_with("#ifndef " + name);
+        found.push_back({{{name, *value}, text.files[0].locate(definition.directive.begin).line},
+                         definition.directive,
+                         isFloat,
+                         hasGuard});
     }
     return found;
 }
@@ -66,7 +79,9 @@ Project withDefineAsConstant(Project project, std::string_view name)
         if (!found.hasGuard) {
             // A comment after the definition stays with it, even one that runs on.
             std::size_t end = std::min(project.code.find_first_of("\r\n", found.directive.end), project.code.size());
-            if (const std::string_view rest = std::string_view(project.code).substr(found.directive.end, end - found.directive.end); rest.contains("/*") && !rest.contains("*/"))
+            if (const std::string_view rest =
+                    std::string_view(project.code).substr(found.directive.end, end - found.directive.end);
+                rest.contains("/*") && !rest.contains("*/"))
                 end = found.directive.end;
             const std::string newline = project.code.contains("\r\n") ? "\r\n" : "\n";
             project.code.insert(end, newline + "#endif");

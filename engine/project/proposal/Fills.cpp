@@ -25,7 +25,8 @@ public:
             return {scalar(type)};
         if (type.kind == TypeKind::Array) {
             Value::List list;
-            for (std::uint64_t index = 0; index < std::min(type.count, longestArray) && m_ordinal < maxFormulas; ++index)
+            for (std::uint64_t index = 0; index < std::min(type.count, longestArray) && m_ordinal < maxFormulas;
+                 ++index)
                 if (Value element = write(type.inner[0]); !element.empty())
                     list.push_back(std::move(element));
             return list.empty() ? Value() : Value{std::move(list)};
@@ -33,7 +34,8 @@ public:
         Value::Table table;
         std::uint64_t end = 0;
         for (const Field &field : type.fields) {
-            if (Value part = field.offset >= end && m_ordinal < maxFormulas ? write(field.type) : Value(); !part.empty())
+            if (Value part = field.offset >= end && m_ordinal < maxFormulas ? write(field.type) : Value();
+                !part.empty())
                 table.push_back({field.name, std::move(part)});
             end = std::max(end, field.offset + field.type.size);
         }

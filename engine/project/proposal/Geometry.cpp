@@ -31,14 +31,18 @@ double unguardedBlocks(int axis, const Term &step, const Region &region, const A
 {
     double nextStep = unbounded;
     for (const Term &term : access.offset.terms) {
-        const bool isOtherAxis = term.atom != blockAtom(axis) && term.atom != threadAtom(axis) && term.atom <= blockAtom(2);
-        if (isOtherAxis && term.coefficient >= step.coefficient && (term.coefficient > step.coefficient || term.pitch > step.pitch))
+        const bool isOtherAxis =
+            term.atom != blockAtom(axis) && term.atom != threadAtom(axis) && term.atom <= blockAtom(2);
+        if (isOtherAxis && term.coefficient >= step.coefficient
+            && (term.coefficient > step.coefficient || term.pitch > step.pitch))
             nextStep = std::min(nextStep, term.coefficient);
     }
     if (std::isfinite(nextStep))
         return std::ceil(nextStep / step.coefficient);
     const double thread = access.offset.coefficientOf(threadAtom(axis));
-    const double unit = step.pitch > 1 ? step.pitch * region.elementBytes : thread > 4 * region.elementBytes ? thread : region.elementBytes;
+    const double unit = step.pitch > 1     ? step.pitch * region.elementBytes
+        : thread > 4 * region.elementBytes ? thread
+                                           : region.elementBytes;
     return std::ceil(extent / std::max(step.coefficient / unit, 1.0));
 }
 
@@ -55,13 +59,15 @@ std::vector<Dimensions> plausibleBlocks(const Footprint &footprint, const std::v
     std::vector<Dimensions> blocks;
     const auto add = [&](Dimensions block) {
         const auto isWhole = [](double size) { return size >= 1 && size == std::floor(size); };
-        if (std::ranges::all_of(block, isWhole) && block[2] <= 64 && !std::ranges::contains(blocks, block) && blocks.size() < maxCandidates)
+        if (std::ranges::all_of(block, isWhole) && block[2] <= 64 && !std::ranges::contains(blocks, block)
+            && blocks.size() < maxCandidates)
             blocks.push_back(block);
     };
     const auto addCube = [&](double side) { add({side, rank > 1 ? side : 1, rank > 2 ? side : 1}); };
     for (const double threads : named)
         addCube(rank == 1 || threads <= 32 ? threads : std::round(std::pow(threads, 1.0 / rank)));
-    for (const double side : rank == 1 ? std::vector{256.0, 128.0, 64.0, 32.0, 512.0, 1024.0} : std::vector{16.0, 8.0, 32.0, 4.0})
+    for (const double side :
+         rank == 1 ? std::vector{256.0, 128.0, 64.0, 32.0, 512.0, 1024.0} : std::vector{16.0, 8.0, 32.0, 4.0})
         addCube(side);
     if (rank == 2)
         add({32, 8, 1});
@@ -72,7 +78,8 @@ std::vector<Dimensions> plausibleBlocks(const Footprint &footprint, const std::v
     for (const double extent : footprint.arrayExtents)
         addCube(extent);
     forEachBufferAccess(footprint, [&](const Region &, const Access &access) {
-        if (const Term *step = blockTermOf(access, 0); step && step->pitch == 1 && access.isWrite && threadsPerStep(access, 0) != 16)
+        if (const Term *step = blockTermOf(access, 0);
+            step && step->pitch == 1 && access.isWrite && threadsPerStep(access, 0) != 16)
             addCube(threadsPerStep(access, 0));
     });
     return blocks;
@@ -104,9 +111,13 @@ double blocksAlong(int axis, const Footprint &footprint, const Dimensions &block
         else if (const Term *step = blockTermOf(access, axis))
             unguarded = std::min(unguarded, unguardedBlocks(axis, *step, region, access, extent));
     });
-    const bool touchesBuffers = std::ranges::any_of(footprint.regions, [](const Region &region) { return region.kind == Region::Kind::Buffer; });
+    const bool touchesBuffers = std::ranges::any_of(
+        footprint.regions, [](const Region &region) { return region.kind == Region::Kind::Buffer; });
     constexpr double enoughToSee = 2;
-    return guarded > 0 ? guarded : std::isfinite(unguarded) ? unguarded : touchesBuffers ? std::ceil(extent / block[axis]) : enoughToSee;
+    return guarded > 0             ? guarded
+        : std::isfinite(unguarded) ? unguarded
+        : touchesBuffers           ? std::ceil(extent / block[axis])
+                                   : enoughToSee;
 }
 
 double unguardedTile(const Footprint &footprint)

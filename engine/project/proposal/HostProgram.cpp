@@ -32,7 +32,9 @@ std::optional<Dimensions> dimensionsOf(const Symbolic &value)
 const HostLaunch *HostProgram::launchOf(std::string_view kernel) const
 {
     const auto knowledge = [&](const HostLaunch &launch) {
-        return launch.kernel != baseName(kernel) ? -1 : dimensionsOf(launch.grid).has_value() + dimensionsOf(launch.block).has_value();
+        return launch.kernel != baseName(kernel)
+            ? -1
+            : dimensionsOf(launch.grid).has_value() + dimensionsOf(launch.block).has_value();
     };
     const auto best = std::ranges::max_element(launches, {}, knowledge);
     return best == launches.end() || knowledge(*best) < 0 ? nullptr : &*best;
@@ -45,7 +47,8 @@ HostProgram readHostProgram(const SourceIndex &index, const Sizes &sizes)
     // A launch that main() does not lead to still tells its block's shape.
     for (const bool wantsMain : {true, false})
         for (const Declaration &function : index.declarations())
-            if (function.hasBody && (function.name() == "main") == wantsMain && (wantsMain || source::containsToken(function.body, {"<<<"})))
+            if (function.hasBody && (function.name() == "main") == wantsMain
+                && (wantsMain || source::containsToken(function.body, {"<<<"})))
                 walker.call(function, {});
     Footprint found = std::move(walker).finish();
     return {std::move(found.launches), std::move(found.regions)};

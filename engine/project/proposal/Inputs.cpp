@@ -35,7 +35,8 @@ public:
     }
 
     // `path` names a buffer: "A_elements". `given` is what the user wrote, and `passed` what the host code passes.
-    Input make(const std::string &name, const std::string &path, const Type &type, const Value &given, const Symbolic &passed)
+    Input make(const std::string &name, const std::string &path, const Type &type, const Value &given,
+               const Symbolic &passed)
     {
         Input input = type.kind == TypeKind::Pointer ? pointer(path, type, given, passed)
             : type.kind == TypeKind::Scalar          ? scalar(name, type, given, passed)
@@ -54,7 +55,9 @@ public:
         buffer.isConst = variable.isConstant;
         buffer.isSymbol = true;
         buffer.isUsers = m_scope.findBuffer(variable.name).has_value();
-        if (!buffer.isUsers && (leadsElsewhere(element) || (variable.isConstant && variable.type.kind != TypeKind::Array && !isFloating(element.scalar))))
+        if (!buffer.isUsers
+            && (leadsElsewhere(element)
+                || (variable.isConstant && variable.type.kind != TypeKind::Array && !isFloating(element.scalar))))
             buffer.description = make(name, name + "_data", element, {}, {});
         m_inputs.buffers.push_back(std::move(buffer));
         return {.kind = Input::Kind::Pointer, .name = name, .buffer = m_inputs.buffers.size() - 1};
@@ -67,7 +70,8 @@ private:
     {
         constexpr std::uint64_t longestList = 16;
         Value::List list;
-        if (type.kind == TypeKind::Array && type.inner[0].kind == TypeKind::Scalar && type.inner[0].scalar != Scalar::Bool)
+        if (type.kind == TypeKind::Array && type.inner[0].kind == TypeKind::Scalar
+            && type.inner[0].scalar != Scalar::Bool)
             for (std::uint64_t index = 0; index < std::min(type.count, longestList); ++index)
                 list.push_back({static_cast<std::int64_t>(index + 1)});
         return list.empty() ? Value{std::int64_t{0}} : Value{std::move(list)};
@@ -89,7 +93,8 @@ private:
         const double largest = std::exp2(8.0 * type.size - 1);
         const bool isFromHost = known && std::abs(*known) < largest && (*known >= 0 || isSigned(type.scalar));
         m_inputs.hostGaveAllIntegers &= isFromHost;
-        std::optional<double> value = isFromHost ? std::optional(std::trunc(*known)) : std::optional<double>(usualInteger(name));
+        std::optional<double> value =
+            isFromHost ? std::optional(std::trunc(*known)) : std::optional<double>(usualInteger(name));
         if (type.size == 1 && !isFromHost)
             value = 3;
         if (value < 1 && value)
@@ -103,7 +108,8 @@ private:
         size.name = freeName(size.name, [&](const std::string &name) {
             const auto other = std::ranges::find(m_inputs.sizes, name, &SizeInput::name);
             const auto users = std::ranges::find(m_scope.constants, name, &Constant::name);
-            return isBufferName(name) || m_reserved.contains(name) || (other != m_inputs.sizes.end() && other->value != size.value)
+            return isBufferName(name) || m_reserved.contains(name)
+                || (other != m_inputs.sizes.end() && other->value != size.value)
                 || (users != m_scope.constants.end() && std::holds_alternative<double>(users->value));
         });
         if (!std::ranges::contains(m_inputs.sizes, size.name, &SizeInput::name))
@@ -125,8 +131,11 @@ private:
                 continue; // a union's other members
             end = field.offset + field.type.size;
             const auto *table = given.as<Value::Table>();
-            const auto member = table ? std::ranges::find(*table, field.name, &Member::name) : Value::Table::const_iterator();
-            const Value part = table && member != table->end() ? member->value : given.empty() ? Value() : Value{std::int64_t{0}};
+            const auto member =
+                table ? std::ranges::find(*table, field.name, &Member::name) : Value::Table::const_iterator();
+            const Value part = table && member != table->end() ? member->value
+                : given.empty()                                ? Value()
+                                                               : Value{std::int64_t{0}};
             const std::string name = type.kind == TypeKind::Vector ? path + "_" + field.name : field.name;
             input.members.push_back(make(name, path + "_" + field.name, field.type, part, passed.member(field.name)));
             input.members.back().name = field.name;
@@ -156,11 +165,14 @@ private:
             return {.value = {"nullptr"}};
 
         BufferInput buffer = bufferOf({}, pointee);
-        const auto fits = [&](const PlannedBuffer &users) { return pointee.kind == TypeKind::Void || sameLayout(withoutExtents(users.type), buffer.element); };
+        const auto fits = [&](const PlannedBuffer &users) {
+            return pointee.kind == TypeKind::Void || sameLayout(withoutExtents(users.type), buffer.element);
+        };
         buffer.name = named ? *named : freeName(path, [&](const std::string &name) {
             const auto users = m_scope.findBuffer(name);
             return (users ? !fits(m_scope.buffers[*users]) : isBufferName(name)) || m_reserved.contains(name)
-                || std::ranges::contains(m_scope.constants, name, &Constant::name) || std::ranges::contains(m_inputs.sizes, name, &SizeInput::name);
+                || std::ranges::contains(m_scope.constants, name, &Constant::name)
+                || std::ranges::contains(m_inputs.sizes, name, &SizeInput::name);
         });
         buffer.isConst = type.pointsToConst;
         Input input{Input::Kind::Pointer};
@@ -178,7 +190,9 @@ private:
         m_inputs.buffers.push_back(buffer);
         if (!buffer.isUsers && leadsElsewhere(buffer.element)) {
             ++m_depth;
-            Input description = make(buffer.name, buffer.element.kind == TypeKind::Pointer ? buffer.name + "_data" : buffer.name, buffer.element, {}, {});
+            Input description =
+                make(buffer.name, buffer.element.kind == TypeKind::Pointer ? buffer.name + "_data" : buffer.name,
+                     buffer.element, {}, {});
             m_inputs.buffers[input.buffer].description = std::move(description);
             --m_depth;
         }
@@ -206,24 +220,29 @@ std::string freeName(std::string wanted, const std::function<bool(const std::str
     return name;
 }
 
-Inputs inputsOf(const KernelInfo &kernel, const Value::List &arguments, const Program &program, const Scope &scope, const HostProgram &host)
+Inputs inputsOf(const KernelInfo &kernel, const Value::List &arguments, const Program &program, const Scope &scope,
+                const HostProgram &host)
 {
     Inputs inputs;
     InputMaker maker(scope, host, inputs);
     for (const VariableInfo &variable : program.variables)
         maker.reserve(variable.name);
     for (const Value &argument : arguments)
-        if (const std::string *name = argument.as<std::string>(); name && !std::ranges::contains(scope.constants, *name, &Constant::name))
+        if (const std::string *name = argument.as<std::string>();
+            name && !std::ranges::contains(scope.constants, *name, &Constant::name))
             maker.reserve(*name);
 
     const HostLaunch *launch = host.launchOf(kernel.name);
     for (const auto &[index, parameter] : std::views::enumerate(kernel.parameters)) {
-        const Symbolic passed = launch && launch->arguments.size() == kernel.parameters.size() ? launch->arguments[index] : Symbolic();
+        const Symbolic passed =
+            launch && launch->arguments.size() == kernel.parameters.size() ? launch->arguments[index] : Symbolic();
         const std::string path = parameter.name.empty() ? fmt::format("argument{}", index + 1) : parameter.name;
-        inputs.parameters.push_back(maker.make(parameter.name, path, likelyType(parameter.type), arguments[index], passed));
+        inputs.parameters.push_back(
+            maker.make(parameter.name, path, likelyType(parameter.type), arguments[index], passed));
     }
     for (const VariableInfo &variable : program.variables)
-        if (const Type &element = withoutExtents(variable.type); !variable.hasInitialiser && variable.type.size > 0 && element.kind != TypeKind::Opaque)
+        if (const Type &element = withoutExtents(variable.type);
+            !variable.hasInitialiser && variable.type.size > 0 && element.kind != TypeKind::Opaque)
             inputs.variables.push_back(maker.variable(variable));
     return inputs;
 }

@@ -46,7 +46,8 @@ struct Inputs {
 };
 
 // Arguments that are not empty are the user's. `scope` has the constants and buffers that are not to change.
-Inputs inputsOf(const KernelInfo &kernel, const Value::List &arguments, const Program &program, const Scope &scope, const HostProgram &host);
+Inputs inputsOf(const KernelInfo &kernel, const Value::List &arguments, const Program &program, const Scope &scope,
+                const HostProgram &host);
 
 // `wanted`, or a name like it that is free for a constant or a buffer.
 std::string freeName(std::string wanted, const std::function<bool(const std::string &)> &isTaken);

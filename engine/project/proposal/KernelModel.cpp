@@ -14,7 +14,8 @@ constexpr Dimensions endlessGrid{1 << 30, 1 << 30, 1 << 30};
 
 bool holdsIntegers(const Type &element)
 {
-    return element.kind != TypeKind::Pointer && std::ranges::any_of(leavesOf(element), [](const Leaf &leaf) { return !isFloating(leaf.scalar); });
+    return element.kind != TypeKind::Pointer
+        && std::ranges::any_of(leavesOf(element), [](const Leaf &leaf) { return !isFloating(leaf.scalar); });
 }
 
 } // namespace
@@ -90,8 +91,11 @@ Footprint KernelModel::walk(const Sizes &sizes, const Dimensions &grid, const Di
     }
     Walker walker(m_index, Walker::Side::Device);
     for (const BufferInput &buffer : m_inputs.buffers) {
-        const std::optional<double> count = buffer.fixedCount ? buffer.fixedCount : trustsHostCounts ? buffer.hostCount : std::nullopt;
-        Region region{.capacity = count.value_or(unbounded) * buffer.element.size, .elementBytes = double(buffer.element.size)};
+        const std::optional<double> count = buffer.fixedCount ? buffer.fixedCount
+            : trustsHostCounts                                ? buffer.hostCount
+                                                              : std::nullopt;
+        Region region{.capacity = count.value_or(unbounded) * buffer.element.size,
+                      .elementBytes = double(buffer.element.size)};
         if (buffer.description)
             region.element = valueOf(*buffer.description, sizes, pointers);
         else if (holdsIntegers(buffer.element))
@@ -133,10 +137,13 @@ std::vector<double> KernelModel::blockSizesNamedByKernel() const
     const Tokens body = m_declaration ? m_declaration->body : Tokens();
     for (std::size_t index = 1; index < body.size(); ++index)
         if (body[index] == "<" && body[index - 1].text.starts_with("Block"))
-            if (const auto arguments = source::splitTemplateList(source::between(body, index, source::closingAngle(body, index))); arguments.size() > 1)
+            if (const auto arguments =
+                    source::splitTemplateList(source::between(body, index, source::closingAngle(body, index)));
+                arguments.size() > 1)
                 add(arguments[1]);
     if (m_declaration)
-        for (const auto &[parameter, argument] : std::views::zip(m_declaration->templateParameters, source::splitTemplateList(m_templateArguments)))
+        for (const auto &[parameter, argument] :
+             std::views::zip(m_declaration->templateParameters, source::splitTemplateList(m_templateArguments)))
             if (isThreadCountName(parameter.name))
                 add(argument);
     if (m_kernel.maxThreads)
@@ -148,7 +155,8 @@ Dimensions KernelModel::bestBlock(const Sizes &sizes) const
 {
     constexpr std::uint32_t registersPerBlock = 65536;
     const std::uint32_t registersPerWarp = (std::max(m_kernel.resources.registers, 1u) + 7) / 8 * 8 * 32;
-    const double maxThreads = std::min({1024u, m_kernel.maxThreads ? m_kernel.maxThreads : 1024u, registersPerBlock / registersPerWarp / 4 * 4 * 32});
+    const double maxThreads = std::min(
+        {1024u, m_kernel.maxThreads ? m_kernel.maxThreads : 1024u, registersPerBlock / registersPerWarp / 4 * 4 * 32});
     Dimensions best{1, 1, 1};
     std::optional<int> bestFit;
     for (const Dimensions &block : plausibleBlocks(walk(sizes, endlessGrid, {16, 16, 4}), blockSizesNamedByKernel())) {
@@ -166,7 +174,10 @@ Dimensions KernelModel::coveringGrid(const Sizes &sizes, const Dimensions &block
 {
     const Footprint footprint = walk(sizes, endlessGrid, block);
     // A size that the kernel never reads can only be there to say how many rows the launch should cover.
-    const auto isUnread = [&](const SizeInput &size) { return !footprint.namesUsed.contains(size.name) && !usualInteger(size.name) && std::ranges::contains(m_inputs.parameters, size.name, &Input::name); };
+    const auto isUnread = [&](const SizeInput &size) {
+        return !footprint.namesUsed.contains(size.name) && !usualInteger(size.name)
+            && std::ranges::contains(m_inputs.parameters, size.name, &Input::name);
+    };
     const auto unread = std::ranges::find_if(m_inputs.sizes, isUnread);
     const double extent = sizes.at(unread == m_inputs.sizes.end() ? mainSize : unread->name);
     Dimensions grid{1, 1, 1};
@@ -222,7 +233,8 @@ Measurement KernelModel::measure(const Sizes &sizes)
     const double blockThreads = measured.block[0] * measured.block[1] * measured.block[2];
     for (const Region &region : regions)
         if (region.kind == Region::Kind::DynamicShared)
-            measured.sharedBytes = std::max({measured.sharedBytes, region.end, region.isObscure ? 2 * blockThreads * region.elementBytes : 0});
+            measured.sharedBytes = std::max(
+                {measured.sharedBytes, region.end, region.isObscure ? 2 * blockThreads * region.elementBytes : 0});
     if (m_kernel.usesDynamicShared && measured.sharedBytes == 0)
         measured.sharedBytes = blockThreads * sizeof(double);
     return measured;

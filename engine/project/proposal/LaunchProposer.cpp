@@ -19,7 +19,8 @@ constexpr double maxBytes = 256 << 20;
 
 class LaunchProposer {
 public:
-    LaunchProposer(LaunchSpec &launch, const KernelInfo &kernel, Project &project, const Program &program, const SourceIndex &index)
+    LaunchProposer(LaunchSpec &launch, const KernelInfo &kernel, Project &project, const Program &program,
+                   const SourceIndex &index)
         : m_launch(launch)
         , m_kernel(kernel)
         , m_project(project)
@@ -62,7 +63,9 @@ private:
             } else {
                 m_inputs.hostGaveAllIntegers &= size.value == m_sizes[size.name];
             }
-            const auto rank = [](const std::string &name) { return name.empty() ? 0 : usualInteger(name) ? 1 : isSizeName(name) ? 3 : 2; };
+            const auto rank = [](const std::string &name) {
+                return name.empty() ? 0 : usualInteger(name) ? 1 : isSizeName(name) ? 3 : 2;
+            };
             if (rank(size.name) > std::max(rank(m_model.mainSize), 1))
                 m_model.mainSize = size.name;
         }
@@ -75,15 +78,23 @@ private:
     {
         double given = 0;
         for (const Input &parameter : m_inputs.parameters) {
-            const std::string *text = parameter.kind == Input::Kind::Integer ? parameter.value.as<std::string>() : nullptr;
+            const std::string *text =
+                parameter.kind == Input::Kind::Integer ? parameter.value.as<std::string>() : nullptr;
             const auto *number = parameter.value.as<std::int64_t>();
             if (!usualInteger(parameter.name))
-                given = std::max(given, text ? m_model.evaluate(*text, m_sizes).value_or(0) : number ? double(*number) : 0);
+                given = std::max(given,
+                                 text         ? m_model.evaluate(*text, m_sizes).value_or(0)
+                                     : number ? double(*number)
+                                              : 0);
         }
         m_model.mainSize = freeName("N", [&](const std::string &name) {
             const auto isMacro = [&](const source::Definition &definition) { return definition.name == name; };
-            const bool isBuffer = std::ranges::contains(m_inputs.buffers, name, &BufferInput::name) || m_scope.findBuffer(name);
-            return isBuffer || (!m_sizes.contains(name) && (m_index.findGlobal(name) || std::ranges::contains(m_scope.constants, name, &Constant::name) || std::ranges::any_of(m_index.preprocessed().definitions, isMacro)));
+            const bool isBuffer =
+                std::ranges::contains(m_inputs.buffers, name, &BufferInput::name) || m_scope.findBuffer(name);
+            return isBuffer
+                || (!m_sizes.contains(name)
+                    && (m_index.findGlobal(name) || std::ranges::contains(m_scope.constants, name, &Constant::name)
+                        || std::ranges::any_of(m_index.preprocessed().definitions, isMacro)));
         });
         m_isMainSizeInvented = m_sizes.emplace(m_model.mainSize, given > 1 ? given : 64).second;
         if (m_isMainSizeInvented)
@@ -96,7 +107,9 @@ private:
     {
         texts.resize(3, "1");
         return [this, texts](const Sizes &sizes) {
-            const auto along = [&](int axis) { return Symbolic::number({m_model.evaluate(texts[axis], sizes).value_or(0)}); };
+            const auto along = [&](int axis) {
+                return Symbolic::number({m_model.evaluate(texts[axis], sizes).value_or(0)});
+            };
             return dimensionsOf(Symbolic::triple(along(0), along(1), along(2)));
         };
     }
@@ -104,7 +117,8 @@ private:
     KernelModel::ShapeRule ruleFromHost(Symbolic HostLaunch::*part)
     {
         return [this, part](const Sizes &sizes) {
-            const HostProgram changed = m_index.macroConstants().empty() ? HostProgram() : readHostProgram(m_index, sizes);
+            const HostProgram changed =
+                m_index.macroConstants().empty() ? HostProgram() : readHostProgram(m_index, sizes);
             const HostLaunch *launch = changed.launchOf(m_kernel.name);
             return dimensionsOf((launch ? launch : m_hostLaunch)->*part);
         };
@@ -141,7 +155,8 @@ private:
             return m_model.measure(m_sizes);
         };
         const Measurement first = tryOut(64);
-        const bool isOneBlock = std::ranges::none_of(std::span(first.footprint.usesAtom).subspan(3), std::identity()) && first.block[0] > 1;
+        const bool isOneBlock =
+            std::ranges::none_of(std::span(first.footprint.usesAtom).subspan(3), std::identity()) && first.block[0] > 1;
         std::vector<double> candidates{isOneBlock ? first.block[0] : 1024, 64, 32, 16, 8, 4};
         std::erase_if(candidates, [largest = candidates[0]](double size) { return size > largest; });
         std::size_t usersSizes = 0;
@@ -151,7 +166,9 @@ private:
         for (const auto &[index, size] : std::views::enumerate(candidates)) {
             const Measurement measured = tryOut(size);
             const bool isUsers = std::size_t(index) < usersSizes;
-            const bool isSmall = std::ranges::all_of(measured.counts, [&](double count) { return count <= maxElements; }) && measured.sharedBytes <= 48 << 10;
+            const bool isSmall =
+                std::ranges::all_of(measured.counts, [&](double count) { return count <= maxElements; })
+                && measured.sharedBytes <= 48 << 10;
             if (fitsUsersBuffers(measured) && (isSmall || isUsers)) {
                 if (const double tile = unguardedTile(measured.footprint); !isUsers && !isOneBlock)
                     tryOut(std::ceil(size / tile) * tile);
@@ -171,20 +188,24 @@ private:
         m_followsHostGrid = m_model.measure(m_sizes).grid != *grid || m_isMainSizeInvented;
         if (m_followsHostGrid)
             m_model.gridRule = ruleFromHost(&HostLaunch::grid);
-        m_model.trustsHostCounts = std::ranges::all_of(m_kernel.parameters, [&](const Parameter &parameter) { return isGuessed(parameter.name); });
+        m_model.trustsHostCounts = std::ranges::all_of(
+            m_kernel.parameters, [&](const Parameter &parameter) { return isGuessed(parameter.name); });
     }
 
     double countOf(std::size_t buffer, const Measurement &measured) const
     {
         const BufferInput &input = m_inputs.buffers[buffer];
-        return input.fixedCount.value_or(m_model.trustsHostCounts ? input.hostCount.value_or(measured.counts[buffer]) : measured.counts[buffer]);
+        return input.fixedCount.value_or(m_model.trustsHostCounts ? input.hostCount.value_or(measured.counts[buffer])
+                                                                  : measured.counts[buffer]);
     }
 
     bool isQuick(const Measurement &measured) const
     {
         double bytes = 0;
         for (std::size_t buffer = 0; buffer < m_inputs.buffers.size(); ++buffer)
-            bytes += m_inputs.buffers[buffer].isUsers ? 0 : countOf(buffer, measured) * m_inputs.buffers[buffer].element.size;
+            bytes += m_inputs.buffers[buffer].isUsers
+                ? 0
+                : countOf(buffer, measured) * m_inputs.buffers[buffer].element.size;
         return bytes <= maxBytes && measured.threads() * measured.footprint.stepsPerThread <= maxSteps;
     }
 
@@ -195,7 +216,8 @@ private:
             const bool followedHost = std::exchange(m_model.trustsHostCounts, false) | m_followsHostGrid;
             if (std::exchange(m_followsHostGrid, false))
                 m_model.gridRule = {};
-            const auto largest = std::ranges::max_element(m_newSizes, {}, [&](const std::string &name) { return m_sizes[name]; });
+            const auto largest =
+                std::ranges::max_element(m_newSizes, {}, [&](const std::string &name) { return m_sizes[name]; });
             const double limit = largest == m_newSizes.end() ? 0 : m_sizes[*largest];
             if (followedHost)
                 continue;
@@ -230,10 +252,14 @@ private:
         std::vector<std::string> names;
         const auto isUsed = [&](const std::string &name) {
             const auto mentionsIt = [&](const auto &text) { return mentions(text, name); };
-            return std::ranges::contains(m_inputs.sizes, name, &SizeInput::name) || std::ranges::contains(m_index.macroConstants() | std::views::values, name)
-                || (name == m_model.mainSize && !m_followsHostGrid) || (!isGuessed("grid") && std::ranges::any_of(m_launch.grid, mentionsIt))
+            return std::ranges::contains(m_inputs.sizes, name, &SizeInput::name)
+                || std::ranges::contains(m_index.macroConstants() | std::views::values, name)
+                || (name == m_model.mainSize && !m_followsHostGrid)
+                || (!isGuessed("grid") && std::ranges::any_of(m_launch.grid, mentionsIt))
                 || (!isGuessed("block") && std::ranges::any_of(m_launch.block, mentionsIt))
-                || std::ranges::any_of(m_inputs.parameters, [&](const Input &input) { return input.kind == Input::Kind::Integer && mentionsIt(*input.value.as<std::string>()); });
+                || std::ranges::any_of(m_inputs.parameters, [&](const Input &input) {
+                       return input.kind == Input::Kind::Integer && mentionsIt(*input.value.as<std::string>());
+                   });
         };
         for (const auto &[name, value] : m_sizes)
             if (value >= 1 && isUsed(name) && names.size() < maxSizes)
@@ -246,7 +272,8 @@ private:
         const auto textsOf = [&](Dimensions Measurement::*part) {
             std::vector<SizeText> texts;
             for (int axis = 0; axis < 3; ++axis)
-                texts.push_back(writer.exactly((m_measured.*part)[axis], [&](const Measurement &measured) { return (measured.*part)[axis]; }));
+                texts.push_back(writer.exactly((m_measured.*part)[axis],
+                                               [&](const Measurement &measured) { return (measured.*part)[axis]; }));
             while (texts.size() > 1 && texts.back() == "1")
                 texts.pop_back();
             return texts;
@@ -258,7 +285,9 @@ private:
         if (!isGuessed("shared_bytes"))
             return;
         const double fromHost = m_model.trustsHostCounts ? m_hostLaunch->sharedBytes.value_or(0) : 0;
-        m_launch.sharedBytes = !m_kernel.usesDynamicShared ? "0" : writer.exactly(fromHost > 0 ? fromHost : m_measured.sharedBytes, &Measurement::sharedBytes);
+        m_launch.sharedBytes = !m_kernel.usesDynamicShared
+            ? "0"
+            : writer.exactly(fromHost > 0 ? fromHost : m_measured.sharedBytes, &Measurement::sharedBytes);
     }
 
     std::vector<SizeText> shapeFor(std::size_t index, const SizeWriter &writer) const
@@ -266,11 +295,15 @@ private:
         const BufferInput &buffer = m_inputs.buffers[index];
         const double count = countOf(index, m_measured);
         if (buffer.innerExtents.empty() && !buffer.isSymbol)
-            return m_model.trustsHostCounts && buffer.hostCount ? writer.exactShape(index, count) : writer.coveringShape(index);
+            return m_model.trustsHostCounts && buffer.hostCount ? writer.exactShape(index, count)
+                                                                : writer.coveringShape(index);
         const double inner = std::ranges::fold_left(buffer.innerExtents, 1.0, std::multiplies());
         std::vector<SizeText> shape;
         if (!buffer.isSymbol || buffer.innerExtents.empty())
-            shape.push_back(buffer.isSymbol ? "1" : writer.exactly(std::ceil(count / inner), [&](const Measurement &measured) { return std::ceil(measured.counts[index] / inner); }));
+            shape.push_back(
+                buffer.isSymbol ? "1" : writer.exactly(std::ceil(count / inner), [&](const Measurement &measured) {
+                    return std::ceil(measured.counts[index] / inner);
+                }));
         std::ranges::transform(buffer.innerExtents, std::back_inserter(shape), wholeNumber);
         return shape.size() <= 4 ? shape : std::vector{fmt::format("{}", fmt::join(shape, " * "))};
     }
@@ -278,23 +311,34 @@ private:
     bool wantsFractions() const
     {
         const Declaration *kernel = m_index.findKernel(baseName(m_kernel.name));
-        const auto growsFast = [](const Token &token) { return token.text.contains("exp") || token.text.starts_with("pow") || token.isOneOf({"acosf", "asinf", "acos", "asin"}); };
-        return std::ranges::any_of(m_measured.footprint.regions, &Region::isObscure) || (kernel && std::ranges::any_of(kernel->body, growsFast));
+        const auto growsFast = [](const Token &token) {
+            return token.text.contains("exp") || token.text.starts_with("pow")
+                || token.isOneOf({"acosf", "asinf", "acos", "asin"});
+        };
+        return std::ranges::any_of(m_measured.footprint.regions, &Region::isObscure)
+            || (kernel && std::ranges::any_of(kernel->body, growsFast));
     }
 
     void writeBuffers(const SizeWriter &writer)
     {
         FillStyle style{.wantsFractions = wantsFractions()};
         for (const auto &[index, buffer] : std::views::enumerate(m_inputs.buffers)) {
-            const bool isUnusedVariable = buffer.isSymbol && !m_measured.footprint.namesUsed.contains(baseName(buffer.name));
-            if (buffer.isUsers || isUnusedVariable || std::ranges::contains(m_project.buffers, buffer.name, &BufferSpec::name))
+            const bool isUnusedVariable =
+                buffer.isSymbol && !m_measured.footprint.namesUsed.contains(baseName(buffer.name));
+            if (buffer.isUsers || isUnusedVariable
+                || std::ranges::contains(m_project.buffers, buffer.name, &BufferSpec::name))
                 continue;
-            BufferSpec spec{.name = buffer.name, .type = buffer.element.name, .shape = shapeFor(index, writer), .symbol = buffer.isSymbol, .guessed = true};
+            BufferSpec spec{.name = buffer.name,
+                            .type = buffer.element.name,
+                            .shape = shapeFor(index, writer),
+                            .symbol = buffer.isSymbol,
+                            .guessed = true};
             style.count = fmt::format("{}", fmt::join(spec.shape, " * "));
             if (style.count.contains("cdiv") || style.count.contains('+'))
                 style.count = wholeNumber(m_model.evaluate(style.count, m_sizes).value_or(1));
             style.indexLimitValue = m_model.indexLimitFor(buffer.element, m_sizes);
-            const bool isMainSize = !m_model.indexLimit && style.indexLimitValue == m_sizes[m_model.mainSize] && buffer.element.size > 2;
+            const bool isMainSize =
+                !m_model.indexLimit && style.indexLimitValue == m_sizes[m_model.mainSize] && buffer.element.size > 2;
             style.indexLimit = isMainSize ? m_model.mainSize : wholeNumber(style.indexLimitValue);
             spec.contents = contentsFor(buffer, m_measured.footprint.regions[index], m_inputs, style);
             style.ordinal += std::holds_alternative<Formula>(spec.contents);
@@ -311,13 +355,14 @@ private:
             argument = valueToWrite(input, m_inputs);
             const std::string name = input.kind == Input::Kind::Integer ? *argument.as<std::string>() : "";
             if (std::ranges::contains(m_newSizes, name) && !isSizeName(name) && !shapesSomething(name)) {
-                const bool isArbitrary = std::ranges::contains(m_openSizes, name) && !m_model.changesFootprint(name, smallNumber, m_sizes, m_measured);
+                const bool isArbitrary = std::ranges::contains(m_openSizes, name)
+                    && !m_model.changesFootprint(name, smallNumber, m_sizes, m_measured);
                 argument = {static_cast<std::int64_t>(isArbitrary ? smallNumber : m_sizes[name])};
             }
         }
         for (const std::string &name : m_newSizes) {
-            const auto value = static_cast<std::int64_t>(m_sizes[name]);
-            m_project.constants.push_back({name, value, value});
+            m_project.constants.push_back({name, static_cast<std::int64_t>(m_sizes[name])});
+            m_launch.guessed.push_back(markOf(m_project.constants.back()));
         }
     }
 
@@ -325,7 +370,9 @@ private:
     {
         const auto mentionsIt = [&](const SizeText &text) { return mentions(text, name); };
         return std::ranges::any_of(m_launch.grid, mentionsIt) || mentionsIt(m_launch.sharedBytes)
-            || std::ranges::any_of(m_project.buffers, [&](const BufferSpec &buffer) { return std::ranges::any_of(buffer.shape, mentionsIt); });
+            || std::ranges::any_of(m_project.buffers, [&](const BufferSpec &buffer) {
+                   return std::ranges::any_of(buffer.shape, mentionsIt);
+               });
     }
 
     static constexpr double smallNumber = 3;
@@ -349,7 +396,13 @@ private:
 
 } // namespace
 
-void proposeLaunch(LaunchSpec &launch, const KernelInfo &kernel, Project &project, const Program &program, const SourceIndex &index)
+std::string markOf(const Constant &constant)
+{
+    return std::visit([&](auto value) { return fmt::format("{} = {}", constant.name, value); }, constant.value);
+}
+
+void proposeLaunch(LaunchSpec &launch, const KernelInfo &kernel, Project &project, const Program &program,
+                   const SourceIndex &index)
 {
     LaunchProposer(launch, kernel, project, program, index).run();
 }

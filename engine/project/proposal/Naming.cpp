@@ -12,7 +12,8 @@ namespace {
 bool nameFits(std::string_view name, std::string_view patterns)
 {
     const std::string plain = replaced(lowercase(name), "_", "");
-    return std::ranges::any_of(split(patterns, ' '), [&](std::string_view pattern) { return source::matchesPattern(pattern, plain); });
+    return std::ranges::any_of(split(patterns, ' '),
+                               [&](std::string_view pattern) { return source::matchesPattern(pattern, plain); });
 }
 
 template <class T, std::size_t Count>
@@ -42,7 +43,8 @@ std::optional<std::int64_t> usualInteger(std::string_view name)
 
 bool isSizeName(std::string_view name)
 {
-    return nameFits(name, "n m *size* *count* len* *length num* *width* *height* *depth* *rows *cols *columns *dim* nx ny nz");
+    return nameFits(
+        name, "n m *size* *count* len* *length num* *width* *height* *depth* *rows *cols *columns *dim* nx ny nz");
 }
 
 double usualReal(std::string_view name, std::size_t ordinal)
@@ -71,7 +73,10 @@ std::string usualTemplateArgument(const TemplateParameter &parameter, bool hasTw
     if (parameter.isType)
         return nameFits(parameter.name, "*index* idx* int* size* offset* count* key*") ? "int" : "float";
     const bool countsThreads = isThreadCountName(parameter.name) || nameFits(parameter.name, "n size");
-    return std::string(firstFitting(parameter.name, rows).value_or(!countsThreads ? "4" : hasTwoDimensionalBlocks ? "16" : "256"));
+    return std::string(firstFitting(parameter.name, rows)
+                           .value_or(!countsThreads                ? "4"
+                                         : hasTwoDimensionalBlocks ? "16"
+                                                                   : "256"));
 }
 
 bool isOutputName(std::string_view name)

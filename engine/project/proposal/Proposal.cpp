@@ -27,7 +27,8 @@ const KernelInfo *kernelOf(const LaunchSpec &launch, const Project &project, con
 
 const KernelTemplate *templateOf(std::string_view name, const Program &program)
 {
-    const auto found = std::ranges::find(program.templates, baseName(name), [](const KernelTemplate &kernel) { return baseName(kernel.name); });
+    const auto found = std::ranges::find(program.templates, baseName(name),
+                                         [](const KernelTemplate &kernel) { return baseName(kernel.name); });
     return found == program.templates.end() ? nullptr : &*found;
 }
 
@@ -41,9 +42,11 @@ std::string likeliestKernel(const Program &program, const HostProgram &host)
         candidates.emplace_back(kernel.name, kernel.location);
     const auto rank = [&](const std::pair<std::string, SourceLocation> &candidate) {
         const auto &[name, location] = candidate;
-        const auto launched = std::ranges::find(host.launches, baseName(name), &HostLaunch::kernel) - host.launches.begin();
+        const auto launched =
+            std::ranges::find(host.launches, baseName(name), &HostLaunch::kernel) - host.launches.begin();
         const bool isInHeader = !program.optimised.userFiles.empty() && location.file != program.optimised.userFiles[0];
-        return std::tuple(isInHeader, isPreparationName(baseName(name)), launched, !name.contains('<') && templateOf(name, program), location.line);
+        return std::tuple(isInHeader, isPreparationName(baseName(name)), launched,
+                          !name.contains('<') && templateOf(name, program), location.line);
     };
     return std::ranges::min(candidates, {}, rank).first;
 }
@@ -64,6 +67,11 @@ void chooseKernel(LaunchSpec &launch, const Project &project, const Program &pro
         launch.kernel = instanceOf(*generic, index, host);
 }
 
+bool isConstantMark(const std::string &part)
+{
+    return part.contains('=');
+}
+
 void markAsGuessed(LaunchSpec &launch, const std::string &part)
 {
     if (!std::ranges::contains(launch.guessed, part))
@@ -78,13 +86,16 @@ void openGuessedParts(LaunchSpec &launch, const KernelInfo &kernel)
         markAsGuessed(launch, "grid");
     if (launch.block.empty())
         markAsGuessed(launch, "block");
-    if (isBare ? launch.sharedBytes == "0" : kernel.usesDynamicShared && launch.sharedBytes == "0" && !launch.guessed.empty() && std::ranges::contains(launch.guessed, "block"))
+    if (isBare && launch.sharedBytes == "0")
         markAsGuessed(launch, "shared_bytes");
 
     const auto isPart = [&](const std::string &part) {
-        return std::ranges::contains(std::array{"kernel", "grid", "block", "shared_bytes"}, part) || std::ranges::contains(kernel.parameters, part, &Parameter::name);
+        return isConstantMark(part)
+            || std::ranges::contains(std::array{"kernel", "grid", "block", "shared_bytes"}, part)
+            || std::ranges::contains(kernel.parameters, part, &Parameter::name);
     };
-    if (std::ranges::count_if(launch.guessed, [&](const std::string &part) { return !isPart(part); }) > 0 || launch.arguments.size() < kernel.parameters.size())
+    if (std::ranges::count_if(launch.guessed, [&](const std::string &part) { return !isPart(part); }) > 0
+        || launch.arguments.size() < kernel.parameters.size())
         launch.arguments.resize(kernel.parameters.size());
     std::erase_if(launch.guessed, [&](const std::string &part) { return !isPart(part); });
     for (const auto &[argument, parameter] : std::views::zip(launch.arguments, kernel.parameters)) {
@@ -95,9 +106,23 @@ void openGuessedParts(LaunchSpec &launch, const KernelInfo &kernel)
     }
 }
 
-bool isStillGuessed(const Constant &constant)
+bool isStillGuessed(const Constant &constant, const Project &project)
 {
-    return constant.proposed && constant.value == decltype(constant.value)(*constant.proposed);
+    return std::ranges::any_of(project.launches, [mark = markOf(constant)](const LaunchSpec &launch) {
+        return std::ranges::contains(launch.guessed, mark);
+    });
+}
+
+// Drops the guessed constants that nothing names, and the marks of those that are gone or have been edited.
+void dropUnusedConstants(Project &project, const std::string &references)
+{
+    std::erase_if(project.constants, [&](const Constant &constant) {
+        return isStillGuessed(constant, project) && !mentions(references, constant.name);
+    });
+    for (LaunchSpec &launch : project.launches)
+        std::erase_if(launch.guessed, [&](const std::string &part) {
+            return isConstantMark(part) && !std::ranges::contains(project.constants, part, markOf);
+        });
 }
 
 // Every expression of a project that can name a buffer or a constant.
@@ -143,14 +168,15 @@ std::string referencesOf(const Project &project)
 void withdrawGuesses(Project &project)
 {
     std::erase_if(project.buffers, [](const BufferSpec &buffer) { return buffer.guessed; });
-    const std::string references = referencesOf(project);
-    std::erase_if(project.constants, [&](const Constant &constant) { return isStillGuessed(constant) && !mentions(references, constant.name); });
+    dropUnusedConstants(project, referencesOf(project));
 }
 
 template <class Item>
 void keepOrderOf(const std::vector<Item> &before, std::vector<Item> &items)
 {
-    std::ranges::stable_sort(items, {}, [&](const Item &item) { return std::ranges::find(before, item.name, &Item::name) - before.begin(); });
+    std::ranges::stable_sort(items, {}, [&](const Item &item) {
+        return std::ranges::find(before, item.name, &Item::name) - before.begin();
+    });
 }
 
 // Brings back the earlier guesses that are still named, and drops new constants that nothing names.
@@ -158,15 +184,18 @@ void settleGuesses(Project &project, const Project &before)
 {
     std::string references = referencesOf(project);
     for (const BufferSpec &buffer : before.buffers | std::views::reverse) {
-        if (mentions(references, buffer.name) && !std::ranges::contains(project.buffers, buffer.name, &BufferSpec::name) && !std::ranges::contains(project.constants, buffer.name, &Constant::name)) {
+        if (mentions(references, buffer.name) && !std::ranges::contains(project.buffers, buffer.name, &BufferSpec::name)
+            && !std::ranges::contains(project.constants, buffer.name, &Constant::name)) {
             project.buffers.push_back(buffer);
             references = referencesOf(project);
         }
     }
     for (const Constant &constant : before.constants)
-        if (!std::ranges::contains(project.constants, constant.name, &Constant::name) && !std::ranges::contains(project.buffers, constant.name, &BufferSpec::name))
+        if (mentions(references, constant.name)
+            && !std::ranges::contains(project.constants, constant.name, &Constant::name)
+            && !std::ranges::contains(project.buffers, constant.name, &BufferSpec::name))
             project.constants.push_back(constant);
-    std::erase_if(project.constants, [&](const Constant &constant) { return isStillGuessed(constant) && !mentions(references, constant.name); });
+    dropUnusedConstants(project, references);
     keepOrderOf(before.buffers, project.buffers);
     keepOrderOf(before.constants, project.constants);
 }
@@ -174,8 +203,10 @@ void settleGuesses(Project &project, const Project &before)
 bool wantsProposal(const LaunchSpec &launch, const Project &project, const Program &program)
 {
     const KernelInfo *kernel = kernelOf(launch, project, program);
-    return !launch.guessed.empty() || launch.grid.empty() || launch.block.empty() || std::ranges::any_of(launch.arguments, &Value::empty)
-        || (kernel ? launch.arguments.size() < kernel->parameters.size() : !launch.kernel.contains('<') && templateOf(launch.kernel, program));
+    return !launch.guessed.empty() || launch.grid.empty() || launch.block.empty()
+        || std::ranges::any_of(launch.arguments, &Value::empty)
+        || (kernel ? launch.arguments.size() < kernel->parameters.size()
+                   : !launch.kernel.contains('<') && templateOf(launch.kernel, program));
 }
 
 } // namespace
@@ -212,19 +243,28 @@ Project withProposals(Project project, const Program &program)
             launch->sharedBytes = "0";
     }
     withdrawGuesses(project);
-    for (const auto &[launch, kernel] : open)
+    for (const auto &[launch, kernel] : open) {
+        // With nothing else left to guess, the constants have become the user's.
+        if (std::ranges::all_of(launch->guessed, isConstantMark))
+            launch->guessed.clear();
         proposeLaunch(*launch, *kernel, project, program, index);
+    }
     settleGuesses(project, before);
+    for (const auto &[launch, kernel] : open)
+        std::ranges::sort(launch->guessed);
     return project;
 }
 
 bool needsInstantiation(const Project &project, const Program &program)
 {
     return program.compiled && std::ranges::any_of(project.launches, [&](const LaunchSpec &launch) {
-        const std::string name = kernelNameOf(launch, project);
-        const auto refusesIt = [&](const Diagnostic &diagnostic) { return diagnostic.location.line == 0 && diagnostic.message.contains(name); };
-        return name.contains('<') && templateOf(name, program) && !program.findKernel(name) && std::ranges::none_of(program.diagnostics, refusesIt);
-    });
+               const std::string name = kernelNameOf(launch, project);
+               const auto refusesIt = [&](const Diagnostic &diagnostic) {
+                   return diagnostic.location.line == 0 && diagnostic.message.contains(name);
+               };
+               return name.contains('<') && templateOf(name, program) && !program.findKernel(name)
+                   && std::ranges::none_of(program.diagnostics, refusesIt);
+           });
 }
 
 std::string proposedInstance(const KernelTemplate &kernel, const Project &project)

@@ -42,7 +42,8 @@ SizeText wholeNumber(double value)
     return fmt::format("{:.0f}", value);
 }
 
-SizeWriter::SizeWriter(KernelModel &model, const Sizes &sizes, std::vector<std::string> names, const Measurement &measured)
+SizeWriter::SizeWriter(KernelModel &model, const Sizes &sizes, std::vector<std::string> names,
+                       const Measurement &measured)
     : m_sizes(sizes)
     , m_names(std::move(names))
     , m_measured(measured)
@@ -109,7 +110,8 @@ std::optional<std::vector<SizeText>> SizeWriter::productEqualTo(double value) co
             return {{first}};
     for (const std::string &first : m_names)
         for (const std::string &second : m_names)
-            if (m_sizes.at(first) * m_sizes.at(second) == value && m_sizes.at(first) >= smallestTelling && m_sizes.at(second) >= smallestTelling && (first != second || m_names.size() == 1))
+            if (m_sizes.at(first) * m_sizes.at(second) == value && m_sizes.at(first) >= smallestTelling
+                && m_sizes.at(second) >= smallestTelling && (first != second || m_names.size() == 1))
                 return {{first, second}};
     return std::nullopt;
 }
@@ -124,7 +126,9 @@ std::vector<SizeText> SizeWriter::shapeOf(Growth growth, std::size_t buffer) con
 {
     if (growth.divisor != 1 || !growth.divisors.empty())
         return {textOf(growth)};
-    std::ranges::stable_sort(growth.factors, {}, [&](const std::string &name) { return std::round(logOfStrides(m_doubled.at(name), buffer)); });
+    std::ranges::stable_sort(growth.factors, {}, [&](const std::string &name) {
+        return std::round(logOfStrides(m_doubled.at(name), buffer));
+    });
     std::vector<SizeText> shape = growth.factors;
     if (growth.multiplier != 1)
         shape.push_back(wholeNumber(growth.multiplier));

@@ -11,7 +11,8 @@ namespace {
 // The type that the host's arguments give to a type parameter that the launch does not spell out.
 std::string deducedType(const std::string &parameter, const Declaration &kernel, const HostLaunch &launch)
 {
-    for (const auto &[declared, passed] : std::views::zip(source::splitTemplateList(kernel.parameters), launch.arguments))
+    for (const auto &[declared, passed] :
+         std::views::zip(source::splitTemplateList(kernel.parameters), launch.arguments))
         if (source::containsToken(declared, {parameter}) && !passed.typeName.empty())
             return passed.typeName;
     return {};
@@ -21,8 +22,11 @@ std::string deducedType(const std::string &parameter, const Declaration &kernel,
 std::string functionObjectFor(const std::string &parameter, const Declaration &kernel, const SourceIndex &index)
 {
     const auto isCalled = [&](Tokens declared) {
-        const auto calls = [name = source::declaredName(declared)](const Token &first, const Token &second) { return first == name && second == "("; };
-        return source::containsToken(declared, {parameter}) && std::ranges::adjacent_find(kernel.body, calls) != kernel.body.end();
+        const auto calls = [name = source::declaredName(declared)](const Token &first, const Token &second) {
+            return first == name && second == "(";
+        };
+        return source::containsToken(declared, {parameter})
+            && std::ranges::adjacent_find(kernel.body, calls) != kernel.body.end();
     };
     if (std::ranges::any_of(source::splitTemplateList(kernel.parameters), isCalled))
         for (const Declaration &type : index.declarations())
@@ -41,7 +45,9 @@ bool mentionsSecondAxis(Tokens body)
 
 bool isBoolParameter(const std::string &parameter, Tokens declaration)
 {
-    return std::ranges::adjacent_find(declaration, [&](const Token &type, const Token &name) { return type == "bool" && name == parameter; }) != declaration.end();
+    return std::ranges::adjacent_find(
+               declaration, [&](const Token &type, const Token &name) { return type == "bool" && name == parameter; })
+        != declaration.end();
 }
 
 } // namespace
@@ -54,7 +60,8 @@ std::string instanceOf(const KernelTemplate &kernel, const SourceIndex &index, c
     std::size_t needed = 0; // the rest have defaults
     for (const TemplateParameter &parameter : kernel.parameters) {
         const std::size_t position = arguments.size();
-        std::string argument = launch && position < launch->templateArguments.size() ? launch->templateArguments[position] : "";
+        std::string argument =
+            launch && position < launch->templateArguments.size() ? launch->templateArguments[position] : "";
         if (argument.empty() && parameter.isType && declaration && launch)
             argument = deducedType(parameter.name, *declaration, *launch);
         if (!argument.empty() || parameter.defaultValue.empty())
@@ -65,7 +72,9 @@ std::string instanceOf(const KernelTemplate &kernel, const SourceIndex &index, c
             argument = functionObjectFor(parameter.name, *declaration, index);
         if (declaration && isBoolParameter(parameter.name, declaration->tokens))
             argument = argument.empty() || argument == "0" || argument == "false" ? "false" : "true";
-        arguments.push_back(argument.empty() ? usualTemplateArgument(parameter, declaration && mentionsSecondAxis(declaration->body)) : argument);
+        arguments.push_back(argument.empty()
+                                ? usualTemplateArgument(parameter, declaration && mentionsSecondAxis(declaration->body))
+                                : argument);
     }
     arguments.resize(needed);
     return fmt::format("{}<{}>", kernel.name, fmt::join(arguments, ", "));

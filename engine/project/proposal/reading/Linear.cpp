@@ -54,7 +54,8 @@ Linear Ranges::add(double low, double high, bool comesFromData)
 
 Linear Ranges::addQuotient(const Linear &dividend, double divisor)
 {
-    Linear quotient = add(std::trunc(lowest(dividend) / divisor), std::trunc(highest(dividend) / divisor), comesFromData(dividend));
+    Linear quotient =
+        add(std::trunc(lowest(dividend) / divisor), std::trunc(highest(dividend) / divisor), comesFromData(dividend));
     if (!quotient.isConstant()) {
         m_atoms.back().dividend = dividend;
         m_atoms.back().divisor = divisor;
@@ -80,7 +81,9 @@ double Ranges::highest(Linear value, int depth) const
 {
     constexpr int maxGuardsUsed = 6;
     const auto unboundedTerms = [this](const Linear &sum) {
-        return std::ranges::count_if(sum.terms, [this](const Term &term) { return std::isinf(term.coefficient > 0 ? m_atoms[term.atom].high : m_atoms[term.atom].low); });
+        return std::ranges::count_if(sum.terms, [this](const Term &term) {
+            return std::isinf(term.coefficient > 0 ? m_atoms[term.atom].high : m_atoms[term.atom].low);
+        });
     };
     auto best = std::pair(unboundedTerms(value), highestAlone(value, depth));
     for (int round = 0; round < maxGuardsUsed; ++round) {
@@ -92,7 +95,8 @@ double Ranges::highest(Linear value, int depth) const
                 if (multiple <= 0)
                     continue;
                 Linear candidate = current - guard.scaled(multiple);
-                if (const auto bound = std::pair(unboundedTerms(candidate), highestAlone(candidate, depth)); bound < best) {
+                if (const auto bound = std::pair(unboundedTerms(candidate), highestAlone(candidate, depth));
+                    bound < best) {
                     best = bound;
                     value = std::move(candidate);
                 }
@@ -111,7 +115,8 @@ double Ranges::limitOf(Atom atom, const Linear &guard) const
     double limit = unbounded;
     for (const Term &term : guard.terms)
         if (const Range &range = m_atoms[term.atom]; range.divisor > 0 && term.coefficient > 0 && term.atom > atom)
-            limit = std::min(limit, limitOf(atom, range.dividend - Linear{(limitOf(term.atom, guard) + 1) * range.divisor - 1}));
+            limit = std::min(
+                limit, limitOf(atom, range.dividend - Linear{(limitOf(term.atom, guard) + 1) * range.divisor - 1}));
     return limit;
 }
 

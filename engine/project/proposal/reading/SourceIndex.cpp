@@ -15,8 +15,11 @@ SourceIndex::SourceIndex(const Project &project, const std::map<std::string, Typ
     source::PreprocessorSettings settings = preprocessorSettings(translateOptions(request.options));
     for (const std::string &define : project.compile.defines) {
         std::vector<std::string> parts;
-        const auto isNamed = [&](const Constant &constant) { return constant.name == parts[1] && std::holds_alternative<std::int64_t>(constant.value); };
-        if (source::matchesPattern("*={*}", replaced(define, " ", ""), &parts) && std::ranges::any_of(project.constants, isNamed)) {
+        const auto isNamed = [&](const Constant &constant) {
+            return constant.name == parts[1] && std::holds_alternative<std::int64_t>(constant.value);
+        };
+        if (source::matchesPattern("*={*}", replaced(define, " ", ""), &parts)
+            && std::ranges::any_of(project.constants, isNamed)) {
             settings.unexpanded.insert(parts[0]);
             m_macroConstants[parts[0]] = parts[1];
         }
@@ -36,11 +39,15 @@ void SourceIndex::addGlobals(const Declaration &declaration)
         for (Declarator &declarator : parseDeclarators(tokens))
             m_globals.emplace(declarator.name, std::move(declarator));
     } else if (declaration.kind == Declaration::Kind::Alias && tokens.size() > 2) {
-        m_aliases.emplace(declaration.name(), plainTypeName(tokens[0] == "using" ? tokens.subspan(3) : tokens.subspan(1, tokens.size() - 2)));
+        m_aliases.emplace(
+            declaration.name(),
+            plainTypeName(tokens[0] == "using" ? tokens.subspan(3) : tokens.subspan(1, tokens.size() - 2)));
     } else if (source::containsToken(declaration.head, {"enum"})) {
         for (const Tokens enumerator : source::splitAt(declaration.body, ","))
             if (enumerator.size() > 2)
-                m_globals.emplace(enumerator[0].text, Declarator{.name = enumerator[0].text, .initialiser = source::parseExpression(enumerator.subspan(2))});
+                m_globals.emplace(enumerator[0].text,
+                                  Declarator{.name = enumerator[0].text,
+                                             .initialiser = source::parseExpression(enumerator.subspan(2))});
     }
     for (const Declaration &member : declaration.members)
         if (member.kind != Declaration::Kind::Variable || source::containsToken(member.head, {"static"}))
@@ -52,7 +59,8 @@ const Declaration *SourceIndex::findKernel(std::string_view name, std::optional<
     const auto [first, last] = m_functions.equal_range(name);
     const Declaration *found = nullptr;
     for (auto entry = first; entry != last; ++entry)
-        if (entry->second->isKernel() && (!found || parameterCount == source::splitTemplateList(entry->second->parameters).size()))
+        if (entry->second->isKernel()
+            && (!found || parameterCount == source::splitTemplateList(entry->second->parameters).size()))
             found = entry->second;
     return found;
 }
@@ -100,7 +108,8 @@ std::string plainTypeName(Tokens type)
             index = source::closingBracket(type, index + 1);
         else if (type[index] == "std")
             ++index;
-        else if (!type[index].isOneOf({"const", "volatile", "static", "extern", "constexpr", "struct", "__shared__", "__device__", "__constant__", "__restrict__", "*", "&"}))
+        else if (!type[index].isOneOf({"const", "volatile", "static", "extern", "constexpr", "struct", "__shared__",
+                                       "__device__", "__constant__", "__restrict__", "*", "&"}))
             kept.push_back(type[index]);
     }
     return source::spelled(kept);

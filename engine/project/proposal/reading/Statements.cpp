@@ -12,7 +12,9 @@ using source::tokenAt;
 
 bool isSpecifier(const Token &token)
 {
-    return token.isOneOf({"const", "volatile", "static", "extern", "constexpr", "register", "struct", "typename", "inline", "__shared__", "__device__", "__constant__", "__managed__", "__restrict__", "__restrict"});
+    return token.isOneOf({"const", "volatile", "static", "extern", "constexpr", "register", "struct", "typename",
+                          "inline", "__shared__", "__device__", "__constant__", "__managed__", "__restrict__",
+                          "__restrict"});
 }
 
 // The index of the first token after a declaration's type; 0 when there is no type.
@@ -72,7 +74,8 @@ Statement parseLaunch(Tokens tokens, std::size_t open)
         if (tokens[index] == "<" && source::closingAngle(tokens, index) == open - 1 && name == open - 1)
             name = index - 1;
     const std::size_t close = std::ranges::find(tokens.subspan(open), ">>>", &Token::text) - tokens.begin();
-    Statement launch{Statement::Kind::Launch, {argumentList(between(tokens, close + 1, closingBracket(tokens, close + 1)))}};
+    Statement launch{Statement::Kind::Launch,
+                     {argumentList(between(tokens, close + 1, closingBracket(tokens, close + 1)))}};
     launch.expressions[0].text = tokens[name].text;
     launch.expressions[0].type = between(tokens, name + 1, open - 1);
     std::ranges::move(argumentList(between(tokens, open, close)).operands, std::back_inserter(launch.expressions));
@@ -85,7 +88,8 @@ Statement parseSimple(Tokens tokens)
         return {};
     if (tokens[0].isOneOf({"break", "continue"}))
         return {Statement::Kind::Jump};
-    if (const std::size_t open = std::ranges::find(tokens, "<<<", &Token::text) - tokens.begin(); open > 0 && open < tokens.size())
+    if (const std::size_t open = std::ranges::find(tokens, "<<<", &Token::text) - tokens.begin();
+        open > 0 && open < tokens.size())
         return parseLaunch(tokens, open);
     if (tokens[0] == "return")
         return {Statement::Kind::Return, {parseExpression(tokens.subspan(1))}};
@@ -144,12 +148,15 @@ private:
             return StatementParser(takeBracketed(), m_depth).all();
         if (take("if")) {
             take("constexpr");
-            return {Statement::Kind::If, {parseExpression(takeBracketed())}, {next(), take("else") ? next() : Statement()}};
+            return {
+                Statement::Kind::If, {parseExpression(takeBracketed())}, {next(), take("else") ? next() : Statement()}};
         }
         if (take("for")) {
             std::vector<Tokens> parts = source::splitAt(takeBracketed(), ";");
             parts.resize(3);
-            return {Statement::Kind::Loop, {parseExpression(parts[1]), parseExpression(parts[2])}, {parseSimple(parts[0]), next()}};
+            return {Statement::Kind::Loop,
+                    {parseExpression(parts[1]), parseExpression(parts[2])},
+                    {parseSimple(parts[0]), next()}};
         }
         if (take("while"))
             return {Statement::Kind::Loop, {parseExpression(takeBracketed()), {}}, {{}, next()}};

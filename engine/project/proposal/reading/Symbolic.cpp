@@ -10,7 +10,8 @@ namespace {
 
 Symbolic spanning(double low, double high, const Symbolic &left, const Symbolic &right, Ranges &ranges)
 {
-    return Symbolic::number(ranges.add(low, high, ranges.comesFromData(left.linear) || ranges.comesFromData(right.linear)));
+    return Symbolic::number(
+        ranges.add(low, high, ranges.comesFromData(left.linear) || ranges.comesFromData(right.linear)));
 }
 
 Symbolic combineConstants(std::string_view operation, const Symbolic &left, const Symbolic &right)
@@ -31,7 +32,12 @@ Symbolic combineConstants(std::string_view operation, const Symbolic &left, cons
     if (!value || !std::isfinite(*value))
         return {};
     const bool isSized = left.pitch > 1 || right.pitch > 1;
-    return {Symbolic::Kind::Number, {*value}, isReal, operation == "*" ? left.pitch * right.pitch : isSized ? std::max(*value, 1.0) : 1};
+    return {Symbolic::Kind::Number,
+            {*value},
+            isReal,
+            operation == "*" ? left.pitch * right.pitch
+                : isSized    ? std::max(*value, 1.0)
+                             : 1};
 }
 
 Symbolic compared(std::string_view operation, const Linear &left, const Linear &right, Ranges &ranges)
@@ -79,7 +85,8 @@ Symbolic divided(const Symbolic &left, const Symbolic &right, Ranges &ranges)
 {
     const double least = std::max(ranges.lowest(right.linear), 1.0);
     if (right.constant() != least)
-        return spanning(std::min(ranges.lowest(left.linear), 0.0), std::trunc(ranges.highest(left.linear) / least), left, right, ranges);
+        return spanning(std::min(ranges.lowest(left.linear), 0.0), std::trunc(ranges.highest(left.linear) / least),
+                        left, right, ranges);
     const auto [multiples, rest] = multiplesAndRest(left.linear, least);
     if (multiples.isConstant() || right.pitch > 1)
         return Symbolic::number(ranges.addQuotient(left.linear, least));
@@ -101,15 +108,19 @@ Symbolic remainderOf(const Symbolic &left, const Symbolic &right, Ranges &ranges
 
 Symbolic combineBits(std::string_view operation, const Symbolic &left, const Symbolic &right, Ranges &ranges)
 {
-    const auto highOf = [&](const Symbolic &side) { return side.isNumber() && ranges.lowest(side.linear) >= 0 ? ranges.highest(side.linear) : unbounded; };
+    const auto highOf = [&](const Symbolic &side) {
+        return side.isNumber() && ranges.lowest(side.linear) >= 0 ? ranges.highest(side.linear) : unbounded;
+    };
     if (operation == "&")
         return Symbolic::number(ranges.add(0, std::min(highOf(left), highOf(right))));
-    return spanning(0, std::exp2(std::ceil(std::log2(std::max(highOf(left), highOf(right)) + 1))) - 1, left, right, ranges);
+    return spanning(0, std::exp2(std::ceil(std::log2(std::max(highOf(left), highOf(right)) + 1))) - 1, left, right,
+                    ranges);
 }
 
 Symbolic movedPointer(Symbolic pointer, const Symbolic &elements, double sign, Ranges &ranges)
 {
-    pointer.linear = pointer.linear + (elements.isNumber() ? elements.linear.scaled(sign * pointer.strideBytes()) : ranges.add(0, unbounded));
+    pointer.linear = pointer.linear
+        + (elements.isNumber() ? elements.linear.scaled(sign * pointer.strideBytes()) : ranges.add(0, unbounded));
     return pointer;
 }
 
@@ -152,7 +163,8 @@ Symbolic combine(std::string_view operation, const Symbolic &left, const Symboli
 {
     const bool isSum = operation == "+" || operation == "-";
     if (isSum && left.isPointer() != right.isPointer())
-        return left.isPointer() ? movedPointer(left, right, operation == "+" ? 1 : -1, ranges) : movedPointer(right, left, 1, ranges);
+        return left.isPointer() ? movedPointer(left, right, operation == "+" ? 1 : -1, ranges)
+                                : movedPointer(right, left, 1, ranges);
     if (left.constant() && right.constant())
         return combineConstants(operation, left, right);
     if (operation == "%" && right.isNumber())
@@ -164,7 +176,8 @@ Symbolic combine(std::string_view operation, const Symbolic &left, const Symboli
     if (isSum)
         return Symbolic::number(operation == "+" ? left.linear + right.linear : left.linear - right.linear);
     if (operation == "<<" || operation == ">>") {
-        const Symbolic power = spanning(std::exp2(std::max(ranges.lowest(right.linear), 0.0)), std::exp2(ranges.highest(right.linear)), right, right, ranges);
+        const Symbolic power = spanning(std::exp2(std::max(ranges.lowest(right.linear), 0.0)),
+                                        std::exp2(ranges.highest(right.linear)), right, right, ranges);
         return combine(operation == "<<" ? "*" : "/", left, power, ranges);
     }
     if (operation == "*" || operation == "/")
@@ -203,7 +216,9 @@ Symbolic eitherOf(const Symbolic &first, std::vector<Linear> firstGuards, const 
     const double low = ranges.lowest(first.linear);
     const double high = ranges.highest(first.linear);
     ranges.guards.swap(firstGuards);
-    result.linear = spanning(std::min(low, ranges.lowest(second.linear)), std::max(high, ranges.highest(second.linear)), first, second, ranges).linear;
+    result.linear = spanning(std::min(low, ranges.lowest(second.linear)), std::max(high, ranges.highest(second.linear)),
+                             first, second, ranges)
+                        .linear;
     return result;
 }
 

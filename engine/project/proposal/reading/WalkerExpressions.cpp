@@ -66,10 +66,13 @@ Symbolic Walker::evaluate(const Expression &expression)
     case ExpressionKind::Cast:
         if (const auto address = addressOf(expression))
             return touch(*address, Use::Read);
-        return converted(evaluate(expression.operands[0]), expression.type, source::containsToken(expression.type, {"*"}));
+        return converted(evaluate(expression.operands[0]), expression.type,
+                         source::containsToken(expression.type, {"*"}));
     case ExpressionKind::SizeOf: {
         const std::optional<Type> type = typeOf(expression.type);
-        return source::containsToken(expression.type, {"*"}) ? Symbolic::number({8}) : type ? Symbolic::number({double(type->size)}) : Symbolic();
+        return source::containsToken(expression.type, {"*"}) ? Symbolic::number({8})
+            : type                                           ? Symbolic::number({double(type->size)})
+                                                             : Symbolic();
     }
     case ExpressionKind::Unary: return evaluateUnary(expression);
     case ExpressionKind::Binary: return evaluateBinary(expression);
@@ -169,7 +172,8 @@ Symbolic Walker::evaluateLogical(const Expression &binary)
         return left.constant() || (right.constant() != 0) != isAnd ? right : left;
     Symbolic both = Symbolic::number(m_ranges.add(0, 1));
     for (const Symbolic *side : {&left, &right})
-        std::ranges::copy(isAnd ? side->whenTrue : side->whenFalse, std::back_inserter(isAnd ? both.whenTrue : both.whenFalse));
+        std::ranges::copy(isAnd ? side->whenTrue : side->whenFalse,
+                          std::back_inserter(isAnd ? both.whenTrue : both.whenFalse));
     return both;
 }
 
@@ -184,7 +188,8 @@ Symbolic Walker::evaluateConditional(const Expression &conditional)
     std::vector<Linear> firstGuards = std::exchange(m_ranges.guards, before);
     assume(condition, false);
     const Symbolic second = evaluate(conditional.operands[2]);
-    Symbolic result = m_side == Side::Host ? (second.constant() ? second : first) : eitherOf(first, std::move(firstGuards), second, m_ranges);
+    Symbolic result = m_side == Side::Host ? (second.constant() ? second : first)
+                                           : eitherOf(first, std::move(firstGuards), second, m_ranges);
     m_ranges.guards = before;
     return result;
 }
@@ -197,7 +202,8 @@ Symbolic Walker::allocate(const Expression &call)
         const std::string typeName = variable->typeName;
         *variable = pointer;
         variable->typeName = typeName;
-        variable->elementBytes = m_index.findType(typeName).transform([](const Type &type) { return type.size; }).value_or(1);
+        variable->elementBytes =
+            m_index.findType(typeName).transform([](const Type &type) { return type.size; }).value_or(1);
     }
     return Symbolic::number({});
 }
@@ -206,9 +212,13 @@ std::optional<Symbolic> Walker::evaluateBuiltIn(std::string_view name, const std
 {
     const Symbolic one = Symbolic::number({1});
     const auto argument = [&](std::size_t index) { return index < arguments.size() ? arguments[index] : one; };
-    const auto calculate = [this](std::string_view sign, const Symbolic &left, const Symbolic &right) { return combine(sign, left, right, m_ranges); };
+    const auto calculate = [this](std::string_view sign, const Symbolic &left, const Symbolic &right) {
+        return combine(sign, left, right, m_ranges);
+    };
     if (name.empty() || name == "dim3" || name.starts_with("make_int") || name.starts_with("make_uint"))
-        return name == "dim3" && argument(0).kind == Symbolic::Kind::Record ? argument(0) : Symbolic::triple(argument(0), argument(1), argument(2));
+        return name == "dim3" && argument(0).kind == Symbolic::Kind::Record
+            ? argument(0)
+            : Symbolic::triple(argument(0), argument(1), argument(2));
     if (isAnyOf(name, {"min", "umin", "fminf", "fmin"}))
         return smallerOf(argument(0), argument(1), m_ranges);
     if (isAnyOf(name, {"max", "umax", "fmaxf", "fmax"}))
@@ -219,7 +229,8 @@ std::optional<Symbolic> Walker::evaluateBuiltIn(std::string_view name, const std
         return calculate("*", argument(0), argument(1));
     if (dividesRoundingUp(name))
         return calculate("/", calculate("-", calculate("+", argument(0), argument(1)), one), argument(1));
-    if (const auto value = argument(0).constant().and_then([&](double number) { return applyMathFunction(name, number); }))
+    if (const auto value =
+            argument(0).constant().and_then([&](double number) { return applyMathFunction(name, number); }))
         return Symbolic{Symbolic::Kind::Number, {*value}, true};
     if (name == "pow" && argument(0).constant() && argument(1).constant())
         return Symbolic{Symbolic::Kind::Number, {std::pow(*argument(0).constant(), *argument(1).constant())}, true};
@@ -231,7 +242,8 @@ std::optional<Symbolic> Walker::evaluateBuiltIn(std::string_view name, const std
         return touch(argument(0), Use::Write);
     if (name == "load_matrix_sync" || name == "store_matrix_sync") {
         const Symbolic row = calculate("*", Symbolic::number(m_ranges.add(0, 15)), argument(2));
-        const Symbolic element = calculate("+", calculate("+", argument(name.starts_with("load") ? 1 : 0), row), Symbolic::number(m_ranges.add(0, 15)));
+        const Symbolic element = calculate("+", calculate("+", argument(name.starts_with("load") ? 1 : 0), row),
+                                           Symbolic::number(m_ranges.add(0, 15)));
         return touch(element, name.starts_with("load") ? Use::Read : Use::Write);
     }
     if (m_side == Side::Device && (name == "this_thread_block" || name == "this_grid")) {
@@ -240,15 +252,23 @@ std::optional<Symbolic> Walker::evaluateBuiltIn(std::string_view name, const std
         m_found.usesAtom[blockAtom(0)] |= isGrid;
         const auto along = [this](const char *variable) { return m_globals[variable].member("x"); };
         const Symbolic size = isGrid ? calculate("*", along("gridDim"), along("blockDim")) : along("blockDim");
-        const Symbolic rank = isGrid ? calculate("+", calculate("*", along("blockIdx"), along("blockDim")), along("threadIdx")) : along("threadIdx");
-        return Symbolic{.kind = Symbolic::Kind::Record, .fields = {{"thread_rank", rank}, {"size", size}, {"num_threads", size}, {"thread_index", m_globals["threadIdx"]}, {"group_index", m_globals["blockIdx"]}}};
+        const Symbolic rank = isGrid
+            ? calculate("+", calculate("*", along("blockIdx"), along("blockDim")), along("threadIdx"))
+            : along("threadIdx");
+        return Symbolic{.kind = Symbolic::Kind::Record,
+                        .fields = {{"thread_rank", rank},
+                                   {"size", size},
+                                   {"num_threads", size},
+                                   {"thread_index", m_globals["threadIdx"]},
+                                   {"group_index", m_globals["blockIdx"]}}};
     }
     return std::nullopt;
 }
 
 Symbolic Walker::evaluateCall(const Expression &call)
 {
-    if (isAnyOf(call.text, {"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync", "cudaMallocHost", "cudaHostAlloc"}) && call.operands.size() >= 2)
+    if (isAnyOf(call.text, {"cudaMalloc", "cudaMallocManaged", "cudaMallocAsync", "cudaMallocHost", "cudaHostAlloc"})
+        && call.operands.size() >= 2)
         return allocate(call);
     std::vector<Symbolic> arguments;
     for (const Expression &operand : call.operands)
@@ -321,7 +341,9 @@ std::optional<Symbolic> Walker::addressOf(const Expression &expression)
     if (expression.is(ExpressionKind::Unary, "*"))
         return evaluate(expression.operands[0]);
     if (expression.kind == ExpressionKind::Cast && source::containsToken(expression.type, {"&"}))
-        return addressOf(expression.operands[0]).transform([&](Symbolic address) { return converted(std::move(address), expression.type, true); });
+        return addressOf(expression.operands[0]).transform([&](Symbolic address) {
+            return converted(std::move(address), expression.type, true);
+        });
     if (expression.kind == ExpressionKind::Member) {
         const Expression &object = expression.operands[0];
         const Symbolic *variable = object.kind == ExpressionKind::Name ? findVariable(object.text) : nullptr;

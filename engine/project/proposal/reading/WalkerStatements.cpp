@@ -9,7 +9,8 @@ namespace {
 bool changesVariable(const Expression &expression)
 {
     const std::string_view sign = expression.text;
-    const bool assigns = expression.kind == Expression::Kind::Binary && sign.ends_with('=') && sign != "==" && sign != "!=" && sign != "<=" && sign != ">=";
+    const bool assigns = expression.kind == Expression::Kind::Binary && sign.ends_with('=') && sign != "=="
+        && sign != "!=" && sign != "<=" && sign != ">=";
     const bool counts = expression.kind == Expression::Kind::Unary && (sign == "++" || sign == "--");
     return (assigns || counts) && expression.operands[0].kind == Expression::Kind::Name;
 }
@@ -36,7 +37,8 @@ std::pair<std::string_view, const Expression *> stepOf(const Expression &change)
     if (change.kind == Expression::Kind::Unary)
         return {change.text.substr(1), nullptr};
     const Expression &value = change.operands[1];
-    if (change.text == "=" && value.kind == Expression::Kind::Binary && value.operands[0].is(Expression::Kind::Name, change.operands[0].text))
+    if (change.text == "=" && value.kind == Expression::Kind::Binary
+        && value.operands[0].is(Expression::Kind::Name, change.operands[0].text))
         return {value.text, &value.operands[1]};
     return {change.text.substr(0, change.text.size() - 1), &value};
 }
@@ -75,7 +77,10 @@ void Walker::setLaunch(const std::array<double, 3> &grid, const std::array<doubl
 
 Symbolic Walker::addRegion(Region region, std::vector<double> extents)
 {
-    Symbolic pointer{.kind = Symbolic::Kind::Pointer, .region = m_found.regions.size(), .elementBytes = region.elementBytes, .extents = std::move(extents)};
+    Symbolic pointer{.kind = Symbolic::Kind::Pointer,
+                     .region = m_found.regions.size(),
+                     .elementBytes = region.elementBytes,
+                     .extents = std::move(extents)};
     m_found.regions.push_back(std::move(region));
     return pointer;
 }
@@ -85,7 +90,8 @@ std::vector<std::string> Walker::templateArgumentsOf(Tokens list)
     std::vector<std::string> arguments;
     for (const Tokens argument : source::splitTemplateList(list)) {
         const std::optional<Type> type = typeOf(argument);
-        const std::optional<double> value = type ? std::nullopt : evaluate(source::parseExpression(argument)).constant();
+        const std::optional<double> value =
+            type ? std::nullopt : evaluate(source::parseExpression(argument)).constant();
         arguments.push_back(type ? type->name : value ? fmt::format("{:.0f}", *value) : "");
     }
     return arguments;
@@ -112,7 +118,9 @@ Symbolic Walker::call(const Declaration &function, const std::vector<Symbolic> &
     const std::vector<Tokens> parameters = source::splitTemplateList(function.parameters);
     for (std::size_t index = 0; index < parameters.size(); ++index) {
         const std::vector<Tokens> sides = source::splitAt(parameters[index], "=");
-        const Symbolic value = index < arguments.size() ? arguments[index] : sides.size() > 1 ? evaluate(source::parseExpression(sides[1])) : Symbolic();
+        const Symbolic value = index < arguments.size() ? arguments[index]
+            : sides.size() > 1                          ? evaluate(source::parseExpression(sides[1]))
+                                                        : Symbolic();
         m_frame.variables.emplace_back(source::declaredName(parameters[index]), value);
     }
 
@@ -129,7 +137,8 @@ Walker::Flow Walker::run(const Statement &statement)
     switch (statement.kind) {
     case Statement::Kind::Block: {
         const std::size_t variables = m_frame.variables.size();
-        const bool leaves = std::ranges::any_of(statement.children, [this](const Statement &child) { return run(child) == Flow::Leaves; });
+        const bool leaves = std::ranges::any_of(statement.children,
+                                                [this](const Statement &child) { return run(child) == Flow::Leaves; });
         m_frame.variables.resize(variables);
         return leaves ? Flow::Leaves : Flow::GoesOn;
     }
@@ -204,7 +213,9 @@ void Walker::widenLoopVariable(const Expression &change, const Linear &count, st
     const auto [operation, amount] = stepOf(change);
     if (!findVariable(name))
         return;
-    const Symbolic step = !amount ? Symbolic::number({1}) : operation == "+" || operation == "-" ? evaluate(*amount) : Symbolic();
+    const Symbolic step = !amount              ? Symbolic::number({1})
+        : operation == "+" || operation == "-" ? evaluate(*amount)
+                                               : Symbolic();
     Symbolic &value = *findVariable(name);
     const bool isFirstChange = widened.insert(name).second;
     if (step.constant() && (isFirstChange || value.isPointer()))
@@ -241,7 +252,8 @@ void Walker::runLoop(const Statement &loop)
             last = std::min(last, std::max(std::floor(m_ranges.highest(count.scaled(step) - guard) / step), 0.0));
         for (const Term &term : guard.terms)
             if (term.atom > counter && term.coefficient > 0)
-                m_ranges.setHigh(term.atom, std::min(m_ranges.highest({0, {{term.atom}}}), m_ranges.limitOf(term.atom, guard)));
+                m_ranges.setHigh(term.atom,
+                                 std::min(m_ranges.highest({0, {{term.atom}}}), m_ranges.limitOf(term.atom, guard)));
     }
     m_ranges.setHigh(counter, last);
     constexpr double usualIterations = 10;
@@ -262,7 +274,9 @@ Symbolic Walker::declaredArray(const Declarator &declarator, double elementBytes
     if (isShared)
         m_found.arrayExtents.insert(extents.begin(), extents.end());
     const bool isDynamic = isShared && source::containsToken(declarator.type, {"extern"});
-    return addRegion({.kind = isDynamic ? Region::Kind::DynamicShared : Region::Kind::Array, .elementBytes = elementBytes}, std::move(extents));
+    return addRegion(
+        {.kind = isDynamic ? Region::Kind::DynamicShared : Region::Kind::Array, .elementBytes = elementBytes},
+        std::move(extents));
 }
 
 Symbolic Walker::declared(const Declarator &declarator)
@@ -284,8 +298,11 @@ Symbolic Walker::declared(const Declarator &declarator)
 void Walker::noteLaunch(const Statement &launch)
 {
     const Expression &call = launch.expressions[0];
-    const auto setting = [&](std::size_t index) { return index < launch.expressions.size() ? evaluate(launch.expressions[index]) : Symbolic::number({}); };
-    HostLaunch found{std::string(call.text), templateArgumentsOf(call.type), asDimensions(setting(1)), asDimensions(setting(2)), setting(3).constant()};
+    const auto setting = [&](std::size_t index) {
+        return index < launch.expressions.size() ? evaluate(launch.expressions[index]) : Symbolic::number({});
+    };
+    HostLaunch found{std::string(call.text), templateArgumentsOf(call.type), asDimensions(setting(1)),
+                     asDimensions(setting(2)), setting(3).constant()};
     for (const Expression &argument : call.operands)
         found.arguments.push_back(evaluate(argument));
     m_found.launches.push_back(std::move(found));
