@@ -209,7 +209,7 @@ private:
             if (declaration->isKernel() || declaration->kind == Declaration::Kind::Variable
                 || declaration->isOnDevice())
                 names.insert(declaration->names.begin(), declaration->names.end());
-        builds.debugInfo = readDebugInfo(std::move(builds.debug->cubin), [&](const std::string &symbol) {
+        builds.debugInfo = readDebugInfo(std::move(builds.debug->cubin), types, [&](const std::string &symbol) {
             return names.contains(baseName(sourceName(symbol)));
         });
         for (std::size_t index = 0; index < std::min(types.size(), builds.debugInfo.probed.size()); ++index)

@@ -2,7 +2,7 @@
 
 #include "engine/base/Installation.h"
 
-#include <toml++/toml.hpp>
+#include <toml++/toml.h>
 
 namespace kernelpad {
 namespace {

@@ -117,7 +117,13 @@ std::uint64_t impliedAlignment(const Type &type)
 
 class TypeReader {
 public:
-    void setAlignment(Dwarf_Die die, std::uint64_t alignment) { m_alignments[dwarf_dieoffset(&die)] = alignment; }
+    void noteProbed(Dwarf_Die die, const std::string &spelling, std::uint64_t alignment)
+    {
+        m_alignments[dwarf_dieoffset(&die)] = alignment;
+        // NVRTC 13 leaves the namespace out of a struct's name.
+        if (spelling.ends_with("::" + textAttribute(die, DW_AT_name)))
+            m_qualifiedNames[dwarf_dieoffset(&die)] = spelling;
+    }
 
     Type read(OptionalDie die)
     {
@@ -163,6 +169,8 @@ private:
             && (builtin->kind == TypeKind::Vector || type.name.starts_with("__")))
             return *std::move(builtin);
         const Dwarf_Off offset = dwarf_dieoffset(&die);
+        if (const auto qualified = m_qualifiedNames.find(offset); qualified != m_qualifiedNames.end())
+            type.name = qualified->second;
         if (type.size == 0) {
             type.kind = TypeKind::Opaque;
         } else if (!std::ranges::contains(m_open, offset) && pointerDepth <= maxPointerDepth
@@ -194,19 +202,22 @@ private:
     }
 
     std::map<Dwarf_Off, std::uint64_t> m_alignments;
+    std::map<Dwarf_Off, std::string> m_qualifiedNames;
     std::vector<Dwarf_Off> m_open; // the structs being described, outermost first
     int m_budget = 0; // members
 };
 
-std::vector<Type> readProbe(Dwarf_Die kernel, TypeReader &reader)
+std::vector<Type> readProbe(Dwarf_Die kernel, std::span<const std::string> spellings, TypeReader &reader)
 {
     const auto pointeeOf = [](Dwarf_Die parameter) {
         return typeOf(parameter).and_then([](Dwarf_Die pointer) { return typeOf(pointer); });
     };
     const std::vector<Dwarf_Die> parameters = childrenOf(kernel, DW_TAG_formal_parameter);
+    if (parameters.size() / 2 != spellings.size())
+        return {};
     for (std::size_t index = 0; index + 1 < parameters.size(); index += 2)
         if (const OptionalDie type = pointeeOf(parameters[index]))
-            reader.setAlignment(*type, reader.read(pointeeOf(parameters[index + 1])).size);
+            reader.noteProbed(*type, spellings[index / 2], reader.read(pointeeOf(parameters[index + 1])).size);
     std::vector<Type> types;
     for (std::size_t index = 0; index + 1 < parameters.size(); index += 2)
         types.push_back(reader.read(pointeeOf(parameters[index])));
@@ -235,7 +246,8 @@ std::size_t probedIndex(int line, std::size_t typeCount)
     return (line - 1) % typeCount;
 }
 
-DebugInfo readDebugInfo(std::string cubin, const std::function<bool(const std::string &symbol)> &isWanted)
+DebugInfo readDebugInfo(std::string cubin, std::span<const std::string> probedSpellings,
+                        const std::function<bool(const std::string &symbol)> &isWanted)
 {
     const ElfImage elf = openElf(cubin);
     const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(
@@ -247,7 +259,7 @@ DebugInfo readDebugInfo(std::string cubin, const std::function<bool(const std::s
         const std::vector<Dwarf_Die> functions = childrenOf(root, DW_TAG_subprogram);
         for (const Dwarf_Die &function : functions)
             if (textAttribute(function, DW_AT_name) == probeKernel)
-                info.probed = readProbe(function, reader);
+                info.probed = readProbe(function, probedSpellings, reader);
         for (const Dwarf_Die &function : functions) {
             const std::string symbol = textAttribute(function, DW_AT_MIPS_linkage_name);
             if (!isWanted(symbol))

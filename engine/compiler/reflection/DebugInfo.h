@@ -20,6 +20,7 @@ std::string probeFor(std::span<const std::string> typeSpellings);
 std::size_t probedIndex(int line, std::size_t typeCount);
 
 // Empty when there is no debug information.
-DebugInfo readDebugInfo(std::string cubin, const std::function<bool(const std::string &symbol)> &isWanted);
+DebugInfo readDebugInfo(std::string cubin, std::span<const std::string> probedSpellings,
+                        const std::function<bool(const std::string &symbol)> &isWanted);
 
 } // namespace kernelpad

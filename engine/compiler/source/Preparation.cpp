@@ -112,6 +112,7 @@ private:
                                    '"' + m_source.files[*include.userFile].path + '"');
             return;
         }
+        m_names.used.insert(include.name);
         const HeaderUse use = useOfHeader(include.name);
         m_mayHoist &= !include.followsLibrarySetting || use != HeaderUse::SlowDevice;
         if (use == HeaderUse::SlowDevice)

@@ -262,3 +262,118 @@ using c10::BFloat16;
 
 //: cub cub::BlockReduce cub::WarpReduce cub::*
 #include <cub/block/block_reduce.cuh>
+
+// The vector arithmetic that CUDA's samples keep in a header of their own.
+
+//: helper_math.h cutil_math.h
+#define __kp_each2(f) f(x), f(y)
+#define __kp_each3(f) f(x), f(y), f(z)
+#define __kp_each4(f) f(x), f(y), f(z), f(w)
+#define __kp_operator(T, N, op)                                                                                        \
+    __device__ inline T##N operator op(T##N a, T##N b)                                                                 \
+    {                                                                                                                  \
+        return __kp_zip(a, b, [](T p, T q) { return p op q; });                                                        \
+    }                                                                                                                  \
+    __device__ inline T##N operator op(T##N a, T b)                                                                    \
+    {                                                                                                                  \
+        return a op make_##T##N(b);                                                                                    \
+    }                                                                                                                  \
+    __device__ inline T##N operator op(T a, T##N b)                                                                    \
+    {                                                                                                                  \
+        return make_##T##N(a) op b;                                                                                    \
+    }                                                                                                                  \
+    __device__ inline void operator op## = (T##N & a, T##N b)                                                          \
+    {                                                                                                                  \
+        a = a op b;                                                                                                    \
+    }                                                                                                                  \
+    __device__ inline void operator op## = (T##N & a, T b)                                                             \
+    {                                                                                                                  \
+        a = a op b;                                                                                                    \
+    }
+#define __kp_same_value(field) value
+#define __kp_zipped(field) f(a.field, b.field)
+#define __kp_vector(T, N)                                                                                              \
+    __device__ inline T##N make_##T##N(T value)                                                                        \
+    {                                                                                                                  \
+        return {__kp_each##N(__kp_same_value)};                                                                        \
+    }                                                                                                                  \
+    template <class F>                                                                                                 \
+    __device__ T##N __kp_zip(T##N a, T##N b, F f)                                                                      \
+    {                                                                                                                  \
+        return {__kp_each##N(__kp_zipped)};                                                                            \
+    }                                                                                                                  \
+    __kp_operator(T, N, +) __kp_operator(T, N, -) __kp_operator(T, N, *) __kp_operator(T, N, /) __device__ inline T##N \
+    operator-(T##N a)                                                                                                  \
+    {                                                                                                                  \
+        return T(0) - a;                                                                                               \
+    }
+#define __kp_float_vector(N)                                                                                           \
+    __device__ inline float length(float##N a)                                                                         \
+    {                                                                                                                  \
+        return sqrtf(dot(a, a));                                                                                       \
+    }                                                                                                                  \
+    __device__ inline float##N normalize(float##N a)                                                                   \
+    {                                                                                                                  \
+        return a * rsqrtf(dot(a, a));                                                                                  \
+    }                                                                                                                  \
+    __device__ inline float##N lerp(float##N a, float##N b, float t)                                                   \
+    {                                                                                                                  \
+        return a + t * (b - a);                                                                                        \
+    }                                                                                                                  \
+    __device__ inline float##N fminf(float##N a, float##N b)                                                           \
+    {                                                                                                                  \
+        return __kp_zip(a, b, [](float p, float q) { return fminf(p, q); });                                           \
+    }                                                                                                                  \
+    __device__ inline float##N fmaxf(float##N a, float##N b)                                                           \
+    {                                                                                                                  \
+        return __kp_zip(a, b, [](float p, float q) { return fmaxf(p, q); });                                           \
+    }                                                                                                                  \
+    __device__ inline float##N fabs(float##N a)                                                                        \
+    {                                                                                                                  \
+        return fmaxf(a, -a);                                                                                           \
+    }                                                                                                                  \
+    __device__ inline float##N clamp(float##N a, float low, float high)                                                \
+    {                                                                                                                  \
+        return fmaxf(make_float##N(low), fminf(a, make_float##N(high)));                                               \
+    }
+__kp_vector(float, 2) __kp_vector(float, 3) __kp_vector(float, 4) __kp_vector(int, 2) __kp_vector(int, 3)
+    __kp_vector(int, 4) __device__ inline float dot(float2 a, float2 b)
+{
+    return a.x * b.x + a.y * b.y;
+}
+__device__ inline float dot(float3 a, float3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+__device__ inline float dot(float4 a, float4 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;
+}
+__kp_float_vector(2) __kp_float_vector(3) __kp_float_vector(4) __device__ inline float3 make_float3(float4 a)
+{
+    return {a.x, a.y, a.z};
+}
+__device__ inline float4 make_float4(float3 a, float w = 0)
+{
+    return {a.x, a.y, a.z, w};
+}
+__device__ inline float3 cross(float3 a, float3 b)
+{
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+__device__ inline float3 reflect(float3 a, float3 normal)
+{
+    return a - 2 * dot(a, normal) * normal;
+}
+__device__ inline float lerp(float a, float b, float t)
+{
+    return a + t * (b - a);
+}
+__device__ inline float clamp(float a, float low, float high)
+{
+    return fmaxf(low, fminf(a, high));
+}
+__device__ inline int clamp(int a, int low, int high)
+{
+    return max(low, min(a, high));
+}

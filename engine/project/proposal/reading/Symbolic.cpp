@@ -46,11 +46,13 @@ Symbolic compared(std::string_view operation, const Linear &left, const Linear &
     const Linear difference = operation.starts_with('>') ? right - left : left - right;
     Symbolic result = Symbolic::number({});
     if (operation == "==" || operation == "!=") {
-        (operation == "==" ? result.whenTrue : result.whenFalse) = {difference, difference.scaled(-1)};
+        result.whenTrue = {difference, difference.scaled(-1)};
         if (ranges.lowest(difference) == 0)
-            (operation == "==" ? result.whenFalse : result.whenTrue) = {one - difference};
+            result.whenFalse = {one - difference};
         else if (ranges.highest(difference) == 0)
-            (operation == "==" ? result.whenFalse : result.whenTrue) = {one + difference};
+            result.whenFalse = {one + difference};
+        if (operation == "!=")
+            result.whenTrue.swap(result.whenFalse);
     } else {
         result.whenTrue = {operation.ends_with('=') ? difference : difference + one};
         result.whenFalse = {one - result.whenTrue[0]};
