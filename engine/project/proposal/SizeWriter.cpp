@@ -49,9 +49,10 @@ SizeWriter::SizeWriter(KernelModel &model, const Sizes &sizes, std::vector<std::
     , m_measured(measured)
     , m_largeSizes(sizes)
 {
-    constexpr double large = 1 << 14;
+    constexpr double large = 1 << 18;
+    constexpr double smallestExtent = 8; // A smaller size is a radius or a count of channels.
     for (const std::string &name : m_names)
-        if (!model.shapesBlock(name, sizes, measured.block))
+        if (sizes.at(name) >= smallestExtent && !model.shapesBlock(name, sizes, measured.block))
             m_largeSizes[name] = std::max(sizes.at(name), large);
     m_large = model.measure(m_largeSizes);
     for (const std::string &name : m_names) {
@@ -75,7 +76,7 @@ SizeWriter::Growth SizeWriter::growthOf(const Quantity &quantity) const
     if (rest > 0.75)
         growth.multiplier = std::round(rest);
     else if (rest > 0)
-        growth.divisor = std::round(1 / rest);
+        growth.divisor = std::abs(rest * m_large.block[0] - 1) < 0.005 ? m_large.block[0] : std::round(1 / rest);
     return growth;
 }
 

@@ -43,6 +43,12 @@ std::pair<std::string_view, const Expression *> stepOf(const Expression &change)
     return {change.text.substr(0, change.text.size() - 1), &value};
 }
 
+bool mayReadMemory(const Expression &expression)
+{
+    using enum Expression::Kind;
+    return expression.kind == Index || expression.kind == Call || expression.kind == Unknown || expression.is(Unary, "*") || std::ranges::any_of(expression.operands, mayReadMemory);
+}
+
 Symbolic asDimensions(const Symbolic &value)
 {
     const Symbolic one = Symbolic::number({1});
@@ -213,9 +219,8 @@ void Walker::widenLoopVariable(const Expression &change, const Linear &count, st
     const auto [operation, amount] = stepOf(change);
     if (!findVariable(name))
         return;
-    const Symbolic step = !amount              ? Symbolic::number({1})
-        : operation == "+" || operation == "-" ? evaluate(*amount)
-                                               : Symbolic();
+    const bool isSteady = amount && (operation == "+" || operation == "-") && !mayReadMemory(*amount);
+    const Symbolic step = !amount ? Symbolic::number({1}) : isSteady ? evaluate(*amount) : Symbolic();
     Symbolic &value = *findVariable(name);
     const bool isFirstChange = widened.insert(name).second;
     if (step.constant() && (isFirstChange || value.isPointer()))
