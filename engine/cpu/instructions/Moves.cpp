@@ -54,11 +54,11 @@ void copyPredicate(const Instruction &instruction, Lanes &lanes)
     lanes.setPredicate(instruction.operands[0], lanes.predicate(instruction.operands[1]) ^ instruction.mode);
 }
 
-// Its result is a register of its own, in which every lane of a call has the same value.
 void findLocalAddress(const Instruction &instruction, Lanes &lanes)
 {
     const uint64_t address = addresses::startOfLocal(warpOf(lanes).frame().depth) + instruction.offset;
-    std::fill_n(lanes.row<uint64_t>(instruction.operands[0]), warpSize, address);
+    for (const unsigned lane : eachLane(lanes.active))
+        lanes.set(instruction.operands[0], lane, address);
 }
 
 Node unaryNode(Handler handler, Operand to, Operand from, Pattern pattern = Pattern::Other, uint32_t mode = 0)

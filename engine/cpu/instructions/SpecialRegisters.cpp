@@ -63,7 +63,7 @@ constexpr auto specialRegisters = std::to_array<SpecialRegister>({
 });
 #undef KP_VALUE
 
-// The mode is its place in the table, and the offset its axis. Its result is a register of its own.
+// The mode is its place in the table, and the offset its axis.
 template <class C>
 void readSpecialRegister(const Instruction &instruction, Lanes &lanes)
 {
@@ -72,8 +72,8 @@ void readSpecialRegister(const Instruction &instruction, Lanes &lanes)
         return static_cast<C>(special.value(warpOf(lanes), lane, static_cast<unsigned>(instruction.offset)));
     };
     C *cells = lanes.row<C>(instruction.operands[0]);
-    if (special.bank == Bank::Warp) {
-        for (unsigned lane = 0; lane < warpSize; ++lane)
+    if (special.bank == Bank::Warp || lanes.active != allLanes) {
+        for (const unsigned lane : eachLane(lanes.active))
             cells[lane] = valueOf(lane);
     } else {
         std::fill_n(cells, warpSize, valueOf(0));
