@@ -8,6 +8,7 @@
 #include <cmath>
 #include <ctime>
 #include <random>
+#include <utility>
 
 using namespace kernelpad;
 

@@ -71,7 +71,7 @@ float fractionOfTurn(float angle)
     constexpr auto turnsPerRadian = static_cast<float>(std::numbers::inv_pi / 2);
     const auto product = std::bit_cast<std::uint64_t>(double{angle} * turnsPerRadian);
     const auto turns = static_cast<float>(std::bit_cast<double>(product >> 29 << 29));
-    return turns - std::rint(turns);
+    return turns == 0 ? turns : turns - std::rint(turns); // -0 keeps its sign
 }
 
 // For up to a quarter of a turn either way.

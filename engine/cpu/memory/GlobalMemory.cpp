@@ -43,8 +43,8 @@ Result<const Region *> GlobalMemory::allocate(Region region)
     m_usedBytes += region.size;
     m_slots[slot] = std::make_unique<Slot>(std::move(region), std::move(memory));
     const Region &placed = m_slots[slot]->region;
-    m_extents[slot] = {placed.data, placed.size, placed.space == Space::Global ? placed.size : 0, &placed,
-                       placed.address};
+    // Constant memory too can be written through its address, which is how a formula fills it.
+    m_extents[slot] = {placed.data, placed.size, placed.size, &placed, placed.address};
     return &placed;
 }
 
