@@ -29,4 +29,12 @@ foreach(source IN LISTS tests)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endforeach()
 
+add_subdirectory(cases)
+
+add_test(NAME installed_library COMMAND ${CMAKE_COMMAND} "-DBUILD=${PROJECT_BINARY_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+    "-DGENERATOR=${CMAKE_GENERATOR}" "-DMAKE=${CMAKE_MAKE_PROGRAM}" -P "${CMAKE_CURRENT_SOURCE_DIR}/library/Check.cmake")
+# Built here too, so that the warnings and clang-tidy see it.
+add_executable(library_example EXCLUDE_FROM_ALL library/example.cpp)
+target_link_libraries(library_example PRIVATE kernelpad_engine)
+
 add_subdirectory(benchmarks)

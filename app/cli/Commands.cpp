@@ -28,6 +28,7 @@ Result<Project> openProject(const Arguments &arguments, Answer &answer)
         const Constant constant = KP_TRY(parseConstant(project, name, value));
         setConstants(project, {&constant, 1});
     }
+    project.compile.extra.insert(project.compile.extra.end(), arguments.flags.begin(), arguments.flags.end());
     return std::move(project);
 }
 

@@ -11,6 +11,7 @@ struct Arguments {
     std::string device;
     std::string remote;
     std::vector<std::string> settings; // NAME=VALUE
+    std::vector<std::string> flags;
     std::optional<double> timeoutSeconds;
     std::string saveFolder;
     std::vector<std::string> writes; // NAME=FILE

@@ -39,6 +39,24 @@ void reportLaunch(const LaunchResult &launch, const DeviceInfo &device, Answer &
                 device.kind == DeviceKind::Cpu ? "of simulation on" : "on", device.name);
 }
 
+void reportTiming(const LaunchResult &launch, const std::optional<Ceilings> &ceilings, Answer &answer)
+{
+    const Timing &timing = *launch.timing;
+    Json &entry = answer.json["launches"].back()["timing"];
+    entry = {{"median_ms", timing.median()},
+             {"spread", timing.spread()},
+             {"cold_cache", timing.coldCache},
+             {"settled", timing.settled},
+             {"samples_ms", timing.milliseconds}};
+    answer.line("    median {}, spread {:.1f}% over {}{}, {} L2", formatDuration(timing.median()),
+                100 * timing.spread(), counted(timing.milliseconds.size(), "sample"),
+                timing.settled ? "" : " (not settled)", timing.coldCache ? "cold" : "warm");
+    for (const Rate &rate : ratesOf(timing, ceilings.value_or(Ceilings{}))) {
+        entry[rate.unit == "B" ? "bytes_per_second" : "flops_per_second"] = rate.perSecond;
+        answer.line("    {}", rate.text());
+    }
+}
+
 void reportFinding(const Finding &finding, Answer &answer)
 {
     Json entry{{"kind", nameOf(finding.kind)},  {"file", answer.jsonPath(finding.location.file)},
@@ -129,8 +147,14 @@ Status report(const RunResult &result, Answer &answer)
     answer.json.update({{"output", output}, {"output_cut", result.outputCut}});
     answer.text += output.empty() || output.ends_with('\n') ? output : output + '\n';
 
-    for (const LaunchResult &launch : result.launches)
+    for (const LaunchResult &launch : result.launches) {
         reportLaunch(launch, result.device, answer);
+        if (launch.timing)
+            reportTiming(launch, result.ceilings, answer);
+    }
+    if (result.ceilings)
+        answer.json["ceilings"] = {{"bytes_per_second", result.ceilings->bytesPerSecond},
+                                   {"flops_per_second", result.ceilings->flopsPerSecond}};
     for (const Finding &finding : result.findings)
         reportFinding(finding, answer);
     for (const CheckResult &check : result.checks)

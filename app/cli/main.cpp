@@ -97,6 +97,7 @@ private:
             ->required()
             ->type_name("");
         addRepeatable(added, "--set", m_arguments.settings, "NAME=VALUE", "Change one of the project's constants");
+        addRepeatable(added, "--flag", m_arguments.flags, "FLAG", "Add a compiler flag, written as --flag=-G");
         return added;
     }
 

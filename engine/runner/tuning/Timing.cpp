@@ -24,6 +24,26 @@ double Timing::spread() const
     return statistics.spread();
 }
 
+std::string Rate::text() const
+{
+    std::string text = formatRate(perSecond, unit);
+    if (ceiling > 0)
+        text += fmt::format(", {:.0f}% of the {} that {}", 100 * perSecond / ceiling, formatRate(ceiling, unit),
+                            unit == "B" ? "a copy reaches" : "float multiply-adds reach");
+    return text + (!counted ? "" : unit == "B" ? " (counted: bytes requested, which caches may serve)" : " (counted)");
+}
+
+std::vector<Rate> ratesOf(const Timing &timing, const Ceilings &ceilings)
+{
+    std::vector<Rate> rates;
+    const double seconds = timing.median() / 1e3;
+    if (timing.bytes.amount > 0 && seconds > 0)
+        rates.push_back({"B", timing.bytes.amount / seconds, ceilings.bytesPerSecond, timing.bytes.counted});
+    if (timing.flops.amount > 0 && seconds > 0)
+        rates.push_back({"FLOP", timing.flops.amount / seconds, ceilings.flopsPerSecond, timing.flops.counted});
+    return rates;
+}
+
 void StoppingRule::add(double sample)
 {
     const auto before = static_cast<double>(m_spreads.size());

@@ -15,11 +15,19 @@ struct TimingOptions {
     bool operator==(const TimingOptions &) const = default;
 };
 
+// How much one launch does.
+struct Workload {
+    double amount = 0; // 0 when unknown
+    bool counted = false; // from a sample of blocks on the CPU device, not from the user's formula
+};
+
 // The samples of one launch on a GPU.
 struct Timing {
     std::vector<double> milliseconds; // in the order taken
     bool coldCache = true;
     bool settled = false; // false when the time ran out first
+    Workload bytes; // read and written in global memory
+    Workload flops;
 
     double median() const;
     double spread() const; // the standard deviation over the mean
@@ -30,6 +38,18 @@ struct Ceilings {
     double bytesPerSecond = 0; // a copy, counting bytes read and written
     double flopsPerSecond = 0; // float multiply-adds, counting two each
 };
+
+struct Rate {
+    std::string_view unit; // "B" or "FLOP"
+    double perSecond = 0;
+    double ceiling = 0; // 0 when unknown
+    bool counted = false;
+
+    std::string text() const; // "2.61 TB/s, 87% of the 3.00 TB/s that a copy reaches"
+};
+
+// Those that the workloads allow.
+std::vector<Rate> ratesOf(const Timing &timing, const Ceilings &ceilings);
 
 // Says when there are samples enough: once their spread is small or has stopped changing.
 class StoppingRule {

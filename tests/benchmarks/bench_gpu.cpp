@@ -1,0 +1,124 @@
+// Latency and transfer on a real GPU, beside CuPy in the same run. Set KERNELPAD_CUPY_PYTHON to a Python that has it.
+
+#include "engine/base/Files.h"
+#include "engine/base/Installation.h"
+#include "engine/base/Text.h"
+#include "engine/project/ProjectFile.h"
+#include "engine/runner/tuning/Sweep.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+using namespace kernelpad;
+
+namespace {
+
+double median(int times, const std::function<void()> &job)
+{
+    Timing timing;
+    job();
+    for (int sample = 0; sample < times; ++sample) {
+        const auto began = std::chrono::steady_clock::now();
+        job();
+        timing.milliseconds.push_back(
+            std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count());
+    }
+    return timing.median();
+}
+
+std::string outputOf(const std::string &command)
+{
+    std::array<char, 4096> text{};
+    std::FILE *pipe = ::popen(command.c_str(), "r");
+    const std::size_t size = std::fread(text.data(), 1, text.size(), pipe);
+    if (::pclose(pipe) != 0)
+        throw std::runtime_error(command + " failed");
+    return {text.data(), size};
+}
+
+// A source that no cache has seen.
+Project changed(Project project)
+{
+    const auto nonce = std::chrono::steady_clock::now().time_since_epoch().count() % 1'000'000'000;
+    project.code = replaced(project.code, "0.0f;", fmt::format("n == -{};", nonce));
+    return project;
+}
+
+RunResult runChecked(Worker &worker, const Project &project)
+{
+    RunResult result = worker.run(project, {});
+    if (result.error || result.buffers.empty() || !std::ranges::all_of(result.checks, &CheckResult::passed))
+        throw std::runtime_error(result.error ? result.error->message : "a run went wrong");
+    return result;
+}
+
+void report(std::string_view job, double ours, double theirs)
+{
+    fmt::println("{:<52}{:>10.1f}{:>10.1f}{:>9.2f}", job, ours, theirs, theirs / ours);
+    std::fflush(stdout);
+}
+
+constexpr std::string_view gibibyte = R"(format = 1
+code = "__global__ void count(int *out) { int i = blockIdx.x * blockDim.x + threadIdx.x; out[i] = i; }"
+buffer = [{ name = "out", type = "int", shape = ["1 << 28"] }]
+launch = [{ kernel = "count", grid = ["1 << 20"], block = [256], args = ["out"] }]
+)";
+
+void compareWithCupy(Worker &worker, const std::filesystem::path &folder)
+{
+    ::setenv("KERNELPAD_BENCH", folder.c_str(), 1);
+    ::setenv("KERNELPAD_CUPY_PYTHON", "python3", 0);
+    const auto peer = [](std::string_view job) {
+        return outputOf(fmt::format(R"("$KERNELPAD_CUPY_PYTHON" "$KERNELPAD_BENCH/peer.py" {})", job));
+    };
+    const Project matmul = loadProject(folder / "matmul.kpad").value().project;
+    fmt::println("{:<52}{:>10}{:>10}{:>9}", "milliseconds, median", "Kernelpad", "CuPy", "speed-up");
+
+    const double edit = median(15, [&] { runChecked(worker, changed(matmul)); });
+    report("Changed source to result, warm", edit, std::stod(peer("edit")));
+    const double rerun = median(50, [&] { runChecked(worker, matmul); });
+    report("Rerun (ours also restores inputs and checks)", rerun, std::stod(peer("rerun")));
+
+    const std::filesystem::path file = cacheFolder("benchmarks") / "changed.kpad";
+    ::setenv("KERNELPAD_CLI", (installationRoot() / "bin/kernelpad-cli").c_str(), 1);
+    ::setenv("KERNELPAD_FILE", file.c_str(), 1);
+    const double process = median(5, [&] {
+        Project project = changed(matmul);
+        project.sourcePath.clear();
+        writeFileAtomically(file, formatProject(project)).value();
+        outputOf(R"("$KERNELPAD_CLI" run "$KERNELPAD_FILE")");
+    });
+    report("New process, changed source, to result", process, median(3, [&] { peer("once"); }));
+
+    const std::vector<SweepAxis> axes{parseSweepAxis(matmul, "UNROLL", "1..32").value()};
+    const double sweep = median(3, [&] {
+        if (!std::ranges::all_of(runSweep(worker, changed(matmul), axes, {}, {}).value().rows, &SweepRow::passed))
+            throw std::runtime_error("a variant failed");
+    });
+    report("32 variants, warm (ours also timed and checked)", sweep, std::stod(peer("sweep")));
+
+    const Project large = parseProject(gibibyte, file).value().project;
+    RunResult shown; // as a window holds the last result while the next arrives
+    const auto transfer = [&] { shown = runChecked(worker, large); };
+    const double download = std::stod(peer("download"));
+    report("1 GiB result, first rerun (ours also launches)", median(1, transfer), download);
+    report("1 GiB result, later reruns", median(5, transfer), download);
+}
+
+} // namespace
+
+int main()
+try {
+    Worker worker;
+    const DeviceInfo device = worker.describeMachine().value().devices.front();
+    if (device.kind != DeviceKind::Gpu) {
+        fmt::println("Skipped: there is no GPU.");
+        return 0;
+    }
+    fmt::println("{}", device.name);
+    const char *tests = std::getenv("KERNELPAD_TESTS");
+    compareWithCupy(worker, std::filesystem::absolute(tests ? tests : "tests") / "benchmarks/gpu");
+} catch (const std::exception &error) {
+    fmt::println(stderr, "{}", error.what());
+    return 1;
+}

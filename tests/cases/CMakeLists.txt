@@ -1,0 +1,11 @@
+# Folders of projects with known answers, run through the command line. Further arguments go to check.py.
+function(kernelpad_cases name)
+    add_test(NAME cases_${name} COMMAND Python3::Interpreter check.py $<TARGET_FILE:kernelpad-cli> ${ARGN}
+        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    set_tests_properties(cases_${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
+endfunction()
+
+kernelpad_cases(conformance conformance)
+kernelpad_cases(conformance_debug --flag=-G conformance)
+kernelpad_cases(projects pasted projects mistakes)
+kernelpad_cases(gpu --device gpu conformance pasted projects mistakes)

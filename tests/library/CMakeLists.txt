@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(Example CXX)
+
+find_package(Kernelpad REQUIRED)
+add_executable(example example.cpp)
+target_link_libraries(example PRIVATE Kernelpad::Engine)

@@ -1,0 +1,16 @@
+# Installs the build, then builds and runs the example as another project would.
+set(scratch "${BUILD}/tests/installed library")
+file(REMOVE_RECURSE "${scratch}")
+execute_process(COMMAND ${CMAKE_COMMAND} --install "${BUILD}" --prefix "${scratch}/prefix" OUTPUT_QUIET
+    COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${CMAKE_COMMAND} -S "${CMAKE_CURRENT_LIST_DIR}" -B "${scratch}/build" -G "${GENERATOR}"
+    "-DCMAKE_MAKE_PROGRAM=${MAKE}" "-DCMAKE_CXX_COMPILER=${COMPILER}" "-DCMAKE_PREFIX_PATH=${scratch}/prefix"
+    -DCMAKE_CXX_SCAN_FOR_MODULES=OFF COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND ${CMAKE_COMMAND} --build "${scratch}/build" COMMAND_ERROR_IS_FATAL ANY)
+execute_process(COMMAND "${scratch}/build/example" OUTPUT_VARIABLE printed COMMAND_ERROR_IS_FATAL ANY)
+if(NOT printed STREQUAL "2 4 6 8 ")
+    message(FATAL_ERROR "The example printed \"${printed}\"")
+endif()
+execute_process(COMMAND "${scratch}/prefix/bin/kernelpad-cli" run "${CMAKE_CURRENT_LIST_DIR}/../cases/conformance/increment.kpad"
+    COMMAND_ERROR_IS_FATAL ANY)
+file(REMOVE_RECURSE "${scratch}")
