@@ -25,6 +25,8 @@ target_compile_options(engine_hot_headers PRIVATE -O2 ${KERNELPAD_HOT_OPTIONS})
 
 add_library(kernelpad_engine SHARED)
 set_target_properties(kernelpad_engine PROPERTIES OUTPUT_NAME kernelpad EXPORT_NAME Engine SOVERSION 0)
+# A copy of the library finds its dependencies beside it.
+set_property(TARGET kernelpad_engine APPEND PROPERTY BUILD_RPATH "$ORIGIN")
 target_compile_features(kernelpad_engine PUBLIC cxx_std_23)
 target_link_options(kernelpad_engine PRIVATE LINKER:-Bsymbolic-functions)
 target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOURCE_DIR}" FILES
@@ -34,7 +36,7 @@ target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOU
     device/Buffer.h device/Device.h device/Finding.h device/Launch.h
     runner/Devices.h runner/Kernels.h Kernelpad.h)
 
-foreach(module base data compiler device gpu cpu analysis project runner)
+foreach(module base data compiler device gpu cpu analysis project runner lesson)
     if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt")
         add_subdirectory(${module})
     endif()

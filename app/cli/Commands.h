@@ -10,6 +10,7 @@ struct Arguments {
     std::string file;
     std::string device;
     std::string remote;
+    std::string host;
     std::vector<std::string> settings; // NAME=VALUE
     std::vector<std::string> flags;
     std::optional<double> timeoutSeconds;
@@ -31,6 +32,7 @@ Result<Status> runCommand(const Arguments &arguments, Answer &answer);
 Result<Status> compileCommand(const Arguments &arguments, Answer &answer);
 Result<Status> sweepCommand(const Arguments &arguments, Answer &answer);
 Result<Status> exportCommand(const Arguments &arguments, Answer &answer);
+Result<Status> installWorkerCommand(const Arguments &arguments, Answer &answer);
 Result<Status> devicesCommand(const Arguments &arguments, Answer &answer);
 
 // The project with --set applied. Its warnings go into the answer.

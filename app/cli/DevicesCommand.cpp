@@ -1,5 +1,6 @@
 #include "app/cli/Commands.h"
 #include "engine/base/Text.h"
+#include "engine/runner/RemoteHost.h"
 
 namespace kernelpad::cli {
 
@@ -33,6 +34,15 @@ Result<Status> devicesCommand(const Arguments &arguments, Answer &answer)
     answer.json["gpu_problem"] = machine.gpuProblem ? Json(machine.gpuProblem->message) : Json();
     if (machine.gpuProblem)
         answer.line("\n{}", machine.gpuProblem->message);
+    return Status::Passed;
+}
+
+Result<Status> installWorkerCommand(const Arguments &arguments, Answer &answer)
+{
+    KP_TRY(installWorker(arguments.host));
+    const std::string command = KP_TRY(workerCommandFor(arguments.host));
+    answer.json["remote"] = command;
+    answer.line("The worker is on {}. Use it with:\n    --remote {}", arguments.host, shellQuoted(command));
     return Status::Passed;
 }
 

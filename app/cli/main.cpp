@@ -52,6 +52,11 @@ public:
 
         addRemoteOption(addCommand("devices", "List the GPUs and the CPU device", devicesCommand));
 
+        addCommand("install-worker", "Copy this release's worker to a server, through ssh", installWorkerCommand)
+            ->add_option("HOST", to.host, "As ssh knows it: gpubox, me@gpu.example.org")
+            ->required()
+            ->type_name("");
+
         m_app.add_subcommand("worker", "Serve a window or a --remote command on standard input and output")
             ->callback(serveAsWorker);
         m_app.require_subcommand(0, 1);

@@ -98,6 +98,9 @@ struct LaunchSpec {
     Value::List arguments;
     SizeText repeat = "1";
     std::vector<std::string> swap; // pairs of buffer names
+    // What one pass moves and computes, for GB/s and FLOP/s. When empty, they are counted.
+    SizeText bytes;
+    SizeText flops;
     // What was proposed and not yet edited: "kernel", "grid", "block", "shared_bytes", or a parameter's name.
     std::vector<std::string> guessed;
     Value::Table unknown;
@@ -155,6 +158,7 @@ struct Project {
     std::vector<LoopSpec> loops;
     std::vector<CheckSpec> checks;
     std::vector<SharedViewSpec> sharedViews;
+    Value::Table lesson; // as written; engine/lesson reads it
     Value::Table unknown;
     Value::Table unknownCompile;
 

@@ -4,6 +4,7 @@
 #include "engine/gpu/Gpu.h"
 #include "engine/runner/Execution.h"
 #include "engine/runner/tuning/Stopwatch.h"
+#include "engine/runner/tuning/Workloads.h"
 
 namespace kernelpad {
 namespace {
@@ -36,8 +37,10 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
     const bool finished = KP_TRY(execution.launchAll(result, control, job));
     if (!station.device().usable())
         return {};
-    if (measures && options.timing->withCeilings)
+    if (measures && options.timing->withRates) {
         result.ceilings = KP_TRY(workbench.state<GpuInstruments>().ceilings(station, job));
+        KP_TRY(addWorkloads(result, workbench, prepared, job));
+    }
     return execution.collect(result, finished && !options.stopAfter, options.keepBuffers, job);
 }
 

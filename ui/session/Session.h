@@ -55,6 +55,10 @@ public:
     const RunOptions &runOptions() const { return m_runOptions; }
     // Runs up to that moment, now and until it is cleared.
     void setStopAfter(std::optional<RunPoint> point);
+    // Makes the runs from now on measure their launches, on a GPU.
+    void setTiming(std::optional<TimingOptions> timing) { m_runOptions.timing = timing; }
+    // For other work on the chosen device, which then needs no second connection. Calls take turns with runs.
+    std::shared_ptr<Worker> runWorker() const { return m_runWorker; }
 
     void run();
     // For a project just opened: runs it if that starts nothing on a GPU.

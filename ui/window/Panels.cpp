@@ -5,9 +5,11 @@
 #include "ui/constants/ConstantsPanel.h"
 #include "ui/launch/LaunchPanel.h"
 #include "ui/options/OptionsPanel.h"
+#include "ui/remote/RemoteCommands.h"
 #include "ui/results/ResultsPanel.h"
 #include "ui/session/Workspace.h"
 #include "ui/structs/StructsPanel.h"
+#include "ui/tuning/TuningPanels.h"
 #include "ui/window/EditorPanels.h"
 #include "ui/window/MainWindow.h"
 
@@ -45,6 +47,8 @@ void addPanels(MainWindow &window, Workspace &workspace)
 {
     addSetupPanels(window, workspace);
     addResultPanels(window, workspace);
+    addTuningPanels(window, workspace);
+    addRemoteCommands(window, workspace);
     addEditorPanels(window, workspace);
 }
 

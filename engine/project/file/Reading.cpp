@@ -138,6 +138,8 @@ LaunchSpec readLaunch(Section &section)
         .arguments = section.list("args"),
         .repeat = section.size("repeat").value_or("1"),
         .swap = section.texts("swap"),
+        .bytes = section.size("bytes").value_or(""),
+        .flops = section.size("flops").value_or(""),
         .guessed = section.texts("guessed"),
         .unknown = section.unknown(),
     };
@@ -225,6 +227,8 @@ Project readProject(Section &root)
     project.loops = readAll(root, "loop", readLoop);
     project.checks = readAll(root, "check", readCheck);
     project.sharedViews = readAll(root, "view", readSharedView);
+    if (const auto lesson = root.value("lesson"); lesson && root.section("lesson"))
+        project.lesson = *lesson->as<Value::Table>();
     project.unknown = root.unknown();
     return project;
 }

@@ -148,7 +148,8 @@ Value::Table keysOf(const LaunchSpec &spec)
     Keys keys;
     keys.add("kernel", {spec.kernel}).sizes("grid", spec.grid).sizes("block", spec.block);
     keys.size("shared_bytes", spec.sharedBytes, "0").add("args", {spec.arguments}).size("repeat", spec.repeat, "1");
-    return keys.texts("swap", spec.swap).texts("guessed", spec.guessed).with(spec.unknown);
+    keys.texts("swap", spec.swap).size("bytes", spec.bytes).size("flops", spec.flops);
+    return keys.texts("guessed", spec.guessed).with(spec.unknown);
 }
 
 Value::Table keysOf(const LoopSpec &spec)
@@ -189,6 +190,7 @@ std::string formatProject(const Project &project)
     Value::Table constants;
     for (const Constant &constant : project.constants)
         constants.push_back({constant.name, std::visit([](auto number) { return Value{number}; }, constant.value)});
+    text += formatSection("[lesson]", project.lesson);
     text += formatSection("[constants]", constants);
     text += formatSection("[compile]", keysOf(project.compile, project.unknownCompile));
 

@@ -10,7 +10,7 @@ struct TimingOptions {
     bool coldCache = true; // empty the L2 cache before each sample
     double leastSeconds = 0.1; // of the clock on the wall, for each launch
     double mostSeconds = 2;
-    bool withCeilings = true;
+    bool withRates = true; // also find each launch's workloads and the GPU's ceilings
 
     bool operator==(const TimingOptions &) const = default;
 };

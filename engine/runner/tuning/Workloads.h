@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/runner/RunResult.h"
+#include "engine/runner/Workbench.h"
+
+namespace kernelpad {
+
+// Gives each timed launch its bytes and FLOPs: from the launch's own formulas, or else counted on the CPU device in a
+// few blocks and scaled to the grid. What cannot be counted quickly stays unknown.
+Result<> addWorkloads(RunResult &result, Workbench &workbench, const Prepared &prepared, const Job &job);
+
+// Without the GPU's timings: one entry a launch.
+struct CountedWork {
+    double bytes = 0;
+    double flops = 0;
+};
+Result<std::vector<CountedWork>> countWork(Workbench &workbench, const Prepared &prepared, const Job &job);
+
+} // namespace kernelpad

@@ -1,0 +1,144 @@
+#include "ui/remote/RemoteCommands.h"
+
+#include "ui/common/Widgets.h"
+#include "ui/remote/RemoteMachines.h"
+#include "ui/session/Workspace.h"
+#include "ui/window/MainWindow.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QDialog>
+#include <QLineEdit>
+#include <QListView>
+#include <QMenu>
+#include <QPushButton>
+#include <QToolBar>
+
+namespace kernelpad::ui {
+namespace {
+
+class RemoteDialog : public QDialog {
+    Q_DECLARE_TR_FUNCTIONS(RemoteDialog)
+public:
+    RemoteDialog(RemoteMachines &machines, Session &session, QWidget *parent)
+        : QDialog(parent)
+        , m_machines(machines)
+    {
+        setObjectName("remoteDialog");
+        setWindowTitle(tr("Remote GPUs"));
+        setAttribute(Qt::WA_DeleteOnClose);
+        describeControl(m_host, "remoteHost", tr("Host or command"),
+                        tr("A host as ssh knows it, or a whole command that starts kernelpad-cli worker"));
+        describeControl(m_list, "remotes", tr("Remote machines"), {});
+        m_host->setPlaceholderText(tr("gpubox, me@gpu.example.org, or srun --gpus=1 kernelpad-cli worker"));
+        m_list->setModel(&machines);
+        showHintWhenEmpty(m_list, tr("No remote machines yet."));
+        auto *report = new ToneLabel;
+        report->setObjectName("remoteReport");
+
+        QPushButton *add =
+            button("addRemote", tr("&Add"), tr("Adds it and tests the connection"), [this] { addTyped(); });
+        add->setDefault(true);
+        m_forSelection = {
+            button("testRemote", tr("&Test"), tr("Connects and lists its devices"), [this] { m_machines.test(row()); }),
+            button("copyWorker", tr("&Copy Worker"),
+                   tr("Copies this release's worker to ~/.local/share/kernelpad there"),
+                   [this] { m_machines.copyWorker(row()); }),
+            button("removeRemote", tr("&Remove"), tr("Forgets it here; nothing changes on the server"),
+                   [this] { m_machines.remove(row()); }),
+            button("useRemote", tr("&Use"), tr("Runs kernels there from now on"), [this, &session] {
+                session.setRemoteCommand(m_machines.at(row()).command.toStdString());
+                accept();
+            })};
+        auto *buttons = new QHBoxLayout;
+        for (QPushButton *each : m_forSelection)
+            buttons->addWidget(each);
+        buttons->insertStretch(3);
+        buttons->addWidget(button("closeRemotes", tr("Close"), {}, [this] { reject(); }));
+
+        auto *layout = new QVBoxLayout(this);
+        layout->addWidget(new ToneLabel(tr("Kernelpad connects through your own ssh, with its configuration and keys. "
+                                           "It opens no port and stores no password.")));
+        layout->addWidget(sideBySide({m_host, add}));
+        layout->addWidget(m_list, 1);
+        layout->addWidget(report);
+        layout->addLayout(buttons);
+        resize(38 * fontMetrics().height(), 22 * fontMetrics().height());
+
+        connect(&machines, &RemoteMachines::reported, report, &ToneLabel::say);
+        connect(this, &QDialog::finished, &machines, &RemoteMachines::cancel);
+        connect(m_list->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] { refresh(); });
+        m_list->setCurrentIndex(machines.index(0));
+        refresh();
+    }
+
+private:
+    QPushButton *button(const QString &name, const QString &title, const QString &help,
+                        const std::function<void()> &act)
+    {
+        auto *made = new QPushButton(title);
+        describeControl(made, name, QString(title).remove('&'), help);
+        connect(made, &QPushButton::clicked, this, act);
+        return made;
+    }
+
+    int row() const { return m_list->selectionModel()->selectedRows().value(0).row(); }
+
+    void addTyped()
+    {
+        if (const auto added = m_machines.add(m_host->text())) {
+            m_host->clear();
+            m_list->setCurrentIndex(m_machines.index(*added));
+            m_machines.test(*added);
+        }
+    }
+
+    void refresh()
+    {
+        for (QPushButton *each : m_forSelection)
+            each->setEnabled(row() >= 0 && (each->objectName() != "copyWorker" || m_machines.at(row()).isHost));
+    }
+
+    RemoteMachines &m_machines;
+    QLineEdit *m_host = new QLineEdit;
+    QListView *m_list = new QListView;
+    QList<QPushButton *> m_forSelection;
+};
+
+void addMachineChooser(QToolBar &toolBar, RemoteMachines &machines, Session &session)
+{
+    auto *chooser = new QComboBox;
+    describeControl(chooser, "machine", QObject::tr("Machine"), QObject::tr("The computer whose devices are offered"));
+    chooser->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    QAction *slot = toolBar.addWidget(sideBySide({new QLabel(QObject::tr("   on")), chooser}));
+    const auto refresh = [chooser, slot, &machines, &session] {
+        chooser->clear();
+        chooser->addItem(QObject::tr("This computer"), QString());
+        for (int row = 0; row < machines.rowCount(); ++row)
+            chooser->addItem(machines.at(row).name.left(28), machines.at(row).command);
+        chooser->setCurrentIndex(chooser->findData(QString::fromStdString(session.remoteCommand())));
+        slot->setVisible(machines.rowCount() > 0 || !session.remoteCommand().empty());
+    };
+    QObject::connect(&machines, &RemoteMachines::rowsInserted, chooser, refresh);
+    QObject::connect(&machines, &RemoteMachines::rowsRemoved, chooser, refresh);
+    QObject::connect(&session, &Session::machineChanged, chooser, refresh);
+    QObject::connect(chooser, &QComboBox::activated, &session, [chooser, &session] {
+        session.setRemoteCommand(chooser->currentData().toString().toStdString());
+    });
+    refresh();
+}
+
+} // namespace
+
+void addRemoteCommands(MainWindow &window, Workspace &workspace)
+{
+    auto *machines = new RemoteMachines(&window);
+    addMachineChooser(*window.toolBar(), *machines, workspace.session);
+    window.menu(MainWindow::Menu::Run)
+        ->addAction(
+            QObject::tr("Remote &GPUs…"), &window,
+            [&window, &workspace, machines] { (new RemoteDialog(*machines, workspace.session, &window))->open(); })
+        ->setObjectName("remoteGpus");
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/runner/tuning/Sweep.h"
+#include "ui/common/LatestJob.h"
+#include "ui/tuning/Plot.h"
+
+#include <QAbstractTableModel>
+
+namespace kernelpad::ui {
+
+struct Workspace;
+
+// Runs a sweep and holds its rows as they arrive: the constants, then time, spread, registers and result.
+class SweepModel : public QAbstractTableModel {
+    Q_OBJECT
+public:
+    static constexpr int SortRole = Qt::UserRole;
+
+    SweepModel(Workspace &workspace, QObject *parent);
+
+    int rowCount(const QModelIndex &parent = {}) const override;
+    int columnCount(const QModelIndex &parent = {}) const override;
+    QVariant data(const QModelIndex &index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+    // From "TILE = 8, 16; UNROLL = 1..4".
+    void start(const QString &axes);
+    // Something to start from: the project's constants that the source is compiled with, around their values.
+    QString suggestedAxes() const;
+    LatestJob &job() { return m_job; }
+
+    const Sweep &sweep() const { return m_sweep; }
+    QString status() const;
+    bool failed() const { return !m_problem.isEmpty(); }
+    PlotData plot() const;
+    void adopt(std::size_t row);
+
+signals:
+    void changed();
+
+private:
+    Result<std::vector<SweepAxis>> parseAxes(const std::string &text) const;
+    void clear();
+    void append(const DeviceInfo &device, SweepRow row);
+    QString describe(const SweepRow &row) const;
+
+    Workspace &m_workspace;
+    std::vector<SweepAxis> m_axes;
+    Sweep m_sweep;
+    std::optional<std::size_t> m_best;
+    std::size_t m_variants = 0;
+    QString m_problem;
+    LatestJob m_job;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,122 @@
+#include "ui/tuning/SweepPanel.h"
+
+#include "engine/base/Files.h"
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/session/Workspace.h"
+#include "ui/tuning/SweepModel.h"
+
+#include <QBoxLayout>
+#include <QFileDialog>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSortFilterProxyModel>
+#include <QSplitter>
+#include <QTableView>
+
+namespace kernelpad::ui {
+
+SweepPanel::SweepPanel(Workspace &workspace)
+    : m_workspace(workspace)
+    , m_model(new SweepModel(workspace, this))
+    , m_sorted(new QSortFilterProxyModel(this))
+    , m_axes(new QLineEdit)
+    , m_start(new QPushButton)
+    , m_adopt(new QPushButton(tr("Adopt best")))
+    , m_export(new QPushButton(tr("CSV…")))
+    , m_progress(new QProgressBar)
+    , m_status(new ToneLabel)
+    , m_table(new QTableView)
+    , m_plot(new Plot("sweepPlot", tr("Times of the variants")))
+{
+    arrange();
+    connect(m_axes, &QLineEdit::returnPressed, this, [this] { m_model->start(m_axes->text()); });
+    connect(m_start, &QPushButton::clicked, this, &SweepPanel::startOrStop);
+    connect(m_adopt, &QPushButton::clicked, this, [this] { m_model->adopt(*m_model->sweep().best()); });
+    connect(m_export, &QPushButton::clicked, this, &SweepPanel::exportTable);
+    connect(m_table, &QTableView::activated, this,
+            [this](const QModelIndex &index) { m_model->adopt(m_sorted->mapToSource(index).row()); });
+    connect(m_model, &SweepModel::changed, this, &SweepPanel::refresh);
+    connect(&m_model->job(), &LatestJob::progressed, this, [this](const Progress &progress) {
+        m_progress->setValue(static_cast<int>(100 * std::clamp(progress.fraction, 0.0, 1.0)));
+    });
+    connect(&workspace.document, &Document::wasReset, this, [this] { m_axes->setText(m_model->suggestedAxes()); });
+    refresh();
+}
+
+void SweepPanel::arrange()
+{
+    describeControl(m_axes, "sweepAxes", tr("Constants to sweep"),
+                    tr("Constants and their values, with ; between constants. Ranges: 1..8, 0..100:25 in steps, "
+                       "32..1024*2 by a factor."));
+    describeControl(m_start, "sweepButton", tr("Sweep or stop"), tr("Compiles, runs and checks every combination"));
+    describeControl(m_adopt, "adoptBest", tr("Adopt best"),
+                    tr("Gives the project the constants of the fastest variant that passed. Double-click a row to "
+                       "adopt that one."));
+    describeControl(m_export, "exportSweep", tr("Export as CSV"), tr("Writes the table to a file"));
+    describeControl(m_table, "sweepTable", tr("Variants"), {});
+    describeControl(m_progress, "sweepProgress", tr("Progress of the sweep"), {});
+    m_status->setObjectName("sweepStatus");
+    m_axes->setPlaceholderText("TILE = 8, 16, 32; UNROLL = 1..4");
+    m_progress->setTextVisible(false);
+    m_progress->setMaximumHeight(4);
+    m_sorted->setSourceModel(m_model);
+    m_sorted->setSortRole(SweepModel::SortRole);
+    m_table->setModel(m_sorted);
+    m_table->horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+    m_table->setSortingEnabled(true);
+    m_table->setSelectionBehavior(QAbstractItemView::SelectRows);
+    m_table->setTabKeyNavigation(false);
+    m_table->setWordWrap(false);
+    m_table->verticalHeader()->hide();
+    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_table->horizontalHeader()->setStretchLastSection(true);
+    showHintWhenEmpty(m_table,
+                      tr("Sweep tries values of the project's constants: a block size, a macro, a template argument."));
+
+    auto *commands = new QHBoxLayout;
+    commands->addWidget(m_axes, 1);
+    for (QPushButton *button : {m_start, m_adopt, m_export})
+        commands->addWidget(button);
+    auto *halves = new QSplitter;
+    halves->addWidget(m_table);
+    halves->addWidget(m_plot);
+    halves->setSizes({3000, 2000});
+    auto *layout = new QVBoxLayout(this);
+    layout->addLayout(commands);
+    layout->addWidget(m_progress);
+    layout->addWidget(m_status);
+    layout->addWidget(halves, 1);
+}
+
+void SweepPanel::startOrStop()
+{
+    if (m_model->job().isBusy())
+        m_model->job().cancel();
+    else
+        m_model->start(m_axes->text());
+}
+
+void SweepPanel::exportTable()
+{
+    const QString file = QFileDialog::getSaveFileName(this, tr("Export the Sweep"), "sweep.csv", tr("CSV (*.csv)"));
+    if (file.isEmpty())
+        return;
+    if (const auto written = writeFileAtomically(file.toStdString(), m_model->sweep().csv()); !written)
+        m_workspace.notices.postError(toQt(written.error().message));
+}
+
+void SweepPanel::refresh()
+{
+    const bool busy = m_model->job().isBusy();
+    m_start->setText(busy ? tr("Stop") : tr("Sweep"));
+    m_progress->setVisible(busy);
+    m_adopt->setEnabled(!busy && m_model->sweep().best());
+    m_export->setEnabled(m_model->rowCount() > 0);
+    m_status->say(m_model->status(), m_model->failed() ? Tone::Error : Tone::Text);
+    m_plot->setData(m_model->plot());
+}
+
+} // namespace kernelpad::ui

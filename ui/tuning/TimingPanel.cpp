@@ -1,0 +1,133 @@
+#include "ui/tuning/TimingPanel.h"
+
+#include "ui/common/Icons.h"
+#include "ui/common/Strings.h"
+#include "ui/common/TextField.h"
+#include "ui/common/Widgets.h"
+#include "ui/session/Workspace.h"
+#include "ui/tuning/TimingModel.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QPushButton>
+#include <QTableView>
+
+namespace kernelpad::ui {
+
+TimingPanel::TimingPanel(Workspace &workspace)
+    : m_workspace(workspace)
+    , m_model(new TimingModel(workspace, this))
+    , m_measuring(new QCheckBox(tr("Measure")))
+    , m_cache(new QComboBox)
+    , m_pin(new QPushButton(icon("pin"), tr("Pin as baseline")))
+    , m_restore(new QPushButton(tr("Restore baseline")))
+    , m_summary(new ToneLabel)
+    , m_table(new QTableView)
+    , m_plot(new Plot("samples", tr("Samples")))
+    , m_bytes(new TextField("bytesMoved", tr("Bytes moved"), tr("What one launch reads and writes, such as 12 * N")))
+    , m_flops(new TextField("flops", tr("Operations"),
+                            tr("The floating-point operations of one launch, such as 2 * N * N * N")))
+{
+    arrange();
+    connect(m_measuring, &QCheckBox::clicked, this, [this](bool on) { on ? measure() : applyOptions(); });
+    connect(m_cache, &QComboBox::activated, this, &TimingPanel::measure);
+    connect(m_pin, &QPushButton::clicked, m_model, &TimingModel::setPinned);
+    connect(m_restore, &QPushButton::clicked, m_model, &TimingModel::restoreBaseline);
+    for (const auto &[field, member] :
+         {std::pair(m_bytes, &LaunchSpec::bytes), std::pair(m_flops, &LaunchSpec::flops)}) {
+        field->setPlaceholderText(tr("counted"));
+        connect(field, &TextField::edited, this, [this, name = field->objectName(), member](const std::string &text) {
+            m_workspace.document.edit(
+                tr("workload"), [&](Project &project) { project.launches.at(currentLaunch()).*member = text; }, name);
+        });
+    }
+    connect(m_model, &TimingModel::modelReset, this, &TimingPanel::refresh);
+    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TimingPanel::refresh);
+    connect(&workspace.session, &Session::deviceChanged, this, &TimingPanel::refresh);
+    connect(&workspace.session, &Session::scopeChanged, this, &TimingPanel::refresh);
+    refresh();
+}
+
+void TimingPanel::arrange()
+{
+    describeControl(m_measuring, "measure", tr("Measure"),
+                    tr("Makes each run on a GPU repeat its launches until their spread settles"));
+    describeControl(m_cache, "cacheState", tr("L2 cache"),
+                    tr("Cold empties the L2 cache before each sample; warm leaves the data of the sample before"));
+    describeControl(m_pin, "pinBaseline", tr("Pin as baseline"), tr("Later runs show their speed-up over this one"));
+    describeControl(m_restore, "restoreBaseline", tr("Restore baseline"),
+                    tr("Brings back the pinned run's source and tables"));
+    describeControl(m_table, "timings", tr("Times of the launches"), {});
+    m_summary->setObjectName("timingSummary");
+    m_cache->addItems({tr("Cold L2"), tr("Warm L2")});
+    m_pin->setCheckable(true);
+    m_table->setModel(m_model);
+    m_table->setSelectionBehavior(QAbstractItemView::SelectRows);
+    m_table->setSelectionMode(QAbstractItemView::SingleSelection);
+    m_table->setTabKeyNavigation(false);
+    m_table->verticalHeader()->hide();
+    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_table->horizontalHeader()->setStretchLastSection(true);
+    m_table->setMinimumHeight(3 * fontMetrics().height());
+    showHintWhenEmpty(m_table, tr("Run to see how long each launch takes."));
+
+    auto *commands = new QHBoxLayout;
+    commands->addWidget(m_measuring);
+    commands->addWidget(m_cache);
+    commands->addStretch();
+    commands->addWidget(m_pin);
+    commands->addWidget(m_restore);
+    auto *layout = new QVBoxLayout(this);
+    layout->addLayout(commands);
+    layout->addWidget(m_summary);
+    layout->addWidget(m_table, 2);
+    layout->addWidget(m_plot, 3);
+    layout->addWidget(sideBySide({new QLabel(tr("Bytes")), m_bytes, new QLabel(tr("FLOPs")), m_flops}));
+}
+
+void TimingPanel::measure()
+{
+    m_measuring->setChecked(true);
+    applyOptions();
+    m_workspace.session.run();
+}
+
+void TimingPanel::applyOptions()
+{
+    const TimingOptions options{.coldCache = m_cache->currentIndex() == 0};
+    m_workspace.session.setTiming(m_measuring->isChecked() ? std::optional(options) : std::nullopt);
+}
+
+int TimingPanel::currentLaunch() const
+{
+    return std::max(0, m_table->currentIndex().row());
+}
+
+void TimingPanel::refresh()
+{
+    const Session &session = m_workspace.session;
+    const bool onGpu = session.device() && session.device()->kind == DeviceKind::Gpu;
+    m_measuring->setEnabled(onGpu);
+    m_cache->setEnabled(onGpu);
+    m_pin->setEnabled(m_model->canPin() || m_model->hasBaseline());
+    m_pin->setChecked(m_model->hasBaseline());
+    m_restore->setEnabled(m_model->hasBaseline());
+    m_summary->say(m_model->summary(), Tone::Text);
+    m_plot->setData(m_model->samplesOf(currentLaunch()));
+
+    const auto &launches = m_workspace.document.project().launches;
+    const bool editable = currentLaunch() < std::ssize(launches);
+    m_bytes->parentWidget()->setVisible(onGpu && editable);
+    if (!editable)
+        return;
+    for (const auto &[field, text] :
+         {std::pair(m_bytes, launches[currentLaunch()].bytes), std::pair(m_flops, launches[currentLaunch()].flops)}) {
+        const auto value = evaluateSize(text, session.scope());
+        field->display(toQt(text));
+        field->setProblem(value || text.empty() ? QString() : toQt(value.error().message));
+    }
+}
+
+} // namespace kernelpad::ui
