@@ -17,8 +17,8 @@ void reportKernels(const Program &program, Answer &answer)
         std::vector<std::string> signature;
         for (const auto &[name, type] : kernel.parameters) {
             parameters.push_back({{"name", name}, {"type", type.name}, {"size", type.size}});
-            signature.emplace_back(
-                trimmed(fmt::format("{}{}{}", type.name, type.name.ends_with('*') ? "" : " ", name)));
+            signature.emplace_back(trimmed(fmt::format("{}{}{}{}", type.pointsToConst ? "const " : "", type.name,
+                                                       type.name.ends_with('*') ? "" : " ", name)));
         }
         answer.json["kernels"].push_back({{"name", kernel.name},
                                           {"symbol", kernel.symbol},

@@ -68,16 +68,21 @@ SshServer::SshServer()
     m_scratch.write(
         "ssh_config",
         fmt::format("HostName 127.0.0.1\nPort {1}\nIdentityFile {0}/user_key\nIdentitiesOnly yes\n"
-                    "UserKnownHostsFile {0}/known_hosts\nStrictHostKeyChecking accept-new\nLogLevel error\n",
-                    folder, port));
+                    "{2}UserKnownHostsFile {0}/known_hosts\nStrictHostKeyChecking accept-new\nLogLevel error\n",
+                    folder, port, ::geteuid() == 0 ? "User tester\n" : ""));
     const auto wrapper = m_scratch.write(
         "bin/ssh", fmt::format("#!/bin/sh\nexec '{}' -F {}/ssh_config \"$@\"\n", programNamed("ssh"), folder));
     std::filesystem::permissions(wrapper, std::filesystem::perms::owner_all);
 
-    // As root, sshd wants an account and a folder for dropping privileges; in a user namespace it is nobody special.
+    // As root, sshd wants an account and a folder on the system for dropping privileges. In namespaces of its own it
+    // is an ordinary user instead, and the system stays as it is.
     QStringList command{programNamed("sshd").c_str(), "-D", "-e", "-f", m_scratch.path("sshd_config").c_str()};
-    if (::geteuid() == 0)
-        command = QStringList{"unshare", "--user", "--map-user=65534", "--map-group=65534"} + command;
+    if (::geteuid() == 0) {
+        const auto accounts = m_scratch.write("passwd", fmt::format("tester:*:4242:4242::{}:/bin/sh
+", home().string()));
+        const QString script = R"(mount --bind "$0" /etc/passwd && exec unshare --map-user=4242 --map-group=4242 "$@")";
+        command = QStringList{"unshare", "--map-root-user", "--mount", "sh", "-c", script, accounts.c_str()} + command;
+    }
     m_daemon.setProcessChannelMode(QProcess::MergedChannels);
     m_daemon.start(command.takeFirst(), command);
     QByteArray log;

@@ -1,0 +1,159 @@
+#include "engine/base/Files.h"
+#include "engine/base/Installation.h"
+#include "tests/support/Support.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+#include <QStandardPaths>
+
+using namespace kernelpad;
+using namespace kernelpad::test;
+
+namespace {
+
+struct Ran {
+    int status = 0;
+    std::string output;
+    std::string errors;
+
+    QJsonObject json() const { return QJsonDocument::fromJson(QByteArray::fromStdString(output)).object(); }
+};
+
+Ran execute(const QString &program, const QStringList &arguments)
+{
+    QProcess process;
+    process.start(program, arguments);
+    process.waitForFinished(-1);
+    return {process.exitStatus() == QProcess::NormalExit && process.error() != QProcess::FailedToStart
+                ? process.exitCode()
+                : -1,
+            process.readAllStandardOutput().toStdString(), process.readAllStandardError().toStdString()};
+}
+
+Ran cli(const QStringList &arguments)
+{
+    return execute((installationRoot() / "bin/kernelpad-cli").c_str(), arguments);
+}
+
+QString caseFile(const std::string &name)
+{
+    return testFile("cases/" + name).c_str();
+}
+
+} // namespace
+
+class TestCommands : public QObject {
+    Q_OBJECT
+
+private slots:
+    void jsonIsOneObjectWhateverHappens_data()
+    {
+        QTest::addColumn<QStringList>("arguments");
+        QTest::addColumn<int>("status");
+        const QString good = caseFile("conformance/matmul_tiled.kpad");
+        QTest::newRow("passes") << QStringList{good} << 0;
+        QTest::newRow("fails its check") << QStringList{caseFile("mistakes/wrong_answer.kpad")} << 1;
+        QTest::newRow("no file") << QStringList{} << 2;
+        QTest::newRow("a missing file") << QStringList{"/no/such.kpad"} << 2;
+        QTest::newRow("an unknown flag") << QStringList{good, "--fast"} << 2;
+        QTest::newRow("an unknown device") << QStringList{good, "--device", "tpu"} << 2;
+        QTest::newRow("an absent GPU") << QStringList{good, "--device", "gpu:99"} << 2;
+        QTest::newRow("an unknown constant") << QStringList{good, "--set", "NOPE=1"} << 2;
+        QTest::newRow("a negative time limit") << QStringList{good, "--timeout", "-1"} << 2;
+        QTest::newRow("does not compile") << QStringList{caseFile("mistakes/undefined_name.kpad")} << 3;
+    }
+
+    void jsonIsOneObjectWhateverHappens()
+    {
+        QFETCH(QStringList, arguments);
+        QFETCH(int, status);
+        const Ran ran = cli(QStringList{"run", "--json"} + arguments);
+        QCOMPARE(ran.status, status);
+        for (const char *key : {"device", "error", "diagnostics", "output", "launches", "findings", "checks"})
+            QVERIFY2(ran.json().contains(key), key);
+        QCOMPARE(ran.json()["error"].isString(), status == 2);
+    }
+
+    void aBareSourceRunsAndShowsItsNumbers()
+    {
+        const Scratch scratch;
+        const auto file =
+            scratch.write("my kernel.cu",
+                          "__global__ void squares(int *out, int n) { int i = threadIdx.x + blockIdx.x * blockDim.x;"
+                          " if (i < n) out[i] = i * i; if (i == 0) printf(\"hello\\n\"); }");
+        const Ran ran = cli({"run", file.c_str(), "--save", scratch.path("saved").c_str(), "--write",
+                             ("out=" + scratch.path("out.csv").string()).c_str()});
+        QCOMPARE(ran.status, 0);
+        for (const char *part : {"hello\n", "(guessed)", "0 1 4 9 16 "})
+            KP_VERIFY_CONTAINS(ran.output, part);
+        QVERIFY(must(readFile(scratch.path("saved/out.npy"))).starts_with("\x93NUMPY"));
+        KP_VERIFY_CONTAINS(must(readFile(scratch.path("out.csv"))), "16");
+    }
+
+    void compileListsKernelsAndEmitsCode()
+    {
+        const QString file = caseFile("mistakes/twice.cu");
+        KP_VERIFY_CONTAINS(cli({"compile", file}).output, "twice(const float *in, float *out, int n)");
+        KP_VERIFY_CONTAINS(cli({"compile", file, "--emit", "ptx", "--arch", "sm_80"}).output, ".target sm_80");
+        KP_VERIFY_CONTAINS(cli({"compile", file, "--emit", "sass"}).output, "EXIT");
+        QVERIFY(cli({"compile", file, "--emit", "cubin"}).output.starts_with("\177ELF"));
+        const Ran bad = cli({"compile", caseFile("mistakes/undefined_name.cu"), "--json"});
+        QCOMPARE(bad.status, 3);
+        const QJsonValue first = bad.json()["diagnostics"].toArray().at(0);
+        QCOMPARE(std::tuple(first["file"].toString(), first["line"].toInt(), first["column"].toInt()),
+                 std::tuple(QString("undefined_name.cu"), 3, 26));
+    }
+
+    void devicesEndWithTheCpuDevice()
+    {
+        QCOMPARE(cli({"devices", "--json"}).json()["devices"].toArray().last()["name"], "CPU (sm_90)");
+    }
+
+    void aSweepHasARowForEveryCombination()
+    {
+        const Ran ran = cli({"sweep", caseFile("conformance/matmul_tiled.kpad"), "--over", "TILE=8,64", "--json"});
+        const QJsonArray runs = ran.json()["runs"].toArray();
+        QCOMPARE(ran.status, 0);
+        QCOMPARE(runs.size(), 2);
+        QCOMPARE(runs[0]["constants"]["TILE"], 8);
+        QVERIFY(runs[0]["passed"].toBool() && runs[0]["error"].isNull() && runs[0]["time_ms"].toDouble() > 0);
+        QVERIFY(!runs[1]["passed"].toBool() && runs[1]["error"].toString().contains("1024"));
+    }
+
+    void anExportedProgramBuilds_data()
+    {
+        QTest::addColumn<QString>("project");
+        for (const char *name : {"projects/pointer_in_struct", "pasted/cpp_program", "pasted/struct_in_header"})
+            QTest::newRow(name) << caseFile(name + std::string(".kpad"));
+    }
+
+    // Building and running every example needs a whole toolkit and a GPU: scripts/check-exports.sh does that.
+    void anExportedProgramBuilds()
+    {
+        QFETCH(QString, project);
+        const QString nvcc = QStandardPaths::findExecutable("nvcc");
+        if (nvcc.isEmpty())
+            QSKIP("There is no nvcc");
+        const Scratch scratch;
+        const QString program = scratch.path("program.cu").c_str();
+        QCOMPARE(cli({"export", project, "--to", program}).status, 0);
+        const Ran built =
+            execute(nvcc,
+                    {"-std=c++17", "-arch=sm_80", "-ptx", "-I", (toolkitRoots().at(1) / "include").c_str(), program,
+                     "-o", scratch.path("program.ptx").c_str()});
+        QVERIFY2(built.status == 0, built.errors.c_str());
+    }
+
+    void anExportNeverReplacesTheSource()
+    {
+        const Scratch scratch;
+        const auto file = scratch.write("k.cu", "__global__ void k() { }");
+        QCOMPARE(cli({"export", file.c_str(), "--to", file.c_str()}).status, 2);
+        QCOMPARE(must(readFile(file)), "__global__ void k() { }");
+    }
+};
+
+QTEST_GUILESS_MAIN(TestCommands)
+#include "tst_commands.moc"
