@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/counters/Counters.h"
 #include "engine/data/Comparison.h"
 #include "engine/runner/Devices.h"
 #include "engine/runner/tuning/Timing.h"
@@ -21,6 +22,7 @@ struct RunOptions {
     bool keepBuffers = true; // off when only the verdicts are wanted
     std::optional<TimingOptions> timing; // on a GPU, also measure the first pass of each launch
     bool propose = false; // for a bare source: guess its buffers and launch
+    bool analyse = false; // on the CPU device, whatever `device` says: adds counters and more kinds of finding
 };
 
 struct LaunchResult {
@@ -30,6 +32,7 @@ struct LaunchResult {
     double milliseconds = 0; // of all passes
     bool guessed = false;
     std::optional<Timing> timing;
+    std::optional<LaunchCounters> counters; // of all passes, from an analysis
 };
 
 // Memory that nothing has written holds this byte on both devices: as a float, -2.87e-16, and as an int,
@@ -65,6 +68,7 @@ struct RunResult {
     std::vector<CheckResult> checks;
     std::vector<BufferResult> buffers;
     std::optional<Ceilings> ceilings;
+    bool analysisCut = false; // the search for bugs did not reach the end
 };
 
 } // namespace kernelpad

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/base/Error.h"
+
+#include <vector>
+
+namespace kernelpad {
+
+// A request is one instruction of one warp. Global memory moves in sectors of 32 bytes.
+struct GlobalTraffic {
+    std::uint64_t requests = 0;
+    std::uint64_t sectors = 0;
+    std::uint64_t idealSectors = 0; // if the bytes of each request lay side by side
+
+    bool operator==(const GlobalTraffic &) const = default;
+};
+
+struct SharedTraffic {
+    std::uint64_t requests = 0;
+    std::uint64_t bankConflicts = 0; // the extra turns that requests took
+
+    bool operator==(const SharedTraffic &) const = default;
+};
+
+// Instructions are those of the optimised build's PTX.
+struct Counters {
+    std::uint64_t warpInstructions = 0;
+    std::uint64_t threadInstructions = 0;
+    std::uint64_t branches = 0; // that have a condition
+    std::uint64_t divergentBranches = 0;
+    GlobalTraffic globalLoads;
+    GlobalTraffic globalStores;
+    GlobalTraffic globalAtomics;
+    SharedTraffic sharedLoads;
+    SharedTraffic sharedStores;
+
+    Counters &operator+=(const Counters &other);
+    bool operator==(const Counters &) const = default;
+};
+
+struct LineCounters {
+    SourceLocation location; // with no column
+    Counters counters;
+};
+
+struct LaunchCounters {
+    Counters total;
+    std::vector<LineCounters> lines; // by file and line
+
+    void add(const SourceLocation &line, const Counters &counters);
+};
+
+// Every counter with its name in scripts: "global_load_sectors".
+std::vector<std::pair<std::string, std::uint64_t>> namedCounters(const Counters &counters);
+
+} // namespace kernelpad
