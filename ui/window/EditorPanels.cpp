@@ -1,6 +1,8 @@
 #include "ui/window/EditorPanels.h"
 
 #include "ui/editor/EditorArea.h"
+#include "ui/listing/ListingPanel.h"
+#include "ui/listing/OccupancyPanel.h"
 #include "ui/problems/CompileLog.h"
 #include "ui/problems/OutputPanel.h"
 #include "ui/problems/ProblemList.h"
@@ -43,6 +45,11 @@ void addEditorPanels(MainWindow &window, Workspace &workspace)
     window.setCentralWidget(area);
     area->addCommandsTo(*window.menu(MainWindow::Menu::Edit), *window.menu(MainWindow::Menu::View));
     area->setFocus();
+
+    auto *listing = new ListingPanel(workspace, syntax);
+    area->addBeside(listing, listing->toggles());
+    window.menu(MainWindow::Menu::View)->addActions(listing->toggles());
+    window.addPanel(MainWindow::Area::Results, "occupancy", QObject::tr("Occupancy"), new OccupancyPanel(workspace));
 
     auto *problems = new ProblemList(workspace);
     QObject::connect(problems, &ProblemList::editorWanted, area, qOverload<>(&QWidget::setFocus));

@@ -1,0 +1,230 @@
+#include "ui/listing/ListingPanel.h"
+
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/editor/text/CodeView.h"
+#include "ui/editor/text/GradualText.h"
+#include "ui/session/Workspace.h"
+
+#include <QActionGroup>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QScopedValueRollback>
+
+namespace kernelpad::ui {
+
+namespace {
+
+// Each line of a listing must stay one line of the view, and an initialiser can be far longer than one may be.
+Listing withShortLines(Listing listing)
+{
+    constexpr std::size_t longest = GradualText::longestLine - 1;
+    for (ListingLine &line : listing) {
+        if (line.text.size() > longest)
+            line.text = line.text.substr(0, longest - 2) + "…";
+    }
+    return listing;
+}
+
+} // namespace
+
+ListingPanel::ListingPanel(Workspace &workspace, std::shared_ptr<const Syntax> syntax)
+    : m_workspace(workspace)
+    , m_syntax(std::move(syntax))
+    , m_showPtx(addToggle("showPtx", tr("PTX"), tr("The compiler's portable assembly, beside the source (Alt+P)"),
+                          Qt::ALT | Qt::Key_P))
+    , m_showSass(addToggle("showSass", tr("SASS"), tr("The GPU's machine code, beside the source (Alt+S)"),
+                           Qt::ALT | Qt::Key_S))
+    , m_functions(new QComboBox)
+    , m_complete(new QCheckBox(tr("Unfiltered")))
+    , m_status(new ToneLabel)
+    , m_view(new CodeView(workspace.theme))
+    , m_text(new GradualText(*m_view))
+{
+    auto *group = new QActionGroup(this);
+    group->setExclusionPolicy(QActionGroup::ExclusionPolicy::ExclusiveOptional);
+    group->addAction(m_showPtx);
+    group->addAction(m_showSass);
+    describeControl(m_functions, "listingFunction", tr("Function"), tr("Goes to a function of the listing"));
+    m_functions->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    describeControl(m_complete, "listingUnfiltered", tr("Unfiltered"),
+                    tr("Also shows debug directives, register declarations, padding and mangled names"));
+    m_status->setObjectName("listingStatus");
+    m_status->setMargin(3);
+    m_view->setObjectName("listing");
+    m_view->setAccessibleName(tr("Listing, with the source's line numbers"));
+
+    auto *row = new QHBoxLayout;
+    row->setContentsMargins(3, 1, 3, 1);
+    row->setSpacing(6);
+    row->addWidget(m_functions, 1);
+    row->addWidget(m_complete);
+    auto *column = new QVBoxLayout(this);
+    column->setContentsMargins(0, 0, 0, 0);
+    column->setSpacing(0);
+    column->addLayout(row);
+    column->addWidget(m_view, 1);
+    column->addWidget(m_status);
+    hide();
+
+    connect(group, &QActionGroup::triggered, this, [this](const QAction *toggle) {
+        setVisible(toggle->isChecked());
+        refresh();
+    });
+    connect(m_complete, &QCheckBox::toggled, this, &ListingPanel::refresh);
+    connect(m_functions, &QComboBox::activated, this, [this] { m_view->goTo(m_functions->currentData().toInt()); });
+    connect(m_view, &QPlainTextEdit::cursorPositionChanged, this, &ListingPanel::followCursor);
+    connect(m_text, &GradualText::completed, this, [this] { followSelection(true); });
+    connect(&m_job, &LatestJob::busyChanged, this, &ListingPanel::showStatus);
+    connect(&workspace.session, &Session::programChanged, this, &ListingPanel::refresh);
+    connect(&workspace.selection, &Selection::locationChanged, this, [this] { followSelection(!m_announcing); });
+}
+
+QAction *ListingPanel::addToggle(const QString &name, const QString &text, const QString &toolTip,
+                                 const QKeySequence &keys)
+{
+    auto *toggle = new QAction(text, this);
+    toggle->setObjectName(name);
+    toggle->setToolTip(toolTip);
+    toggle->setShortcut(keys);
+    toggle->setCheckable(true);
+    return toggle;
+}
+
+void ListingPanel::refresh()
+{
+    const Subject subject{m_workspace.session.workingProgram(),
+                          m_showSass->isChecked() ? Language::Sass : Language::Ptx,
+                          m_complete->isChecked() ? ListingDetail::Complete : ListingDetail::Filtered};
+    if (isHidden()) {
+        m_job.cancel();
+        m_subject = {};
+        m_workspace.decorations.clear("listing");
+    } else if (!subject.program) {
+        m_job.cancel();
+        m_subject = {};
+        take(Listing(), subject.language);
+    } else if (std::exchange(m_subject, subject) != subject) {
+        m_job.start(
+            [subject](const Job &job) -> Result<Listing> {
+                const ModuleImage &image = subject.program->optimised;
+                return withShortLines(subject.language == Language::Sass
+                                          ? KP_TRY(sassListing(image, subject.detail, job))
+                                          : ptxListing(image, subject.detail));
+            },
+            [this, subject](Result<Listing> listing) { take(std::move(listing), subject.language); });
+    }
+    showStatus();
+}
+
+void ListingPanel::take(Result<Listing> listing, Language language)
+{
+    m_failure = listing ? std::nullopt : std::optional(listing.error());
+    m_listing = std::move(listing).value_or(Listing());
+    if (m_view->language() != language)
+        m_view->setLanguage(m_syntax, language);
+
+    int lastLine = 0;
+    for (const ListingLine &line : m_listing)
+        lastLine = std::max(lastLine, line.source.line);
+    m_view->setLineLabels([this](int row) { return labelOf(row); }, QString::number(std::max(lastLine, 10)));
+    listFunctions();
+    const QScopedValueRollback quiet(m_loading, true);
+    m_text->show(toQt(textOf(m_listing)));
+}
+
+// The source's line, where a run of lines from it begins.
+QString ListingPanel::labelOf(int row) const
+{
+    if (row > std::ssize(m_listing))
+        return {};
+    const SourceLocation &source = m_listing[row - 1].source;
+    const bool continues = row > 1 && m_listing[row - 2].source.line == source.line;
+    return source.line == 0 ? QString() : continues ? QString("·") : QString::number(source.line);
+}
+
+void ListingPanel::listFunctions()
+{
+    const QString chosen = m_functions->currentText();
+    m_functions->clear();
+    for (int row = 0; row < std::ssize(m_listing); ++row) {
+        const std::string &symbol = m_listing[row].startsFunction;
+        if (symbol.empty())
+            continue;
+        const auto kernel = m_subject.program->findKernel(symbol);
+        m_functions->addItem(toQt(kernel ? (*kernel)->name : symbol), row + 1);
+    }
+    m_functions->setCurrentText(chosen);
+    m_functions->setEnabled(m_functions->count() > 0);
+}
+
+void ListingPanel::showStatus()
+{
+    const Session &session = m_workspace.session;
+    const auto &program = session.workingProgram();
+    const QString language = (m_showSass->isChecked() ? m_showSass : m_showPtx)->text();
+    if (!program)
+        m_status->say(tr("%1 appears once the source compiles.").arg(language), Tone::Muted);
+    else if (m_job.isBusy())
+        m_status->say(tr("Preparing %1…").arg(language), Tone::Muted);
+    else if (m_failure)
+        m_status->say(toQt(m_failure->message), Tone::Error);
+    else if (m_listing.empty())
+        m_status->say(tr("This module has no %1 to show.").arg(language), Tone::Muted);
+    else if (program != session.program())
+        m_status->say(tr("From the last source that compiled."), Tone::Warning);
+    else
+        m_status->say(tr("%1 for %2, optimised").arg(language, toQt(program->architecture)), Tone::Muted);
+}
+
+void ListingPanel::followSelection(bool scroll)
+{
+    if (isHidden())
+        return;
+    const Document &document = m_workspace.document;
+    const SourceLocation &selected = m_workspace.selection.location();
+    const SourceFile *file = document.findFile(selected.file);
+    std::vector<Decoration> linked;
+    for (int row = 0; row < std::min<int>(std::ssize(m_listing), m_view->blockCount()); ++row) {
+        const SourceLocation &source = m_listing[row].source;
+        if (source.line > 0 && source.line == selected.line && document.findFile(source.file) == file)
+            linked.push_back({{{}, row + 1}, LinkedLine{}});
+    }
+    m_view->setDecorations("linked", linked);
+    if (linked.empty()) {
+        m_workspace.decorations.clear("listing");
+        return;
+    }
+    m_workspace.decorations.set("listing", {{selected, LinkedLine{}}});
+    if (scroll) {
+        // A line of a template or of an inlined function is in several kernels: stay with the one being read.
+        const auto rowOf = [](const Decoration &each) { return each.location.line; };
+        const auto near = std::ranges::lower_bound(linked, m_functions->currentData().toInt(), {}, rowOf);
+        const int first = rowOf(near == linked.end() ? linked.front() : *near);
+        m_view->reveal(first);
+        showFunctionOf(first);
+    }
+}
+
+void ListingPanel::followCursor()
+{
+    const int row = m_view->currentLine();
+    if (m_loading || row > std::ssize(m_listing))
+        return;
+    showFunctionOf(row);
+    if (const SourceLocation source = m_listing[row - 1].source; source.line > 0) {
+        const QScopedValueRollback announcing(m_announcing, true);
+        m_workspace.selection.revealLocation(source);
+    }
+}
+
+void ListingPanel::showFunctionOf(int row)
+{
+    int index = 0;
+    while (index + 1 < m_functions->count() && m_functions->itemData(index + 1).toInt() <= row)
+        ++index;
+    m_functions->setCurrentIndex(index);
+}
+
+} // namespace kernelpad::ui

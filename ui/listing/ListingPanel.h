@@ -1,0 +1,67 @@
+#pragma once
+
+#include "engine/compiler/Listing.h"
+#include "ui/common/LatestJob.h"
+#include "ui/editor/text/Syntax.h"
+
+#include <QWidget>
+
+class QCheckBox;
+class QComboBox;
+
+namespace kernelpad::ui {
+
+class CodeView;
+class GradualText;
+class ToneLabel;
+struct Workspace;
+
+// The PTX or SASS of the latest program that compiled, linked line to line with the source through the Selection.
+// It does no work while it is hidden.
+class ListingPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    ListingPanel(Workspace &workspace, std::shared_ptr<const Syntax> syntax);
+
+    // One shows PTX and the other SASS; with neither checked the panel is hidden.
+    QList<QAction *> toggles() const { return {m_showPtx, m_showSass}; }
+
+private:
+    // Everything that a listing depends on.
+    struct Subject {
+        std::shared_ptr<const Program> program;
+        Language language = Language::Ptx;
+        ListingDetail detail = ListingDetail::Filtered;
+
+        bool operator==(const Subject &) const = default;
+    };
+
+    QAction *addToggle(const QString &name, const QString &text, const QString &toolTip, const QKeySequence &keys);
+    void refresh();
+    void take(Result<Listing> listing, Language language);
+    void showStatus();
+    QString labelOf(int row) const;
+    void listFunctions();
+    void showFunctionOf(int row);
+    void followSelection(bool scroll);
+    void followCursor();
+
+    Workspace &m_workspace;
+    std::shared_ptr<const Syntax> m_syntax;
+    QAction *m_showPtx;
+    QAction *m_showSass;
+    QComboBox *m_functions;
+    QCheckBox *m_complete;
+    ToneLabel *m_status;
+    CodeView *m_view;
+    GradualText *m_text;
+    Subject m_subject;
+    Listing m_listing;
+    std::optional<Error> m_failure;
+    bool m_loading = false; // the cursor moves, but not because the person moved it
+    bool m_announcing = false; // the selection changes because they did
+    LatestJob m_job;
+};
+
+} // namespace kernelpad::ui
