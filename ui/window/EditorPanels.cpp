@@ -1,5 +1,6 @@
 #include "ui/window/EditorPanels.h"
 
+#include "ui/editor/DefineOffers.h"
 #include "ui/editor/EditorArea.h"
 #include "ui/listing/ListingPanel.h"
 #include "ui/listing/OccupancyPanel.h"
@@ -45,6 +46,7 @@ void addEditorPanels(MainWindow &window, Workspace &workspace)
     window.setCentralWidget(area);
     area->addCommandsTo(*window.menu(MainWindow::Menu::Edit), *window.menu(MainWindow::Menu::View));
     area->setFocus();
+    offerDefinesAsConstants(workspace, *area);
 
     auto *listing = new ListingPanel(workspace, syntax);
     area->addBeside(listing, listing->toggles());

@@ -1,0 +1,40 @@
+#include "ui/editor/DefineOffers.h"
+
+#include "engine/project/proposal/Proposal.h"
+#include "ui/common/Strings.h"
+#include "ui/editor/CurrentProgram.h"
+#include "ui/session/Workspace.h"
+
+namespace kernelpad::ui {
+
+namespace {
+
+void makeConstant(Document &document, const std::string &name)
+{
+    document.replace(QObject::tr("adjustable %1").arg(toQt(name)), withDefineAsConstant(document.project(), name));
+}
+
+std::vector<Decoration> defineButtons(Document &document)
+{
+    std::vector<Decoration> buttons;
+    for (const AdjustableDefine &define : adjustableDefines(document.project())) {
+        const std::string name = define.constant.name;
+        buttons.push_back(
+            {{{}, define.line},
+             LineAction{QObject::tr("Make adjustable"), [&document, name] { makeConstant(document, name); }},
+             QObject::tr("Makes %1 a constant of the project, which sizes can use and you can change "
+                         "under Constants. The file still compiles elsewhere.")
+                 .arg(toQt(name))});
+    }
+    return buttons;
+}
+
+} // namespace
+
+void offerDefinesAsConstants(Workspace &workspace, QObject &owner)
+{
+    onCurrentProgram(workspace.session, owner,
+                     [&workspace] { workspace.decorations.set("defines", defineButtons(workspace.document)); });
+}
+
+} // namespace kernelpad::ui

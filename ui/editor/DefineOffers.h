@@ -1,0 +1,12 @@
+#pragma once
+
+class QObject;
+
+namespace kernelpad::ui {
+
+struct Workspace;
+
+// Keeps a button beside each #define that could become a constant of the project, for as long as `owner` lives.
+void offerDefinesAsConstants(Workspace &workspace, QObject &owner);
+
+} // namespace kernelpad::ui
