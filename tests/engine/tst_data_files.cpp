@@ -300,6 +300,8 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"),
                            "it has 3 numbers in 1 row from line 1, and 4 of float needs 4.");
         KP_VERIFY_CONTAINS(cells("1,234\t5\n", "float", {2}), "line 1: 1,234 is ambiguous");
         QCOMPARE(cells("1,234\t5\n", "int", {2}), "1234 5");
+        QCOMPARE(cells("value\nn/a\n2\n", "float", {1}), "line 2, column 1 (value): \"n/a\" is not a number.");
+        QCOMPARE(cells("```csv\n1,2\n```\n", "int", {2}), "1 2");
         QCOMPARE(cells("100 200 300\n", "int", {3}), "100 200 300");
         QCOMPARE(cells("1,2,3\n4,5\n", "int", {5}), "1 2 3 4 5");
         QCOMPARE(cells("1,5\n2,25\n", "float", {4}), "1 5 2 25");

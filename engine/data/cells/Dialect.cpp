@@ -124,8 +124,19 @@ bool numbersItsColumns(const SampledRow &row)
     return row.cells.size() > 1 && row.cells[0].empty();
 }
 
+// "n/a", "#DIV/0!", "12%": in a table of one column, these must not pass for its heading.
+bool standsForANumber(std::string_view cell)
+{
+    const std::string word = lowercase(cell);
+    const bool noLetters = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+    return (noLetters && word.find_first_of("0123456789") != std::string::npos) || word.starts_with('#')
+        || std::ranges::contains(std::array{"n/a", "na", "null", "none"}, word);
+}
+
 bool comesBeforeTheNumbers(const SampledRow &row, const Dialect &dialect)
 {
+    if (dialect.width == 1 && row.cells.size() == 1 && !row.isComment && row.line > 1 && standsForANumber(row.cells[0]))
+        return false;
     const bool anyNumber =
         std::ranges::any_of(dialect.columns, [&](std::size_t column) { return row.kind(column) == CellKind::Number; });
     const bool labelledNote = row.kind(dialect.columns[0]) == CellKind::Text && row.cells.size() != dialect.width;

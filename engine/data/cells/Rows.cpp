@@ -38,6 +38,13 @@ Rows::Rows(std::string_view text, char separator)
 {
 }
 
+bool Rows::isComment() const
+{
+    const std::string_view first = m_cells[0];
+    const bool spreadsheetError = first.ends_with('!') || first.ends_with('?') || first == "#N/A";
+    return (first.starts_with('#') && (first.contains(' ') || !spreadsheetError)) || first.starts_with("```");
+}
+
 bool Rows::endsCell(std::size_t at) const
 {
     return at >= m_rest.size() || m_rest[at] == m_separator || m_rest[at] == '\n' || m_rest[at] == '\r'

@@ -12,10 +12,7 @@ public:
 
     bool next();
     std::span<const std::string_view> cells() const { return m_cells; }
-    bool isComment() const
-    {
-        return m_cells[0].starts_with('#') && !m_cells[0].ends_with('!') && !m_cells[0].starts_with("#N/A");
-    }
+    bool isComment() const;
     std::uint64_t line() const { return m_line; }
 
 private:

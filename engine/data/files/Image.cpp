@@ -29,6 +29,15 @@ Result<PixelLayout> layoutForPicture(const Raster &raster, const ArrayDescriptio
     };
     if (const auto layout = pixelLayoutOf(wanted.type, wanted.shape); fits(layout))
         return *layout;
+    // The planes of a very narrow picture look like interleaved channels.
+    if (auto planes = pixelLayoutOf(wanted.type, {raster.height, raster.width});
+        planes && planes->channels.size() == 1) {
+        for (std::uint64_t plane = 1; plane < 4; ++plane) {
+            planes->channels.push_back(plane * raster.height * raster.width * wanted.type.size);
+            if (wanted.shape == Shape{plane + 1, raster.height, raster.width})
+                return *planes;
+        }
+    }
     // Flat buffers, and rows of interleaved channels.
     const std::uint64_t pixels = raster.width * raster.height;
     const std::uint64_t count = elementCount(wanted.shape);
