@@ -20,6 +20,7 @@ struct Arguments {
     std::string architecture;
     std::string output;
     std::vector<std::string> axes; // NAME=V1,V2
+    bool analyse = false;
     bool timed = false;
     bool warmCache = false;
     bool json = false;

@@ -40,6 +40,7 @@ Result<Status> runCommand(const Arguments &arguments, Answer &answer)
     beginRunReport(answer);
     const Project project = KP_TRY(openProject(arguments, answer));
     RunOptions options = KP_TRY(runOptionsFrom(arguments, project));
+    options.analyse = arguments.analyse;
     // With no check to judge by, a person wants to see the numbers.
     const bool showsBuffers = !arguments.json && project.checks.empty();
     options.keepBuffers = showsBuffers || !arguments.saveFolder.empty() || !arguments.writes.empty();

@@ -1,5 +1,6 @@
 #include "app/cli/RunReport.h"
 
+#include "app/cli/CounterReport.h"
 #include "engine/base/Text.h"
 #include "engine/data/Number.h"
 
@@ -37,6 +38,8 @@ void reportLaunch(const LaunchResult &launch, const DeviceInfo &device, Answer &
                 launch.passes > 1 ? fmt::format(", {} passes", grouped(launch.passes)) : "",
                 launch.guessed ? " (guessed)" : "", launch.milliseconds,
                 device.kind == DeviceKind::Cpu ? "of simulation on" : "on", device.name);
+    if (launch.counters)
+        reportCounters(*launch.counters, answer.json["launches"].back(), answer);
 }
 
 void reportTiming(const LaunchResult &launch, const std::optional<Ceilings> &ceilings, Answer &answer)

@@ -21,6 +21,8 @@ public:
         CLI::App *run =
             addProjectCommand("run", "Compile and run a project, or a bare source with a guessed launch", runCommand);
         addDeviceOptions(run);
+        run->add_flag("--analyze", to.analyse,
+                      "On the CPU device, also find races and uninitialised reads, and count memory traffic");
         run->add_option("--save", to.saveFolder, "Write every buffer as DIR/NAME.npy")->type_name("DIR");
         addRepeatable(run, "--write", to.writes, "BUFFER=FILE",
                       "Write one buffer, in the format of the file's extension");

@@ -2,25 +2,18 @@
 
 #include "engine/base/Fail.h"
 #include "engine/gpu/Gpu.h"
+#include "engine/runner/Analysis.h"
 #include "engine/runner/Execution.h"
+#include "engine/runner/FaultReplay.h"
 #include "engine/runner/tuning/Stopwatch.h"
 #include "engine/runner/tuning/Workloads.h"
 
 namespace kernelpad {
 namespace {
 
-Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbench, const Job &job)
+Result<> executeInto(RunResult &result, Workbench &workbench, const Prepared &prepared, const RunOptions &options,
+                     const Job &job)
 {
-    const RunOptions &options = request.options;
-    result.device = KP_TRY(findDevice(options.device));
-    workbench.warmUp(result.device);
-    const Prepared prepared =
-        KP_TRY(workbench.prepare(request.project, result.device.architecture, job, options.propose, &result.program));
-    if (!prepared.program->compiled)
-        return {};
-    if (options.propose && prepared.project.launches.empty())
-        return fail("The source has no kernel to launch: a kernel is a function marked __global__.");
-
     Station &station = *KP_TRY(workbench.station(result.device));
     Execution execution = KP_TRY(
         Execution::create(station, prepared, Build::Optimised,
@@ -42,6 +35,25 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
         KP_TRY(addWorkloads(result, workbench, prepared, job));
     }
     return execution.collect(result, finished && !options.stopAfter, options.keepBuffers, job);
+}
+
+Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbench, const Job &job)
+{
+    const RunOptions &options = request.options;
+    result.device = KP_TRY(findDevice(options.analyse ? DeviceChoice{DeviceKind::Cpu} : options.device));
+    workbench.warmUp(result.device);
+    const Prepared prepared =
+        KP_TRY(workbench.prepare(request.project, result.device.architecture, job, options.propose, &result.program));
+    if (!prepared.program->compiled)
+        return {};
+    if (options.propose && prepared.project.launches.empty())
+        return fail("The source has no kernel to launch: a kernel is a function marked __global__.");
+
+    KP_TRY((options.analyse ? analyseInto : executeInto)(result, workbench, prepared, options, job));
+    if (result.device.kind == DeviceKind::Gpu)
+        traceFault(result, workbench, prepared, job);
+    doubtGuesses(result.findings, prepared.project);
+    return {};
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "ui/problems/Problem.h"
 
+#include "ui/analysis/Analyser.h"
 #include "ui/common/Strings.h"
 #include "ui/document/Document.h"
 #include "ui/editor/text/Positions.h"
@@ -81,7 +82,7 @@ std::vector<Problem> projectProblems(const Session &session)
     return problems;
 }
 
-std::vector<Problem> runProblems(const Session &session)
+std::vector<Problem> runProblems(const Session &session, const Analyser &analyser)
 {
     const auto &result = session.result();
     if (!result)
@@ -89,12 +90,14 @@ std::vector<Problem> runProblems(const Session &session)
     std::vector<Problem> problems;
     if (result->error && result->error != session.projectError() && result->error != session.compileError())
         problems.push_back(problemFrom(*result->error));
-    for (const Finding &finding : result->findings)
+    for (const Finding &finding : analyser.allFindings())
         problems.push_back(problemFrom(finding));
     for (const Diagnostic &diagnostic : result->diagnostics) {
         if (!std::ranges::contains(session.projectWarnings(), diagnostic.message, &Diagnostic::message))
             problems.push_back(problemFrom(diagnostic));
     }
+    for (const Diagnostic &remark : analyser.remarks())
+        problems.push_back(problemFrom(remark));
     return problems;
 }
 

@@ -8,6 +8,7 @@
 
 namespace kernelpad::ui {
 
+class Analyser;
 class Document;
 class Session;
 
@@ -30,7 +31,7 @@ struct Problem {
 std::vector<Problem> compilerProblems(const Session &session);
 std::vector<Problem> projectProblems(const Session &session);
 // Without what the two above already say.
-std::vector<Problem> runProblems(const Session &session);
+std::vector<Problem> runProblems(const Session &session, const Analyser &analyser);
 
 void anchorProblems(std::vector<Problem> &problems, const Document &document);
 

@@ -54,7 +54,8 @@ ProblemModel::ProblemModel(Workspace &workspace, QObject *parent)
 {
     onCurrentProgram(workspace.session, *this, [this] { takeProgram(); });
     connect(&workspace.session, &Session::scopeChanged, this, &ProblemModel::takeScope);
-    connect(&workspace.session, &Session::resultChanged, this, &ProblemModel::takeResult);
+    // The Analyser passes on each new result, and then what it adds to it.
+    connect(&workspace.analyser, &Analyser::changed, this, &ProblemModel::takeResult);
     connect(&workspace.session, &Session::stateChanged, this, &ProblemModel::followState);
 }
 
@@ -95,7 +96,7 @@ void ProblemModel::takeScope()
 
 void ProblemModel::takeResult()
 {
-    take(m_ofRun, runProblems(m_workspace.session));
+    take(m_ofRun, runProblems(m_workspace.session, m_workspace.analyser));
     m_workspace.decorations.set("findings", marksFor(m_ofRun));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/analysis/Analyser.h"
 #include "ui/common/Notices.h"
 #include "ui/document/Document.h"
 #include "ui/document/ProjectStore.h"
@@ -16,6 +17,7 @@ struct Workspace {
     Document document;
     ProjectStore store{document, notices};
     Session session{document};
+    Analyser analyser{session};
     Selection selection;
     LineDecorations decorations;
 

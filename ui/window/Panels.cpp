@@ -10,6 +10,7 @@
 #include "ui/session/Workspace.h"
 #include "ui/structs/StructsPanel.h"
 #include "ui/tuning/TuningPanels.h"
+#include "ui/window/AnalysisPanels.h"
 #include "ui/window/EditorPanels.h"
 #include "ui/window/MainWindow.h"
 
@@ -50,6 +51,7 @@ void addPanels(MainWindow &window, Workspace &workspace)
     addTuningPanels(window, workspace);
     addRemoteCommands(window, workspace);
     addEditorPanels(window, workspace);
+    addAnalysisPanels(window, workspace);
 }
 
 } // namespace kernelpad::ui

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "engine/cpu/Observer.h"
+
+namespace kernelpad::analysis {
+
+using cpu::eachLane;
+using cpu::firstLane;
+using cpu::hasLane;
+using cpu::LaneMask;
+using cpu::warpSize;
+
+constexpr unsigned warpsPerBlock = 32;
+
+constexpr LaneMask laneBit(unsigned lane)
+{
+    return LaneMask{1} << lane;
+}
+
+// The bytes from `begin` up to `end`, which starts out empty.
+struct ByteSpan {
+    std::uint64_t begin = ~std::uint64_t{0};
+    std::uint64_t end = 0;
+
+    bool overlaps(ByteSpan other) const { return begin < other.end && other.begin < end; }
+    void include(ByteSpan other)
+    {
+        begin = std::min(begin, other.begin);
+        end = std::max(end, other.end);
+    }
+};
+
+// The lanes of a memory event that reached one region.
+struct Request {
+    const cpu::MemoryEvent &event;
+    const cpu::Site &site; // on a line of the user's
+    const cpu::Region &region;
+    std::uint64_t block;
+    unsigned warp;
+    LaneMask lanes;
+    ByteSpan span;
+
+    std::uint64_t offset(unsigned lane) const { return static_cast<std::uint64_t>(event.targets[lane].offset); }
+    unsigned thread(unsigned lane) const { return warp * warpSize + lane; }
+    bool isShared() const { return region.space == cpu::Space::Shared; }
+};
+
+template <class Visit>
+void forEachRequest(cpu::WarpView warp, const cpu::MemoryEvent &event, Visit visit)
+{
+    const cpu::Site &site = event.site.line != 0 ? event.site : warp.userSite(event.site);
+    for (LaneMask rest = event.lanes; rest != 0;) {
+        const cpu::Region *region = event.targets[firstLane(rest)].region;
+        LaneMask lanes = rest;
+        ByteSpan span;
+        for (const unsigned lane : eachLane(rest)) {
+            const cpu::LaneTarget &target = event.targets[lane];
+            const auto offset = static_cast<std::uint64_t>(target.offset);
+            if (target.region == region) [[likely]]
+                span.include({offset, offset + event.width});
+            else
+                lanes &= ~laneBit(lane);
+        }
+        rest &= ~lanes;
+        visit(Request{event, site, *region, warp.block().index(), warp.index(), lanes, span});
+    }
+}
+
+// Counts the different threads that made one mistake, however often each made it.
+class ThreadTally {
+public:
+    void add(std::uint64_t block, unsigned warp, LaneMask lanes)
+    {
+        if (block != m_block)
+            m_seen = {};
+        m_block = block;
+        m_count += static_cast<unsigned>(std::popcount(lanes & ~m_seen[warp]));
+        m_seen[warp] |= lanes;
+    }
+
+    std::uint64_t count() const { return m_count; }
+
+private:
+    std::uint64_t m_block = 0;
+    std::array<LaneMask, warpsPerBlock> m_seen{};
+    std::uint64_t m_count = 0;
+};
+
+} // namespace kernelpad::analysis

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/cpu/memory/Access.h"
+
+// What one request of a warp costs on a GPU since Volta. Addresses are aligned to `width`.
+namespace kernelpad::analysis {
+
+constexpr unsigned sectorBytes = 32;
+constexpr unsigned bankCount = 32;
+constexpr unsigned bankBytes = 4;
+
+struct SectorCount {
+    unsigned touched = 0;
+    unsigned ideal = 0; // the fewest that could hold as many different bytes
+
+    bool operator==(const SectorCount &) const = default;
+};
+
+SectorCount countSectors(const cpu::LaneAddresses &addresses, cpu::LaneMask lanes, unsigned width);
+
+// The turns that a request takes beyond the fewest for its width. Addresses count from the block's shared memory.
+unsigned countBankConflicts(const cpu::LaneAddresses &addresses, cpu::LaneMask lanes, unsigned width);
+
+} // namespace kernelpad::analysis

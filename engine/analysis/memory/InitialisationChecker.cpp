@@ -1,0 +1,157 @@
+#include "engine/analysis/memory/InitialisationChecker.h"
+
+#include <fmt/format.h>
+
+namespace kernelpad::analysis {
+namespace {
+
+constexpr unsigned bitsPerWord = 64;
+
+// An access is aligned to its width, so its bits lie in one word.
+std::uint64_t bitsOfWidth(unsigned width)
+{
+    return (std::uint64_t{1} << width) - 1;
+}
+
+bool usesOldValue(const cpu::MemoryEvent &event)
+{
+    return event.kind == cpu::AccessKind::Load
+        || (event.kind == cpu::AccessKind::Atomic && !std::ranges::contains(event.site.statement->modifiers, "exch"));
+}
+
+std::string_view initialisationAdvice(const Request &request)
+{
+    if (request.isShared()) {
+        return "Shared memory starts out as garbage in every block. Store a value, such as 0, in every element that "
+               "is read later, also those past the end of the data, and call __syncthreads().";
+    }
+    if (request.region.isDynamic)
+        return "Memory from malloc() or new starts out as garbage. Write it before reading it.";
+    return "A new buffer holds garbage, as after cudaMalloc(). Give it contents, such as a fill of 0, or write each "
+           "element before reading it (= rather than +=).";
+}
+
+} // namespace
+
+void InitialisationChecker::WrittenBytes::reset(std::uint64_t bytes)
+{
+    bits.assign(bytes / bitsPerWord + 1, 0);
+    unwritten = bytes;
+}
+
+InitialisationChecker::InitialisationChecker(const ArrayNames &names, std::set<std::string> unwrittenBuffers)
+    : m_names(names)
+    , m_unwrittenBuffers(std::move(unwrittenBuffers))
+{
+}
+
+void InitialisationChecker::beginBlock(cpu::LaunchView launch, std::uint64_t block)
+{
+    std::vector<WrittenBytes> &variables = m_shared.begin(block);
+    variables.resize(launch.sharedVariables().size());
+    for (const cpu::Region &variable : launch.sharedVariables())
+        variables[variable.id].reset(variable.size);
+}
+
+InitialisationChecker::WrittenBytes &InitialisationChecker::writtenOf(const Request &request)
+{
+    const cpu::Region &region = request.region;
+    if (request.isShared())
+        return m_shared[request.block][region.id];
+    const auto [entry, isNew] = m_globals.try_emplace(region.id);
+    if (isNew && (region.isDynamic || (region.symbol.empty() && m_unwrittenBuffers.contains(region.label.name))))
+        entry->second.reset(region.size);
+    return entry->second;
+}
+
+void InitialisationChecker::access(const Request &request)
+{
+    WrittenBytes &written = writtenOf(request);
+    if (written.unwritten == 0)
+        return;
+    if (usesOldValue(request.event))
+        checkRead(request, written);
+    if (request.event.kind == cpu::AccessKind::Load)
+        return;
+
+    const unsigned width = request.event.width;
+    std::uint64_t newBytes = 0;
+    for (const unsigned lane : eachLane(request.lanes)) {
+        std::uint64_t &word = written.bits[request.offset(lane) / bitsPerWord];
+        const std::uint64_t bits = bitsOfWidth(width) << request.offset(lane) % bitsPerWord;
+        const std::uint64_t fresh = bits & ~word;
+        if (fresh != 0)
+            newBytes += fresh == bits ? width : static_cast<unsigned>(std::popcount(fresh));
+        word |= bits;
+    }
+    written.unwritten -= newBytes;
+}
+
+void InitialisationChecker::checkRead(const Request &request, const WrittenBytes &written)
+{
+    for (const unsigned lane : eachLane(request.lanes)) {
+        const std::uint64_t offset = request.offset(lane);
+        const std::uint64_t unwritten =
+            ~written.bits[offset / bitsPerWord] >> offset % bitsPerWord & bitsOfWidth(request.event.width);
+        if (unwritten == 0) [[likely]]
+            continue;
+        if (const std::optional<unsigned> byte = firstDataByte(request, lane, unwritten))
+            report(request, lane, *byte);
+    }
+}
+
+// The first of an access's unwritten bytes that is not padding.
+std::optional<unsigned> InitialisationChecker::firstDataByte(const Request &request, unsigned lane,
+                                                             std::uint64_t unwritten) const
+{
+    // Where the type is unknown or only bytes, the rest of a partly written access may well be a struct's padding.
+    const Type &element = m_names.elementTypeOf(request.region);
+    if (element.size <= 1 || request.region.isDynamic)
+        return unwritten == bitsOfWidth(request.event.width) ? std::optional(0u) : std::nullopt;
+    for (const unsigned byte : eachLane(static_cast<LaneMask>(unwritten))) {
+        if (!isPadding(element, (request.offset(lane) + byte) % element.size))
+            return byte;
+    }
+    return std::nullopt;
+}
+
+void InitialisationChecker::report(const Request &request, unsigned lane, unsigned byte)
+{
+    const auto [entry, isNew] =
+        m_badReads.try_emplace({request.site.file, request.site.line, request.region.label.name});
+    BadRead &read = entry->second;
+    if (isNew) {
+        read = {
+            .location = request.site.location(),
+            .element =
+                m_names.elementAt(request.region, request.offset(lane) + byte, byte == 0 ? request.event.width : 1),
+            .block = request.block,
+            .thread = request.thread(lane),
+            .advice = initialisationAdvice(request),
+            .isAtomic = request.event.kind == cpu::AccessKind::Atomic,
+        };
+    }
+    read.threads.add(request.block, request.warp, laneBit(lane));
+}
+
+std::vector<Finding> InitialisationChecker::takeFindings(cpu::LaunchView launch)
+{
+    std::vector<Finding> findings;
+    for (const auto &[key, read] : std::exchange(m_badReads, {})) {
+        const ThreadId thread = launch.threadId(read.block, read.thread);
+        findings.push_back({
+            .kind = FindingKind::UninitializedRead,
+            .message = fmt::format("{} {} {}, which nothing had written{}", describe(thread),
+                                   read.isAtomic ? "updated" : "read", read.element.text,
+                                   describeRepeats(read.threads.count(), read.location.line)),
+            .advice = std::string(read.advice),
+            .location = read.location,
+            .thread = thread,
+            .element = read.element.id,
+            .count = read.threads.count(),
+        });
+    }
+    return findings;
+}
+
+} // namespace kernelpad::analysis

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "engine/analysis/ArrayNames.h"
+#include "engine/analysis/PerBlock.h"
+#include "engine/analysis/Request.h"
+
+#include <set>
+
+namespace kernelpad::analysis {
+
+// Finds reads of global and shared memory that nothing has written. It lasts from launch to launch.
+class InitialisationChecker {
+public:
+    // Of the buffers and variables in global memory, only those named start out unwritten.
+    InitialisationChecker(const ArrayNames &names, std::set<std::string> unwrittenBuffers);
+
+    void beginBlock(cpu::LaunchView launch, std::uint64_t block);
+    void endBlock(std::uint64_t block) { m_shared.end(block); }
+    void access(const Request &request);
+    void forget(const cpu::Region &region) { m_globals.erase(region.id); }
+
+    // Those of the launch that has just ended.
+    std::vector<Finding> takeFindings(cpu::LaunchView launch);
+
+private:
+    struct WrittenBytes {
+        std::vector<std::uint64_t> bits; // one a byte
+        std::uint64_t unwritten = 0; // at 0, nothing needs checking any more
+
+        void reset(std::uint64_t bytes);
+    };
+
+    struct BadRead {
+        SourceLocation location;
+        NamedElement element;
+        std::uint64_t block = 0;
+        std::uint32_t thread = 0;
+        std::string_view advice;
+        bool isAtomic = false;
+        ThreadTally threads;
+    };
+
+    WrittenBytes &writtenOf(const Request &request);
+    void checkRead(const Request &request, const WrittenBytes &written);
+    std::optional<unsigned> firstDataByte(const Request &request, unsigned lane, std::uint64_t unwritten) const;
+    void report(const Request &request, unsigned lane, unsigned byte);
+
+    const ArrayNames &m_names;
+    std::set<std::string> m_unwrittenBuffers;
+    std::unordered_map<std::uint64_t, WrittenBytes> m_globals; // by Region::id
+    PerBlock<std::vector<WrittenBytes>> m_shared;
+    std::map<std::tuple<std::string_view, int, std::string>, BadRead> m_badReads; // by file, line and array
+};
+
+} // namespace kernelpad::analysis

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/analysis/ArrayNames.h"
+#include "engine/analysis/Request.h"
+#include "engine/analysis/debug/DebugInfo.h"
+#include "engine/analysis/memory/PointerSources.h"
+
+namespace kernelpad::analysis {
+
+// The device checks a function's local frame as a whole. This holds each access to the variable that its pointer
+// came from, also through calls, so that an overrun into the next array is found and every overrun has a name.
+class LocalBounds {
+public:
+    LocalBounds(cpu::LaunchView launch, const debug::DebugInfo &debugInfo);
+
+    // For an event whose first lane reached a local frame.
+    void access(cpu::WarpView warp, const cpu::MemoryEvent &event);
+    std::vector<Finding> findings() const;
+
+private:
+    struct Variable {
+        const debug::LocalVariable *description = nullptr;
+        std::int64_t start = 0; // in the frame's Region
+    };
+
+    struct Overrun {
+        const debug::LocalVariable *variable = nullptr;
+        SourceLocation location;
+        ThreadId thread;
+        std::int64_t offset = 0; // from the variable
+        unsigned width = 0;
+        bool isLoad = false;
+        ThreadTally threads;
+    };
+
+    const PointerSources &sourcesIn(const cpu::ptx::Function &function);
+    Variable variableBehind(cpu::WarpView warp, const cpu::Site &site);
+    Variable variableAt(const cpu::FrameView &frame, std::uint64_t offset);
+
+    cpu::LaunchView m_launch;
+    const debug::DebugInfo &m_debugInfo;
+    std::map<const cpu::ptx::Function *, PointerSources> m_sources;
+    std::vector<std::optional<PointerSource>> m_addressSources; // by site
+    std::map<std::pair<std::uint32_t, std::uint64_t>, PointerSource> m_argumentSources; // by site and argument
+    std::map<std::pair<const cpu::ptx::Function *, std::uint64_t>, Variable> m_variables;
+    std::map<std::tuple<std::string_view, int, std::string_view>, Overrun> m_overruns; // by file, line and variable
+};
+
+} // namespace kernelpad::analysis

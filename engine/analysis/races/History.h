@@ -1,0 +1,57 @@
+#pragma once
+
+#include "engine/analysis/races/Shadow.h"
+
+namespace kernelpad::analysis {
+
+// A request that is kept for later.
+struct SavedRequest {
+    Record laneZero = 0;
+    LaneMask lanes = 0;
+    std::uint32_t widthBits = 0;
+    Time floor = 0; // of its block at the time
+    std::array<std::uint64_t, warpSize> offsets;
+
+    SavedRequest(const Request &request, Record record, Time blockFloor);
+};
+
+// The accesses to one region in one launch.
+//
+// Most reads are of data that nobody writes at the time: a launch's inputs, or a tile between two barriers. These
+// cannot race, so they are only saved as they come, and enter the Shadow if a write to their span turns up.
+struct History {
+    Shadow shadow;
+    ByteSpan written;
+    ByteSpan savedSpan;
+    std::vector<SavedRequest> savedReads;
+    bool savesReads = true;
+    bool droppedReads = false; // there were too many to save
+    std::uint64_t pendingCopies = 0;
+
+    explicit History(std::uint64_t bytes)
+        : shadow(bytes)
+    {
+    }
+
+    // For shared memory, once all that came before is ordered before all that follows.
+    void settle()
+    {
+        if (pendingCopies == 0)
+            written = {};
+        savedSpan = {};
+        savedReads.clear();
+        savesReads = true;
+    }
+};
+
+inline SavedRequest::SavedRequest(const Request &request, Record record, Time blockFloor)
+    : laneZero(record)
+    , lanes(request.lanes)
+    , widthBits(static_cast<std::uint32_t>(std::countr_zero(request.event.width)))
+    , floor(blockFloor)
+{
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+        offsets[lane] = request.offset(lane);
+}
+
+} // namespace kernelpad::analysis

@@ -1,0 +1,328 @@
+#include "engine/analysis/races/RaceDetector.h"
+
+#include <cstring>
+
+namespace kernelpad::analysis {
+namespace {
+
+constexpr std::size_t maxSavedReads = 4096; // a megabyte
+
+Role roleOf(const cpu::MemoryEvent &event)
+{
+    const bool isWeak = event.ordering == cpu::Ordering::Weak;
+    if (event.kind == cpu::AccessKind::Load)
+        return isWeak ? Role::Read : Role::StrongRead;
+    if (event.isAsync)
+        return Role::PendingCopy;
+    if (event.ordering == cpu::Ordering::Volatile)
+        return Role::VolatileWrite;
+    return isWeak ? Role::Write : Role::Atomic;
+}
+
+constexpr bool isPlainWrite(Role role)
+{
+    return role == Role::Write || role == Role::VolatileWrite;
+}
+
+// Whatever would race with an earlier access that is ordered before this one races with this one too.
+constexpr bool supersedes(Role current, Role earlier)
+{
+    return current == earlier || isPlainWrite(current);
+}
+
+// Calls visit(page, offset) for each cell of one lane's access.
+template <class Visit>
+[[gnu::always_inline]] inline void forEachCell(Shadow &shadow, std::uint64_t offset, unsigned widthBits, Visit visit)
+{
+    Shadow::Page &page = shadow.page(offset, widthBits);
+    const std::uint64_t end = offset + (std::uint64_t{1} << widthBits);
+    do {
+        visit(page, offset);
+        offset += page.cellBytes();
+    } while (offset < end);
+}
+
+void closeGaps(std::span<Record> cell)
+{
+    std::ranges::fill(std::ranges::remove(cell, Record{0}), 0);
+}
+
+bool storesSameValue(const cpu::MemoryEvent &event, unsigned lane, std::uint64_t from, std::uint64_t bytes)
+{
+    const std::uint64_t start = std::uint64_t{lane} * event.width + from;
+    return std::memcmp(event.values + start, event.previous + start, bytes) == 0;
+}
+
+} // namespace
+
+RaceDetector::RaceDetector(cpu::LaunchView launch, const ArrayNames &names, WatchedArrays &watched)
+    : m_launch(launch)
+    , m_watched(watched)
+    , m_format(launch.launch().shape)
+    , m_log(launch, m_format, names)
+{
+}
+
+void RaceDetector::beginBlock(std::uint64_t block)
+{
+    BlockState &state = m_blocks.begin(block);
+    state.order.begin(block, static_cast<std::uint32_t>(m_launch.launch().shape.block.volume()), m_format, m_releases);
+    state.copies.clear();
+    for (History &history : state.shared) {
+        history.shadow.clear();
+        history.pendingCopies = 0;
+        history.settle();
+    }
+    for (const cpu::Region &variable : m_launch.sharedVariables().subspan(state.shared.size()))
+        state.shared.emplace_back(variable.size);
+    m_log.beginPhase();
+}
+
+void RaceDetector::releaseBarrier(std::uint64_t block, unsigned barrier)
+{
+    BlockState &state = m_blocks[block];
+    if (!state.order.releaseBarrier(barrier))
+        return;
+    for (History &history : state.shared)
+        history.settle();
+    m_log.beginPhase();
+}
+
+void RaceDetector::commitCopies(std::uint64_t block, unsigned warp, LaneMask lanes)
+{
+    WarpCopies &copies = m_blocks[block].copies[warp];
+    for (const unsigned lane : eachLane(lanes))
+        ++copies.committed[lane];
+}
+
+// A copy that has been waited for becomes a write that its thread makes now.
+void RaceDetector::awaitCopies(std::uint64_t block, unsigned warp, LaneMask lanes, unsigned groupsLeft)
+{
+    BlockState &state = m_blocks[block];
+    WarpCopies &copies = state.copies[warp];
+    for (PendingCopy &copy : copies.pending) {
+        SavedRequest &saved = copy.request;
+        const Record done =
+            m_format.pack(Role::Write, RecordFormat::origin(saved.laneZero), block, warp * warpSize, state.order.now());
+        for (const unsigned lane : eachLane(saved.lanes & lanes)) {
+            if (copies.committed[lane] - copy.groups[lane] <= groupsLeft)
+                continue;
+            saved.lanes &= ~laneBit(lane);
+            forEachCell(copy.history->shadow, saved.offsets[lane], saved.widthBits,
+                        [&](Shadow::Page &page, std::uint64_t offset) {
+                            std::ranges::replace(page.cell(offset), RecordFormat::inLane(saved.laneZero, lane),
+                                                 RecordFormat::inLane(done, lane));
+                        });
+        }
+        copy.history->pendingCopies -= saved.lanes == 0;
+    }
+    std::erase_if(copies.pending, [](const PendingCopy &copy) { return copy.request.lanes == 0; });
+}
+
+History &RaceDetector::historyOf(const Request &request, BlockState &block)
+{
+    if (request.isShared())
+        return block.shared[request.region.id];
+    const auto [entry, isNew] = m_globals.try_emplace(request.region.id, request.region.size);
+    if (isNew)
+        entry->second.savesReads = !request.region.isDynamic && !m_watched.contains(request.region.label.name);
+    return entry->second;
+}
+
+void RaceDetector::access(const Request &request)
+{
+    BlockState &block = m_blocks[request.block];
+    const Role role = roleOf(request.event);
+    const LaneMask flags = role == Role::VolatileWrite ? block.order.takeFlagStores(request) : 0;
+    if (role == Role::Atomic || flags != 0)
+        block.order.release(request, flags != 0 ? flags : request.lanes);
+    if (role == Role::StrongRead || request.event.kind == cpu::AccessKind::Atomic)
+        block.order.acquire(request);
+
+    if (flags != 0)
+        record(request, block, Role::Flag, flags);
+    record(request, block, role, request.lanes & ~flags);
+}
+
+void RaceDetector::record(const Request &request, BlockState &block, Role role, LaneMask lanes)
+{
+    History &history = historyOf(request, block);
+    const Record laneZero =
+        m_format.pack(role, m_log.enter(request), request.block, request.thread(0), block.order.now());
+    if (role == Role::Read && postpone(request, history, laneZero, block.order.floor()))
+        return;
+    if (writes(role)) {
+        history.written.include(request.span);
+        if (history.savedSpan.overlaps(request.span)) {
+            if (history.droppedReads)
+                m_watched.insert(request.region.label.name);
+            enterSavedReads(history);
+        }
+    }
+    if (role == Role::PendingCopy && request.isShared()) {
+        WarpCopies &copies = block.copies[request.warp];
+        copies.pending.push_back({{request, laneZero, 0}, &history, copies.committed});
+        ++history.pendingCopies;
+    }
+
+    const auto widthBits = static_cast<unsigned>(std::countr_zero(request.event.width));
+    const Time deadBefore = request.isShared() ? block.order.floor() : 0;
+    for (const unsigned lane : eachLane(lanes)) {
+        const Record current = RecordFormat::inLane(laneZero, lane);
+        forEachCell(history.shadow, request.offset(lane), widthBits, [&](Shadow::Page &page, std::uint64_t offset) {
+            const std::span<Record> cell = page.cell(offset);
+            // Nearly always the cell is empty, or its one Record is from before a barrier or from this thread.
+            const Role earlier = RecordFormat::role(cell[0]);
+            const bool isAlone = cell.size() == 1 || cell[1] == 0;
+            if (cell[0] == 0
+                || (isAlone && earlier != Role::PendingCopy
+                    && (m_format.time(cell[0]) < deadBefore
+                        || (m_format.sameThread(cell[0], current) && supersedes(role, earlier))))) {
+                cell[0] = current;
+                return;
+            }
+            const std::uint64_t within = offset - request.offset(lane);
+            const bool repeatsValue =
+                role >= Role::Flag && storesSameValue(request.event, lane, within, page.cellBytes());
+            check({request, block.order, offset, current, repeatsValue}, cell);
+            insert(page, offset, current);
+        });
+    }
+}
+
+bool RaceDetector::postpone(const Request &request, History &history, Record laneZero, Time floor)
+{
+    if (!history.savesReads || history.written.overlaps(request.span))
+        return false;
+    if (history.savedReads.size() == maxSavedReads) {
+        if (request.isShared()) {
+            enterSavedReads(history);
+            return false;
+        }
+        history.savedReads = std::vector<SavedRequest>();
+        history.droppedReads = true;
+    }
+    history.savedSpan.include(request.span);
+    if (!history.droppedReads)
+        history.savedReads.emplace_back(request, laneZero, floor);
+    return true;
+}
+
+void RaceDetector::enterSavedReads(History &history) const
+{
+    for (const SavedRequest &saved : history.savedReads) {
+        for (const unsigned lane : eachLane(saved.lanes)) {
+            const Record read = RecordFormat::inLane(saved.laneZero, lane);
+            const auto isSuperseded = [&](Record earlier) {
+                const Distance distance = m_format.distance(earlier, read);
+                return RecordFormat::role(earlier) == Role::Read
+                    && (distance == Distance::SameThread
+                        || (distance != Distance::OtherBlock && m_format.time(earlier) < saved.floor));
+            };
+            forEachCell(history.shadow, saved.offsets[lane], saved.widthBits,
+                        [&](Shadow::Page &page, std::uint64_t offset) {
+                            std::ranges::fill(std::ranges::remove_if(page.cell(offset), isSuperseded), 0);
+                            insert(page, offset, read);
+                        });
+        }
+    }
+    history.savedReads.clear();
+    history.savedSpan = {};
+    history.savesReads = false;
+}
+
+void RaceDetector::check(const Visit &visit, std::span<Record> cell)
+{
+    const Record current = visit.current;
+    const Role role = RecordFormat::role(current);
+    const Time deadBefore = visit.request.isShared() ? visit.order.floor() : 0;
+
+    unsigned suspects = 0; // a bit for each Record that is not ordered before this access and conflicts with it
+    unsigned storeCount = 0;
+    bool followsStore = false; // it is ordered after a plain store, or its warp made one
+    bool sawLatest = false; // it is ordered after an access that saw what the older atomics and flags left
+    bool dropped = false;
+    for (std::size_t slot = cell.size(); slot-- > 0;) {
+        const Record earlier = cell[slot];
+        if (earlier == 0)
+            continue;
+        const Role earlierRole = RecordFormat::role(earlier);
+        const Distance distance = m_format.distance(earlier, current);
+        const bool isOrdered = visit.order.isOrdered(earlier, current);
+        if (isPlainWrite(earlierRole)) {
+            followsStore |= storeCount++ == 0 && distance <= Distance::SameWarp;
+            followsStore |= isOrdered;
+        }
+        if (role == Role::Atomic && earlierRole == Role::Read && distance <= Distance::SameWarp)
+            m_log.origin(earlier).seedsCompareAndSwap |= m_log.origin(current).isCompareAndSwap;
+
+        if (isOrdered) {
+            // Whoever draws the last ticket may reset the counter, but adding to a sum does not show it complete.
+            sawLatest |= earlierRole == Role::StrongRead || (synchronises(earlierRole) && writes(role));
+            if (supersedes(role, earlierRole) || m_format.time(earlier) < deadBefore) {
+                cell[slot] = 0;
+                dropped = true;
+            }
+        } else if (!(sawLatest && writes(earlierRole) && synchronises(earlierRole))) {
+            const bool inScope = distance != Distance::OtherBlock
+                || !(m_log.origin(earlier).isBlockScoped || m_log.origin(current).isBlockScoped);
+            if (conflicts(earlierRole, role, inScope))
+                suspects |= 1u << slot;
+        }
+    }
+    if (suspects != 0)
+        report(visit, cell, suspects, storeCount > 1 && followsStore);
+    if (dropped)
+        closeGaps(cell);
+}
+
+// Threads may all store one value, and each may then read it back.
+void RaceDetector::report(const Visit &visit, std::span<const Record> cell, unsigned suspects, bool readsCommonValue)
+{
+    const Role role = RecordFormat::role(visit.current);
+    for (const unsigned slot : eachLane(suspects)) {
+        const Role earlier = RecordFormat::role(cell[slot]);
+        if (earlier < Role::Flag || role < Role::Flag)
+            continue;
+        m_log.noteRivalWrites(visit.request, cell[slot], visit.current);
+        if (visit.repeatsValue)
+            return;
+    }
+    for (const unsigned slot : eachLane(suspects)) {
+        if (writes(role) || !readsCommonValue || !isPlainWrite(RecordFormat::role(cell[slot])))
+            m_log.add(visit.request, visit.offset, cell[slot], visit.current);
+    }
+}
+
+// A cell keeps two Records of each role: the latest, and the one whose thread is farthest from that. An access that
+// some thread's Record would race with is then nearly sure to race with one of these.
+void RaceDetector::insert(Shadow::Page &page, std::uint64_t offset, Record current) const
+{
+    std::span<Record> cell = page.cell(offset);
+    std::size_t used = 0;
+    std::optional<std::size_t> older;
+    std::optional<std::size_t> newer;
+    for (; used < cell.size() && cell[used] != 0; ++used) {
+        if (RecordFormat::role(cell[used]) == RecordFormat::role(current))
+            older = std::exchange(newer, used);
+    }
+    if (older) {
+        const bool keepsOlder = m_format.distance(cell[*older], current) >= m_format.distance(cell[*newer], current);
+        --used;
+        for (std::size_t slot = keepsOlder ? *newer : *older; slot < used; ++slot)
+            cell[slot] = cell[slot + 1];
+    } else if (used == cell.size()) {
+        page.deepen();
+        cell = page.cell(offset);
+    }
+    cell[used] = current;
+}
+
+std::vector<Finding> RaceDetector::findings() const
+{
+    std::vector<Finding> findings;
+    std::ranges::transform(m_log.races(), std::back_inserter(findings), findingFor);
+    return findings;
+}
+
+} // namespace kernelpad::analysis

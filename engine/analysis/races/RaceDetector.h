@@ -1,0 +1,76 @@
+#pragma once
+
+#include "engine/analysis/PerBlock.h"
+#include "engine/analysis/races/BlockOrder.h"
+#include "engine/analysis/races/History.h"
+#include "engine/analysis/races/RaceLog.h"
+
+namespace kernelpad::analysis {
+
+// Global arrays, by name, whose every read must be kept. One is added when a launch writes it after so many reads
+// that they were dropped; a race with those can only be found by running again.
+using WatchedArrays = std::set<std::string>;
+
+// Finds the races of one launch in shared and global memory: pairs of accesses that conflict and that no
+// synchronisation orders, whichever order they happened to run in.
+class RaceDetector {
+public:
+    RaceDetector(cpu::LaunchView launch, const ArrayNames &names, WatchedArrays &watched);
+
+    void beginBlock(std::uint64_t block);
+    void endBlock(std::uint64_t block) { m_blocks.end(block); }
+    BlockOrder &orderOf(std::uint64_t block) { return m_blocks[block].order; }
+    void releaseBarrier(std::uint64_t block, unsigned barrier);
+    void commitCopies(std::uint64_t block, unsigned warp, LaneMask lanes);
+    void awaitCopies(std::uint64_t block, unsigned warp, LaneMask lanes, unsigned groupsLeft);
+    void access(const Request &request);
+    void forget(const cpu::Region &region) { m_globals.erase(region.id); }
+
+    std::vector<Finding> findings() const;
+
+private:
+    struct PendingCopy {
+        SavedRequest request;
+        History *history;
+        std::array<std::uint32_t, warpSize> groups; // how many each lane had committed before it
+    };
+
+    struct WarpCopies {
+        std::array<std::uint32_t, warpSize> committed{};
+        std::vector<PendingCopy> pending;
+    };
+
+    struct BlockState {
+        BlockOrder order;
+        std::vector<History> shared; // by Region::id
+        std::map<unsigned, WarpCopies> copies; // by warp
+    };
+
+    // One lane's access to one cell.
+    struct Visit {
+        const Request &request;
+        const BlockOrder &order;
+        std::uint64_t offset;
+        Record current;
+        bool repeatsValue; // it is a store that changes nothing
+    };
+
+    History &historyOf(const Request &request, BlockState &block);
+    void record(const Request &request, BlockState &block, Role role, LaneMask lanes);
+    bool postpone(const Request &request, History &history, Record laneZero, Time floor);
+    void enterSavedReads(History &history) const;
+    // Reports the races of an access with a cell's Records, and drops those that it makes needless.
+    void check(const Visit &visit, std::span<Record> cell);
+    void report(const Visit &visit, std::span<const Record> cell, unsigned suspects, bool readsCommonValue);
+    void insert(Shadow::Page &page, std::uint64_t offset, Record current) const;
+
+    cpu::LaunchView m_launch;
+    WatchedArrays &m_watched;
+    RecordFormat m_format;
+    RaceLog m_log;
+    Releases m_releases;
+    PerBlock<BlockState> m_blocks;
+    std::unordered_map<std::uint64_t, History> m_globals; // by Region::id
+};
+
+} // namespace kernelpad::analysis

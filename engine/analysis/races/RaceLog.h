@@ -1,0 +1,68 @@
+#pragma once
+
+#include "engine/analysis/races/Race.h"
+
+#include <map>
+#include <set>
+
+namespace kernelpad::analysis {
+
+// A line, with what its Records have no room to say.
+struct Origin {
+    SourceLocation location;
+    bool isBlockScoped = false;
+    bool isCompareAndSwap = false;
+    // Its plain reads give an atomicCAS() a first guess, as in CUDA's own atomicAdd() for doubles.
+    bool seedsCompareAndSwap = false;
+    std::uint64_t phase = 0; // the stretch between two barriers in which it last ran
+    std::uint64_t turn = 0; // when it first ran in that stretch
+};
+
+// The races of one launch, folded by array and pair of lines.
+class RaceLog {
+public:
+    RaceLog(cpu::LaunchView launch, const RecordFormat &format, const ArrayNames &names);
+
+    std::uint32_t enter(const Request &request); // gives its Origin's number
+    Origin &origin(Record record) { return m_origins[RecordFormat::origin(record)]; }
+    void beginPhase() { ++m_phase; }
+
+    void add(const Request &request, std::uint64_t offset, Record earlier, Record current);
+    // Two threads wrote one element without order, be it with the same value.
+    void noteRivalWrites(const Request &request, Record earlier, Record current);
+
+    // Each brings up a line that those before it do not, so that one missing barrier is not a page of findings.
+    std::vector<Race> races() const;
+
+private:
+    using ArrayKey = std::pair<cpu::Space, std::uint64_t>;
+    using Use = std::pair<std::uint32_t, Role>; // of an Origin
+
+    struct Entry {
+        ArrayKey array;
+        std::array<Record, 2> records{};
+        NamedElement element;
+        ThreadTally threads;
+    };
+
+    std::uint32_t findOrigin(const Request &request);
+    bool isHarmless(const Entry &entry) const;
+    Race raceOf(const Entry &entry) const;
+
+    cpu::LaunchView m_launch;
+    const RecordFormat &m_format;
+    const ArrayNames &m_names;
+    std::vector<Origin> m_origins;
+    std::map<std::tuple<std::string_view, int, bool, bool>, std::uint32_t> m_originNumbers;
+    // By the user's site: the statement that it last led to, and its Origin.
+    std::vector<std::pair<const cpu::Site *, std::uint32_t>> m_latestOrigins;
+    std::uint64_t m_phase = 1;
+    std::uint64_t m_turn = 0;
+    std::set<ArrayKey> m_polledArrays;
+
+    std::vector<Entry> m_entries; // in the order found
+    std::map<std::tuple<ArrayKey, Use, Use>, std::size_t> m_entryIndices;
+    std::set<std::pair<ArrayKey, std::uint32_t>> m_rivalWrites; // with their Origin
+};
+
+} // namespace kernelpad::analysis

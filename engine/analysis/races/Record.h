@@ -1,0 +1,98 @@
+#pragma once
+
+#include "engine/analysis/races/Clock.h"
+
+namespace kernelpad::analysis {
+
+// What an access is, as far as races go.
+enum class Role : std::uint8_t {
+    Read,
+    StrongRead, // a volatile or atomic load
+    Atomic, // also an atomic store
+    Flag, // a volatile store that follows a fence
+    VolatileWrite, // any other volatile store
+    Write,
+    PendingCopy, // the store of a cp.async that has not been waited for
+};
+
+constexpr bool writes(Role role)
+{
+    return role >= Role::Atomic;
+}
+
+// Threads may talk through these without any order between them.
+constexpr bool synchronises(Role role)
+{
+    return role == Role::StrongRead || role == Role::Atomic || role == Role::Flag;
+}
+
+// Whether two accesses to the same bytes that nothing orders are a race, unless both store one value.
+// `inScope` is false when they are in different blocks and either is atomic only within its block.
+constexpr bool conflicts(Role a, Role b, bool inScope)
+{
+    if (!writes(a) && !writes(b))
+        return false;
+    return !(synchronises(a) && synchronises(b) && inScope);
+}
+
+// How far apart two threads are, which decides what could order them.
+enum class Distance : std::uint8_t { SameThread, SameWarp, SameBlock, OtherBlock };
+
+// One thread's access in 64 bits, and 0 for none. From the lowest: role, origin, thread in block, block, time.
+using Record = std::uint64_t;
+
+// The split between block and time depends on the launch: a small grid can count further.
+class RecordFormat {
+public:
+    static constexpr unsigned roleBits = 3;
+    static constexpr unsigned originBits = 13;
+    static constexpr unsigned laneShift = roleBits + originBits;
+    static constexpr unsigned warpShift = laneShift + 5;
+
+    explicit RecordFormat(const LaunchShape &shape)
+        : m_blockShift(std::max(warpShift, laneShift + bitsFor(shape.block.volume())))
+        , m_timeShift(std::clamp(m_blockShift + bitsFor(shape.grid.volume()), 32u, 56u))
+        , m_threadMask(bitsBelow(m_timeShift) & ~bitsBelow(laneShift))
+    {
+    }
+
+    Time lastTime() const { return static_cast<Time>(~Record{0} >> m_timeShift); }
+
+    Record pack(Role role, std::uint32_t origin, std::uint64_t block, unsigned thread, Time time) const
+    {
+        const Record who = (block << m_blockShift | Record{thread} << laneShift) & m_threadMask;
+        return Record{time} << m_timeShift | who | origin << roleBits | static_cast<unsigned>(role);
+    }
+
+    static Record inLane(Record laneZero, unsigned lane) { return laneZero | Record{lane} << laneShift; }
+    static Record withRole(Record record, Role role)
+    {
+        return (record & ~bitsBelow(roleBits)) | static_cast<unsigned>(role);
+    }
+
+    static Role role(Record record) { return static_cast<Role>(record & bitsBelow(roleBits)); }
+    static std::uint32_t origin(Record record) { return (record & bitsBelow(laneShift)) >> roleBits; }
+    static unsigned lane(Record record) { return (record >> laneShift) % warpSize; }
+    unsigned thread(Record record) const { return (record & bitsBelow(m_blockShift)) >> laneShift; }
+    std::uint64_t block(Record record) const { return (record & m_threadMask) >> m_blockShift; }
+    Time time(Record record) const { return static_cast<Time>(record >> m_timeShift); }
+
+    bool sameThread(Record a, Record b) const { return ((a ^ b) & m_threadMask) == 0; }
+
+    Distance distance(Record a, Record b) const
+    {
+        const Record difference = (a ^ b) & m_threadMask;
+        return static_cast<Distance>((difference != 0) + (difference >> warpShift != 0)
+                                     + (difference >> m_blockShift != 0));
+    }
+
+private:
+    static constexpr Record bitsBelow(unsigned bit) { return (Record{1} << bit) - 1; }
+    static unsigned bitsFor(std::uint64_t count) { return static_cast<unsigned>(std::bit_width(count - 1)); }
+
+    unsigned m_blockShift;
+    unsigned m_timeShift;
+    Record m_threadMask;
+};
+
+} // namespace kernelpad::analysis

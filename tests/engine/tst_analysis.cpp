@@ -1,0 +1,285 @@
+#include "engine/analysis/counters/Metrics.h"
+#include "engine/analysis/counters/Transactions.h"
+#include "engine/analysis/races/Clock.h"
+#include "engine/base/Files.h"
+#include "engine/base/Text.h"
+#include "engine/project/ProjectFile.h"
+#include "engine/runner/FaultReplay.h"
+#include "engine/runner/Workbench.h"
+#include "engine/runner/Worker.h"
+#include "tests/support/Support.h"
+
+#include <QRegularExpression>
+#include <random>
+
+using namespace kernelpad;
+using namespace kernelpad::analysis;
+using namespace kernelpad::test;
+
+namespace {
+
+Project caseCalled(const std::string &name)
+{
+    return must(loadProject(testFile("cases/" + name + ".kpad"))).project;
+}
+
+Project twinProject(const std::string &file, const std::string &kernel, const std::string &blocks,
+                    const std::string &threads)
+{
+    const Value none = parseValue("0");
+    return {
+        .folder = testFile("cases/twins").string(),
+        .sourcePath = file,
+        .code = must(readFile(testFile("cases/twins/" + file))),
+        .buffers = {{"in", "int", {"4096"}, Formula{parseValue("i + 1")}},
+                    {"out", "int", {"4096"}},
+                    {"zeros", "int", {"4096"}, Formula{none}}},
+        .launches = {{.kernel = kernel,
+                      .grid = {blocks},
+                      .block = {threads},
+                      .arguments = {parseValue("in"), parseValue("out"), parseValue("zeros")}}},
+    };
+}
+
+std::string listed(const std::vector<Finding> &findings)
+{
+    std::string text;
+    for (const Finding &finding : findings)
+        text += fmt::format("{}: {} {}\n", nameOf(finding.kind), finding.message, finding.advice);
+    return text;
+}
+
+cpu::LaneAddresses addressesOf(const std::function<std::uint64_t(unsigned)> &ofLane)
+{
+    cpu::LaneAddresses addresses;
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+        addresses[lane] = ofLane(lane);
+    return addresses;
+}
+
+} // namespace
+
+class AnalysisTest : public QObject {
+    Q_OBJECT
+
+    RunResult analyse(const Project &project)
+    {
+        RunResult result = m_worker.run(project, {.timeLimitSeconds = 120, .analyse = true});
+        if (result.error || !result.program->compiled)
+            throw std::runtime_error(result.error ? result.error->message : result.program->log);
+        return result;
+    }
+
+    Worker m_worker;
+
+private slots:
+    void clocksJoinToTheLatestTimes()
+    {
+        std::mt19937 random(1);
+        std::vector<Clock> clocks(8);
+        std::vector<std::map<std::pair<std::uint64_t, unsigned>, Time>> models(8);
+        for (int step = 0; step < 600; ++step) {
+            const std::size_t to = random() % 8, from = random() % 8;
+            const std::uint64_t block = random() % 5 * 1'000'003;
+            const unsigned thread = random() % 96;
+            LaneTimes times{};
+            times[thread % warpSize] = random() % 1000;
+            clocks[from].join(Clock::ofWarp(block, thread / warpSize, times));
+            models[from][{block, thread}] = std::max(models[from][{block, thread}], times[thread % warpSize]);
+            clocks[to].join(clocks[from]);
+            for (const auto &[key, time] : models[from])
+                models[to][key] = std::max(models[to][key], time);
+            for (const auto &[key, time] : models[to])
+                QCOMPARE(clocks[to].timeOf(key.first, key.second), time);
+            QCOMPARE(clocks[to].timeOf(7, thread), 0u);
+        }
+    }
+
+    void sectors()
+    {
+        const auto count = [](unsigned width, auto ofLane, LaneMask lanes = cpu::allLanes) {
+            const SectorCount counted = countSectors(addressesOf(ofLane), lanes, width);
+            return std::pair(counted.touched, counted.ideal);
+        };
+        QCOMPARE(count(4, [](unsigned lane) { return 4 * lane; }), std::pair(4u, 4u));
+        QCOMPARE(count(4, [](unsigned lane) { return 4 * (31 - lane) + 4; }), std::pair(5u, 4u));
+        QCOMPARE(count(4, [](unsigned) { return 64; }), std::pair(1u, 1u));
+        QCOMPARE(count(4, [](unsigned lane) { return 4 * (lane % 16); }), std::pair(2u, 2u));
+        QCOMPARE(count(1, [](unsigned lane) { return 32 * lane; }), std::pair(32u, 1u));
+        QCOMPARE(count(16, [](unsigned lane) { return 16 * lane; }), std::pair(16u, 16u));
+        QCOMPARE(count(8, [](unsigned lane) { return 64 * lane; }, 0b10101), std::pair(3u, 1u));
+    }
+
+    void bankConflicts()
+    {
+        const auto count = [](unsigned width, auto ofLane, LaneMask lanes = cpu::allLanes) {
+            return countBankConflicts(addressesOf(ofLane), lanes, width);
+        };
+        QCOMPARE(count(1, [](unsigned lane) { return lane; }), 0u);
+        QCOMPARE(count(4, [](unsigned lane) { return 8 * lane; }), 1u);
+        QCOMPARE(count(4, [](unsigned lane) { return 128 * lane; }), 31u);
+        QCOMPARE(count(4, [](unsigned lane) { return 132 * lane; }), 0u);
+        QCOMPARE(count(4, [](unsigned lane) { return 128 * (lane % 3); }), 2u);
+        QCOMPARE(count(4, [](unsigned lane) { return 128 * lane; }, 0xF0), 3u);
+        QCOMPARE(count(8, [](unsigned lane) { return 8 * lane; }), 0u);
+        QCOMPARE(count(8, [](unsigned lane) { return 16 * lane; }), 2u);
+        QCOMPARE(count(16, [](unsigned lane) { return 16 * lane; }), 0u);
+        QCOMPARE(count(16, [](unsigned lane) { return 128 * lane; }), 28u);
+        QCOMPARE(count(16, [](unsigned lane) { return 16 * (lane / 2); }), 0u);
+    }
+
+    // All of a file's mistaken kernels come before its corrected ones, so that it is compiled twice.
+    void twins_data()
+    {
+        QTest::addColumn<Project>("project");
+        QTest::addColumn<QString>("kind");
+        QTest::addColumn<int>("line");
+        const QRegularExpression start(R"(^KERNEL\((\w+), (\d+), (\d+)\))"),
+            mark(R"(; // ([a-z_]+)$|\) // ([a-z_]+)$)");
+        for (const std::string file : {"barriers.cu", "grid.cu", "memory.cu", "library.cu"}) {
+            const QStringList lines =
+                QString::fromStdString(must(readFile(testFile("cases/twins/" + file)))).split('\n');
+            std::vector<Project> corrected;
+            std::optional<Project> project;
+            std::pair<QString, int> expected;
+            for (int line = 1; line <= lines.size(); ++line) {
+                const QString &text = lines[line - 1];
+                if (const auto found = start.match(text); found.hasMatch()) {
+                    project = twinProject(file, found.captured(1).toStdString(), found.captured(2).toStdString(),
+                                          found.captured(3).toStdString());
+                } else if (const auto marked = mark.match(text); marked.hasMatch()) {
+                    expected = {marked.captured(marked.lastCapturedIndex()), line};
+                } else if (text == "}" && project) {
+                    QTest::newRow(project->launches[0].kernel.c_str()) << *project << expected.first << expected.second;
+                    project->compile.defines = {"FIXED"};
+                    if (std::exchange(expected, {}).second != 0)
+                        corrected.push_back(*project);
+                    project.reset();
+                }
+            }
+            for (const Project &twin : corrected)
+                QTest::addRow("%s corrected", twin.launches[0].kernel.c_str()) << twin << QString() << 0;
+        }
+    }
+
+    void twins()
+    {
+        QFETCH(Project, project);
+        QFETCH(QString, kind);
+        QFETCH(int, line);
+        const RunResult result = analyse(project);
+        const std::string said = listed(result.findings);
+        bool found = line == 0;
+        for (const Finding &finding : result.findings) {
+            QVERIFY2(nameOf(finding.kind) == kind.toStdString(), said.c_str());
+            QVERIFY(!finding.advice.empty());
+            found |= finding.location.line == line || finding.otherLocation.line == line;
+        }
+        QVERIFY2(found, said.c_str());
+        QVERIFY(std::ranges::none_of(result.diagnostics,
+                                     [](const Diagnostic &each) { return each.severity != Severity::Note; }));
+    }
+
+    void wording_data()
+    {
+        QTest::addColumn<QString>("name");
+        QTest::addColumn<QString>("said");
+        const auto row = [](const char *name, const char *said) { QTest::newRow(name) << name << said; };
+        row("tile_no_sync_after_load", "Put __syncthreads() after line 15 and before line 17,");
+        row("tile_no_sync_before_next", "Put __syncthreads() after line 18 and before line 14 runs next,");
+        row("last_warp_no_syncwarp", "__syncwarp()");
+        row("histogram_not_atomic", "on line 6, so one update can be lost");
+        row("stencil_in_place_across_blocks", "Write the results to a second buffer");
+        row("accumulate_into_uninitialized", "thread (0,0,0) of block (0,0,0) read y[0], which nothing had written");
+        row("local_loop_one_too_far", "read taps[4], but the local array taps has 4 elements");
+    }
+
+    void wording()
+    {
+        QFETCH(QString, name);
+        QFETCH(QString, said);
+        KP_VERIFY_CONTAINS(listed(analyse(caseCalled("bugs/" + name.toStdString())).findings), said.toStdString());
+    }
+
+    void aRaceStillGivesResultsAndTheSameFindings()
+    {
+        const Project project = caseCalled("bugs/shared_scalar_sum");
+        const RunResult first = analyse(project);
+        QCOMPARE(first.buffers.size(), 2u);
+        QVERIFY(first.findings.at(0).otherThread);
+        QCOMPARE(listed(Worker().run(project, {.analyse = true}).findings), listed(first.findings));
+    }
+
+    void saysWhenTheBuildsDisagree()
+    {
+        Project project = twinProject("barriers.cu", "k", "1", "1");
+        project.code = "__global__ void k(int *in, int *out, int *) {\n#ifdef __CUDACC_DEBUG__\nout[3] = 1;\n#endif\n}";
+        const RunResult result = analyse(project);
+        QVERIFY(result.findings.empty());
+        KP_VERIFY_CONTAINS(result.diagnostics.at(0).message, "disagree on 1 element of out: out[3]");
+        QVERIFY(analyse(caseCalled("conformance/matmul_tiled")).diagnostics.empty());
+    }
+
+    void writesOfOneLaunchInitialiseTheNext()
+    {
+        Project project = twinProject("memory.cu", "exchangeIgnoresGarbage", "1", "32");
+        project.launches.push_back(twinProject("memory.cu", "accumulateIntoGarbage", "1", "40").launches[0]);
+        const std::vector<Finding> findings = analyse(project).findings;
+        QCOMPARE(findings.size(), 1u);
+        QCOMPARE(findings[0].launch, 1u);
+        QCOMPARE(findings[0].count, 8u);
+        QCOMPARE(findings[0].element, (ElementId{"out", 32}));
+    }
+
+    void aGuessMayBeAtFault()
+    {
+        Project project = caseCalled("bugs/vector_add_no_guard");
+        QVERIFY(!listed(m_worker.run(project, {{DeviceKind::Cpu}}).findings).contains("guess"));
+        project.launches[0].guessed = {"grid"};
+        KP_VERIFY_CONTAINS(listed(m_worker.run(project, {{DeviceKind::Cpu}}).findings), "the guess may be at fault");
+    }
+
+    void countsByLine()
+    {
+        const LaunchCounters counters = analyse(caseCalled("counters/transpose_tile")).launches[0].counters.value();
+        Counters sum;
+        std::map<int, std::string> wasteful;
+        for (const auto &[location, line] : counters.lines) {
+            sum += line;
+            if (wasteMetric().isWasteful(line))
+                wasteful[location.line] = wasteMetric().sentence(line);
+        }
+        QCOMPARE(sum, counters.total);
+        QCOMPARE(sum.threadInstructions, 32 * sum.warpInstructions);
+        QCOMPARE(wasteful, (std::map<int, std::string>{{10, "shared loads: 3,968 bank conflicts in 128 requests"}}));
+
+        const Counters ragged = analyse(caseCalled("counters/ragged_tail")).launches[0].counters.value().total;
+        QCOMPARE(ragged.branches, 8u);
+        QCOMPARE(ragged.divergentBranches, 1u);
+    }
+
+    // The GPU's part is played by a finding without a line.
+    void aReplayNamesTheLineOfAFault()
+    {
+        Workbench workbench;
+        const auto traced = [&](const Project &project) {
+            RunResult result{.findings = {{.message = "illegal address"}}};
+            traceFault(result, workbench, must(workbench.prepare(project, "sm_90", {})), {});
+            return result.findings;
+        };
+        Project project = twinProject("barriers.cu", "k", "100000000", "256");
+        project.code =
+            "__global__ void k(int *in, int *out, int *) {\nif (blockIdx.x == gridDim.x - 1)\nout[-1] = 1;\n}";
+        const Finding cause = traced(project).at(0);
+        QCOMPARE(cause.kind, FindingKind::OutOfBounds);
+        QCOMPARE(cause.location.line, 3);
+        KP_VERIFY_CONTAINS(cause.advice, "the GPU reported: illegal address");
+
+        const Finding untraced = traced(caseCalled("counters/coalesced")).at(0);
+        QCOMPARE(untraced.kind, FindingKind::Fault);
+        KP_VERIFY_CONTAINS(untraced.advice, "did not fault");
+    }
+};
+
+QTEST_GUILESS_MAIN(AnalysisTest)
+#include "tst_analysis.moc"

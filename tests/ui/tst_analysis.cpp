@@ -1,0 +1,115 @@
+#include "tests/support/Window.h"
+
+#include <QAbstractItemModelTester>
+
+using namespace kernelpad;
+using namespace kernelpad::test;
+using State = ui::Analyser::State;
+
+namespace {
+
+struct AnalysedWindow : Window {
+    QTableView *table = child<QTableView>("counters");
+    QAbstractItemView *problems = child<QAbstractItemView>("problems");
+    QAbstractItemModelTester tester{table->model()};
+
+    explicit AnalysedWindow(const std::string &name)
+    {
+        open(testFile("cases/" + name + ".kpad"));
+        run();
+    }
+
+    void waitFor(State state)
+    {
+        waitUntil([&] { return workspace.analyser.state() == state && !session.isRunning(); });
+    }
+
+    std::string problem(int row) const { return problems->model()->index(row, 0).data().toString().toStdString(); }
+
+    std::map<int, std::string> heat() const
+    {
+        std::map<int, std::string> tips;
+        for (const ui::Decoration &bar : workspace.decorations.layers().at("heat"))
+            tips[bar.location.line] = bar.toolTip.toStdString();
+        return tips;
+    }
+
+    static void clickRow(QAbstractItemView *view, int row)
+    {
+        const QModelIndex index = view->model()->index(row, 0);
+        view->scrollTo(index);
+        QTest::mouseClick(view->viewport(), Qt::LeftButton, {}, view->visualRect(index).center());
+    }
+};
+
+} // namespace
+
+class AnalysisWindowTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void aRaceJoinsTheProblemsUnasked()
+    {
+        AnalysedWindow app("bugs/histogram_not_atomic");
+        app.waitFor(State::Done);
+        QCOMPARE(app.problems->model()->rowCount(), 1);
+        KP_VERIFY_CONTAINS(app.problem(0), "one update can be lost");
+        QCOMPARE(app.workspace.decorations.layers().at("findings").at(0).location.line, 6);
+        QVERIFY(app.problems->isVisible());
+
+        app.clickRow(app.problems, 0);
+        QCOMPARE(app.workspace.selection.location().line, 6);
+        QCOMPARE(app.workspace.selection.element().value().array, "bins");
+    }
+
+    void whatTheRunFoundIsListedOnce()
+    {
+        AnalysedWindow app("bugs/stencil_left_edge");
+        app.waitFor(State::Done);
+        QCOMPARE(app.problems->model()->rowCount(), 1);
+    }
+
+    void theMarginShowsTheChosenCounter()
+    {
+        AnalysedWindow app("counters/transpose_naive");
+        app.waitFor(State::Done);
+        app.window.showPanel("counters");
+        QCOMPARE(app.child<QLabel>("analysisStatus")->text(), "No bugs found.");
+        QCOMPARE(app.heat().size(), 1u);
+        KP_VERIFY_CONTAINS(app.heat().at(5), "32 sectors a request where 4 would do");
+
+        QTest::keyClicks(app.child<QComboBox>("heatBar"), "Inst");
+        QVERIFY(app.heat().size() > 2);
+        KP_VERIFY_CONTAINS(app.heat().at(3), "by threads");
+        QTest::keyClick(app.child<QComboBox>("heatBar"), Qt::Key_End);
+        QVERIFY(app.heat().empty());
+
+        const QAbstractItemModel &model = *app.table->model();
+        QCOMPARE(model.index(0, model.columnCount() - 1).data().toString(), "4,096 (8×)");
+        app.clickRow(app.table, 2);
+        QCOMPARE(model.headerData(2, Qt::Vertical).toString(),
+                 QString("Line %1").arg(app.workspace.selection.location().line));
+    }
+
+    void aLargeRunWaitsToBeAskedAndCanBeStopped()
+    {
+        AnalysedWindow app("bugs/histogram_not_atomic");
+        app.document.edit("Grow", [](Project &project) { project.launches[0].grid = {"200000"}; });
+        app.run();
+        app.waitFor(State::TooLarge);
+        KP_VERIFY_CONTAINS(app.problem(0), "too large");
+
+        app.window.showPanel("counters");
+        QTest::mouseClick(app.child<QPushButton>("analyseButton"), Qt::LeftButton);
+        QVERIFY(app.child<QWidget>("analysisProgress")->isVisible());
+        QTest::mouseClick(app.child<QPushButton>("analyseButton"), Qt::LeftButton);
+        QCOMPARE(app.workspace.analyser.state(), State::Stopped);
+
+        QTest::keyClick(&app.window, Qt::Key_F5, Qt::ControlModifier);
+        app.waitFor(State::Done);
+        KP_VERIFY_CONTAINS(app.problem(0), "one update can be lost");
+    }
+};
+
+QTEST_MAIN(AnalysisWindowTest)
+#include "tst_analysis.moc"

@@ -1,0 +1,190 @@
+#include "ui/analysis/AnalysisPanel.h"
+
+#include "engine/base/Text.h"
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/session/Workspace.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QHeaderView>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSettings>
+#include <QTableView>
+
+namespace kernelpad::ui {
+namespace {
+
+constexpr auto heatSetting = "analysis/heatBar";
+constexpr int progressSteps = 1000;
+
+// In the order of the heat bar's menu; the last shows nothing.
+std::vector<const Metric *> heatChoices()
+{
+    std::vector<const Metric *> choices{&wasteMetric()};
+    for (const Metric &metric : metrics())
+        choices.push_back(&metric);
+    choices.push_back(nullptr);
+    return choices;
+}
+
+std::vector<Decoration> heatBars(const LaunchCounters &counters, const Metric &metric)
+{
+    std::uint64_t hottest = 0;
+    for (const LineCounters &line : counters.lines)
+        hottest = std::max(hottest, metric.amount(line.counters));
+    std::vector<Decoration> bars;
+    for (const auto &[location, line] : counters.lines) {
+        if (const auto amount = static_cast<double>(metric.amount(line)); amount > 0)
+            bars.push_back({location, HeatBar{amount / static_cast<double>(hottest)}, explain(metric, line)});
+    }
+    return bars;
+}
+
+std::pair<QString, Tone> statusOf(const Analyser &analyser)
+{
+    switch (analyser.state()) {
+    case Analyser::State::NothingRun: return {AnalysisPanel::tr("Nothing has run yet."), Tone::Muted};
+    case Analyser::State::Working: return {AnalysisPanel::tr("Analysing…"), Tone::Muted};
+    case Analyser::State::TooLarge: return {AnalysisPanel::tr("Too large to analyse unasked."), Tone::Text};
+    case Analyser::State::Stopped: return {AnalysisPanel::tr("Stopped."), Tone::Muted};
+    case Analyser::State::Failed: return {AnalysisPanel::tr("Not analysed: see Problems."), Tone::Warning};
+    case Analyser::State::Done: break;
+    }
+    const std::size_t findings = analyser.result()->findings.size();
+    if (findings == 0)
+        return {AnalysisPanel::tr("No bugs found."), Tone::Success};
+    return {AnalysisPanel::tr("%1 in Problems.").arg(toQt(counted(findings, "finding"))), Tone::Error};
+}
+
+} // namespace
+
+AnalysisPanel::AnalysisPanel(Workspace &workspace)
+    : m_workspace(workspace)
+    , m_status(new ToneLabel)
+    , m_progress(new QProgressBar)
+    , m_button(new QPushButton)
+    , m_launches(new QComboBox)
+    , m_heat(new QComboBox)
+    , m_table(new QTableView)
+{
+    arrange();
+    Analyser &analyser = workspace.analyser;
+    connect(&analyser, &Analyser::changed, this, &AnalysisPanel::showState);
+    connect(&analyser, &Analyser::changed, this, &AnalysisPanel::showLaunches);
+    connect(&analyser, &Analyser::progressed, this, [this](const Progress &progress) {
+        m_progress->setValue(qRound(std::max(progress.fraction, 0.0) * progressSteps));
+        m_status->say(toQt(progress.activity) + "…", Tone::Muted);
+    });
+    connect(&workspace.selection, &Selection::launchChanged, this, &AnalysisPanel::showLaunches);
+    connect(m_button, &QPushButton::clicked, this,
+            [&analyser] { analyser.state() == Analyser::State::Working ? analyser.stop() : analyser.analyse(); });
+    connect(m_launches, &QComboBox::activated, &workspace.selection, &Selection::setLaunch);
+    connect(m_heat, &QComboBox::currentTextChanged, this, [this](const QString &name) {
+        QSettings().setValue(heatSetting, name);
+        showHeat();
+    });
+    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex &index) {
+        if (index.row() > 0)
+            m_workspace.selection.revealLocation(m_model.locationAt(index.row()));
+    });
+    showState();
+    showLaunches();
+}
+
+void AnalysisPanel::arrange()
+{
+    m_status->setObjectName("analysisStatus");
+    describeControl(m_progress, "analysisProgress", tr("Progress of the analysis"),
+                    tr("How far the analysis has come"));
+    m_progress->setRange(0, progressSteps);
+    m_progress->setTextVisible(false);
+    describeControl(m_button, "analyseButton", tr("Analyse or stop"),
+                    tr("Replay the run on the CPU device, to find races, uninitialised reads and wasted memory "
+                       "traffic (Ctrl+F5)"));
+    describeControl(m_launches, "analysisLaunch", tr("Launch"), tr("The launch whose counters are shown"));
+    m_launches->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_launches->setMinimumContentsLength(12);
+
+    describeControl(m_heat, "heatBar", tr("Heat bar"), tr("What the bars in the editor's margin show"));
+    for (const Metric *metric : heatChoices()) {
+        m_heat->addItem(metric ? toQt(metric->name) : tr("Nothing"));
+        if (metric)
+            m_heat->setItemData(m_heat->count() - 1, plainToolTip(toQt(metric->meaning)), Qt::ToolTipRole);
+    }
+    m_heat->setMaxVisibleItems(m_heat->count());
+    m_heat->setCurrentText(QSettings().value(heatSetting).toString());
+    auto *heatLabel = new QLabel(tr("Margin:"));
+    heatLabel->setBuddy(m_heat);
+
+    describeControl(m_table, "counters", tr("Counters"), tr("What the optimised build did, in all and on each line"));
+    m_table->setModel(&m_model);
+    m_table->setSelectionBehavior(QAbstractItemView::SelectRows);
+    m_table->setSelectionMode(QAbstractItemView::SingleSelection);
+    m_table->setTabKeyNavigation(false);
+    m_table->setWordWrap(false);
+    m_table->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    m_table->horizontalHeader()->setHighlightSections(false);
+    m_table->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    showHintWhenEmpty(m_table,
+                      tr("Each line's instructions, memory traffic and bank conflicts appear here once a "
+                         "run has been analysed."));
+
+    auto *bar = new QHBoxLayout;
+    bar->setContentsMargins(6, 4, 6, 4);
+    bar->setSpacing(6);
+    bar->addWidget(m_button);
+    bar->addWidget(m_status, 1);
+    for (QWidget *widget : std::initializer_list<QWidget *>{m_progress, m_launches, heatLabel, m_heat})
+        bar->addWidget(widget);
+    auto *column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(bar);
+    column->addWidget(m_table, 1);
+}
+
+void AnalysisPanel::showState()
+{
+    const bool isWorking = m_workspace.analyser.state() == Analyser::State::Working;
+    const auto [text, tone] = statusOf(m_workspace.analyser);
+    m_status->say(text, tone);
+    m_button->setText(isWorking ? tr("Stop") : tr("Analyse"));
+    m_progress->setValue(0);
+    m_progress->setVisible(isWorking);
+}
+
+void AnalysisPanel::showLaunches()
+{
+    m_launches->clear();
+    if (const auto &result = m_workspace.analyser.result()) {
+        for (const LaunchResult &launch : result->launches)
+            m_launches->addItem(QString::number(m_launches->count() + 1) + ". " + toQt(launch.kernel));
+    }
+    m_launches->setCurrentIndex(std::min(static_cast<int>(m_workspace.selection.launch()), m_launches->count() - 1));
+    m_launches->setVisible(m_launches->count() > 1);
+    m_model.show(counters());
+    showHeat();
+}
+
+// The counts of an analysis that gave up are of part of a launch, and would mislead.
+const LaunchCounters *AnalysisPanel::counters() const
+{
+    if (m_workspace.analyser.state() != Analyser::State::Done || m_launches->currentIndex() < 0)
+        return nullptr;
+    const auto &counted = m_workspace.analyser.result()->launches[m_launches->currentIndex()].counters;
+    return counted ? &*counted : nullptr;
+}
+
+void AnalysisPanel::showHeat()
+{
+    const Metric *metric = heatChoices()[m_heat->currentIndex()];
+    // Bars that are already there move with the text, but new ones would land on the wrong lines.
+    if (metric && counters() && m_workspace.session.resultProject()->code == m_workspace.document.project().code)
+        m_workspace.decorations.set("heat", heatBars(*counters(), *metric));
+    else
+        m_workspace.decorations.clear("heat");
+}
+
+} // namespace kernelpad::ui
