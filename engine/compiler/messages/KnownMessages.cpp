@@ -1,8 +1,7 @@
 #include "engine/compiler/messages/KnownMessages.h"
 
 #include "engine/base/Installation.h"
-
-#include <toml++/toml.h>
+#include "engine/base/TomlLibrary.h"
 
 namespace kernelpad {
 namespace {

@@ -2,18 +2,12 @@
 
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
+#include "engine/base/TomlLibrary.h"
 #include "engine/data/Number.h"
 
 #include <algorithm>
 #include <fmt/ranges.h>
 #include <sstream>
-
-#define TOML_EXCEPTIONS 0
-#define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 64
-// Its assertions can fire on malformed files, which it goes on to refuse properly.
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
 
 namespace kernelpad {
 namespace {
@@ -133,18 +127,17 @@ std::string quotedToml(std::string_view text)
 } // namespace
 
 Result<TomlDocument> parseToml(std::string_view text)
-{
+try {
     KP_TRY(checkKeyDepth(text));
-    const toml::parse_result parsed = toml::parse(text);
-    if (!parsed) {
-        const toml::source_position place = parsed.error().source().begin;
-        return std::unexpected(Error{.message = std::string(parsed.error().description()),
-                                     .location = {{}, static_cast<int>(place.line), static_cast<int>(place.column)}});
-    }
-    TomlDocument document{std::get<Value::Table>(valueOfNode(parsed.table()).held)};
-    listEntries(parsed.table(), {}, 0, document.entries);
+    const toml::table parsed = toml::parse(text);
+    TomlDocument document{std::get<Value::Table>(valueOfNode(parsed).held)};
+    listEntries(parsed, {}, 0, document.entries);
     std::ranges::stable_sort(document.entries, {}, &TomlEntry::firstLine);
     return document;
+} catch (const toml::parse_error &error) {
+    const toml::source_position place = error.source().begin;
+    return std::unexpected(Error{.message = std::string(error.description()),
+                                 .location = {{}, static_cast<int>(place.line), static_cast<int>(place.column)}});
 }
 
 std::string formatTomlKey(std::string_view key)
