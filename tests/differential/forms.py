@@ -79,7 +79,8 @@ def bit_forms(choose: random.Random) -> Cases:
 def float_forms() -> Cases:
     types = "<f32|f64|f16|f16x2|bf16|bf16x2>"
     yield from forms(f"<add|sub|mul|div>{ROUNDING}<|.ftz><|.sat>.{types}", "T = T T")
-    yield from forms(f"<fma|mad>{ROUNDING}<|.ftz><|.sat|.relu>.{types}", "T = T T T")
+    yield from forms(f"<fma|mad>{ROUNDING}<|.ftz><|.sat>.<f32|f64>", "T = T T T")
+    yield from forms(f"fma.rn<|.ftz><|.sat|.relu>.{HALVES}", "T = T T T")
     yield from forms(f"fma.rn.oob<|.relu>.{HALVES}", "T = T T T")
     yield from forms(f"<rcp|sqrt>{ROUNDING}<|.ftz>.<f32|f64>", "T = T")
     yield from forms(f"<abs|neg><|.ftz>.{types}", "T = T")
@@ -89,7 +90,7 @@ def float_forms() -> Cases:
     # The remainder of a rounded product, where a fused multiply-add cancels almost everything.
     for ptx_type in ("f32", "f64", "f16", "bf16"):
         body = f"mul.rn.{ptx_type} $0, $1, $2; neg.{ptx_type} $0, $0; OP $0, $1, $2, $0;"
-        yield from forms(f"fma{ROUNDING}.{ptx_type}", "T = T T", body)
+        yield from forms(f"fma{'.rn' if '16' in ptx_type else ROUNDING}.{ptx_type}", "T = T T", body)
     # Results just below the smallest normal number, which show whether .ftz acts before or after the rounding.
     for opcode in (*expand(f"<mul|div>{ROUNDING}.ftz.f32"), *expand(f"fma{ROUNDING}.ftz.f32")):
         second = 0x3F800000 if opcode.startswith("div") else 0x3F7FFFF8

@@ -10,6 +10,7 @@ from operands import operands, width_of
 REGISTERS = ("b32",) * 6 + ("f32",) * 4 + ("b64",) * 3 + ("f64", "b16", "pred") * 2 + ("amount", "f16", "bf16", "f16x2")
 EVERYDAY = re.compile(r"(add|sub|mul|mad|fma|shl|shr|and|or|setp|selp|cvt|mov)\.(\w+\.)?([usb](32|64)\.)?([usb](32|64)|f32) ")
 NO_CONSTANTS = re.compile(r"v|cvt\.pack|.*f16|.*e[45]m")
+UNGUARDED = re.compile(r"testp|set\..*f16")  # ptxas 12.9 and 13.0 drop or misplace the guard of these.
 WARP_WIDE = ("shfl", "vote", "match", "redux")
 
 
@@ -56,14 +57,23 @@ class Sequence:
         if len(form.inputs) > 1 and form.inputs[index] in ("b16", "b32", "b64", "f32", "f64", "amount"):
             if self.choose.random() < 0.3 and not NO_CONSTANTS.match(form.body):
                 names[len(form.outputs) + index] = self.constant(form.inputs[index])
-        guard = self.guard() if not warp_wide and self.choose.random() < 0.12 else ""
+        if re.match(r"sh[lr]\..64", form.body) and names[2].startswith("$"):
+            # ptxas converts the count numerically if a float instruction wrote its register.
+            self.text.append(f"and.b32 %word, {names[2]}, 0x4000007f;")
+            names[2] = "%word"
+        may_guard = not warp_wide and not UNGUARDED.match(form.body)
+        guard = self.guard() if may_guard and self.choose.random() < 0.12 else ""
         self.text.append(guard + re.sub(r"\$(\d+)", lambda match: names[int(match[1])], form.body))
         for kind, name in zip(form.outputs, names):
             self.recent.append(int(name[1:]))
-            if kind in ("f32", "f64"):
-                # Which NaN comes out depends on how the assembler orders and simplifies the operands.
-                nan = "0f7FFFFFFF" if kind == "f32" else "0dFFF8000000000000"
-                self.text.append(f"setp.nan.{kind} %test, {name}, {name}; @%test mov.{kind} {name}, {nan};")
+            self.settle_nan(kind, name)
+
+    def settle_nan(self, kind: str, name: str) -> None:
+        """Which NaN comes out depends on how the assembler orders and simplifies the operands."""
+        if kind in ("f16x2", "bf16x2"):
+            self.text.append(f"set.nan.u32.{kind} %word, {name}, {name}; or.b32 {name}, {name}, %word;")
+        elif kind in ("f16", "bf16", "f32", "f64"):
+            self.text.append(f"setp.nan.{kind} %test, {name}, {name}; @%test mov.{register_type(kind)} {name}, -1;")
 
     def memory_access(self, converged: bool) -> None:
         """A load from the inputs, or a trip through shared memory, which crosses lanes where they are together."""

@@ -153,7 +153,7 @@ bool decodeConversion(Decoder &decoder)
         .from = *from,
         .rounding = whole ? static_cast<Rounding>(*whole) : takeRounding(decoder).value_or(Rounding::NearestEven),
         .toWhole = whole.has_value(),
-        .flush = decoder.take("ftz"),
+        .flush = decoder.take("ftz") && to != ValueType::F16, // the GPU ignores it there
         .saturate = decoder.take("sat"),
         .relu = decoder.take("relu"),
         .finite = decoder.take("satfinite"),

@@ -10,7 +10,6 @@ namespace {
 
 struct HalfSettings {
     ValueType type;
-    Rounding rounding;
     bool flush : 1;
     bool saturate : 1;
     bool relu : 1;
@@ -60,12 +59,10 @@ std::uint32_t fusedHalfWithSettings(std::uint32_t first, std::uint32_t second, s
         if (settings.zeroOutOfBounds
             && (format.magnitude(a) == outOfBoundsNan || format.magnitude(b) == outOfBoundsNan))
             return 0;
-        // Rounding down is the mirror image of the others in the sign of an exact zero.
-        const float sign = settings.rounding == Rounding::Down ? -1 : 1;
-        const float value = sign * fusedToOdd(sign * widen(a), widen(b), sign * widen(c));
+        const float value = fusedToOdd(widen(a), widen(b), widen(c));
         // Whether a result is flushed is decided after rounding it to full precision, as doubling it shows.
         const bool isTiny = format.magnitude(encodeFloat(format, 2.0 * value)) < 2 * format.smallestNormal();
-        std::uint64_t result = encodeFloat(format, value, settings.rounding);
+        std::uint64_t result = encodeFloat(format, value);
         if (settings.flush && isTiny)
             result &= format.signBit();
         if (settings.saturate)
@@ -105,14 +102,10 @@ bool decodeHalfArithmetic(Decoder &decoder)
     const auto type = takeHalfType(decoder);
     if (!type)
         return false;
-    const HalfSettings settings{*type,
-                                takeRounding(decoder).value_or(Rounding::NearestEven),
-                                decoder.take("ftz"),
-                                decoder.take("sat"),
-                                decoder.take("relu"),
+    decoder.take("rn");
+    const HalfSettings settings{*type, decoder.take("ftz"), decoder.take("sat"), decoder.take("relu"),
                                 decoder.take("oob")};
-    const bool isPlain = settings.rounding == Rounding::NearestEven && !settings.flush && !settings.saturate
-        && !settings.relu && !settings.zeroOutOfBounds;
+    const bool isPlain = !settings.flush && !settings.saturate && !settings.relu && !settings.zeroOutOfBounds;
     const Handler handler = isPlain ? plainHalfHandler(*type) : lanewiseHandler<fusedHalfWithSettings>();
     return emitSteps(decoder, fusedHalfSources(decoder, *type), {{handler, *type, packSettings(settings)}});
 }

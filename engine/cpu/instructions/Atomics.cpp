@@ -93,8 +93,12 @@ uint32_t addSingles(uint32_t old, uint32_t value, uint32_t)
     return sum != sum ? 0x7fffffff : flushed(toCell(sum));
 }
 
+// In global memory a GPU hands on a NaN without quietening it.
+template <bool keepsNan>
 uint64_t addDoubles(uint64_t old, uint64_t value, uint64_t)
 {
+    if (keepsNan && (doubleFormat.isNan(value) || doubleFormat.isNan(old)))
+        return doubleFormat.isNan(value) ? value : old;
     return toCell(fromCell<double>(old) + fromCell<double>(value));
 }
 
@@ -231,7 +235,7 @@ HandlerChoice chooseUpdate(unsigned operation, ValueType type, bool mayBeWide)
     case F16x2: return halfUpdate<uint32_t, false>(operation);
     case BF16x2: return halfUpdate<uint32_t, true>(operation);
     case F32: return operation == AtomicAdd ? updateHandler<uint32_t, addSingles<true>, addSingles<false>> : nullptr;
-    case F64: return operation == AtomicAdd ? updateHandler<uint64_t, addDoubles> : nullptr;
+    case F64: return operation == AtomicAdd ? updateHandler<uint64_t, addDoubles<true>, addDoubles<false>> : nullptr;
     case B16: return operation == AtomicSwap ? updateHandler<uint16_t, swapIfEqual<uint16_t>> : nullptr;
     case B64:
     case U64:

@@ -92,6 +92,13 @@ std::optional<Operand> specialRegister(Decoder &decoder, std::string_view name, 
             decoder.refuse("grid.sync()");
         return decoder.constant(0, ValueType::U32);
     }
+    // Cooperative groups keeps the barriers of tiles wider than a warp in shared memory that the driver reserves.
+    if (name == "%reserved_smem_offset_1") {
+        static const ptx::Variable scratch{
+            .name = "reserved", .storage = ptx::Storage::Shared, .alignment = 8, .bytes = 288, .ptxLine = ptx::none};
+        return kernel.sharedAddress(scratch).transform(
+            [&](std::uint32_t address) { return decoder.constant(address, ValueType::U32); });
+    }
     if (name.contains("cluster"))
         decoder.refuse("thread block clusters");
 

@@ -166,10 +166,15 @@ void multiplyFloats(const ProductSettings &settings, MatrixShape shape, ProductO
 void multiplyHalvesAsFloats(const ProductSettings &settings, MatrixShape shape, ProductOperands &operands)
 {
     forEachSum(shape, operands, [&](unsigned inA, unsigned inB, std::uint64_t c) {
-        float sum = 0;
-        for (unsigned index = 0; index < shape.k; ++index)
-            sum += valueOf(settings.a, operands.a[inA + index]) * valueOf(settings.b, operands.b[inB + index]);
-        return bitsOfSum(settings.d, sum + valueOf(settings.c, c));
+        const auto product = [&](unsigned index) {
+            return valueOf(settings.a, operands.a[inA + index]) * valueOf(settings.b, operands.b[inB + index]);
+        };
+        const float addend = valueOf(settings.c, c);
+        if (settings.d != MatrixElement::F16)
+            return bitsOfSum(settings.d, 0.0F + product(0) + product(1) + product(2) + product(3) + addend);
+        if (settings.isAColumnMajor && !settings.isBColumnMajor)
+            return bitsOfSum(settings.d, addend + (product(0) + product(1)) + (product(2) + product(3)));
+        return bitsOfSum(settings.d, product(0) + product(1) + product(2) + product(3) + addend);
     });
 }
 
