@@ -172,9 +172,7 @@ void multiplyHalvesAsFloats(const ProductSettings &settings, MatrixShape shape, 
         const float addend = valueOf(settings.c, c);
         if (settings.d != MatrixElement::F16)
             return bitsOfSum(settings.d, 0.0F + product(0) + product(1) + product(2) + product(3) + addend);
-        if (settings.isAColumnMajor && !settings.isBColumnMajor)
-            return bitsOfSum(settings.d, addend + (product(0) + product(1)) + (product(2) + product(3)));
-        return bitsOfSum(settings.d, product(0) + product(1) + product(2) + product(3) + addend);
+        return bitsOfSum(settings.d, addend + (product(0) + product(1)) + (product(2) + product(3)));
     });
 }
 
