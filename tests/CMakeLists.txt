@@ -30,6 +30,7 @@ foreach(source IN LISTS tests)
 endforeach()
 
 add_subdirectory(cases)
+add_subdirectory(differential)
 
 add_test(NAME installed_library COMMAND ${CMAKE_COMMAND} "-DBUILD=${PROJECT_BINARY_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
     "-DGENERATOR=${CMAKE_GENERATOR}" "-DMAKE=${CMAKE_MAKE_PROGRAM}" -P "${CMAKE_CURRENT_SOURCE_DIR}/library/Check.cmake")
