@@ -7,6 +7,7 @@
 #include "engine/cpu/arithmetic/video/Video.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace kernelpad::cpu {
 namespace {
