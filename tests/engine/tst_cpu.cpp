@@ -197,8 +197,8 @@ private slots:
         row("after free()", "int *p = (int *)malloc(8); free(p); out[t] = *(volatile int *)p;", "out_of_bounds@2:");
         row("a null pointer", "out[t] = *nothing;",
             "out_of_bounds@2: thread (0,0,0) of block (0,0,0) read through a null pointer", "__device__ int *nothing;");
-        row("misaligned", "*(int4 *)(out + 1) = make_int4(t, t, t, t);",
-            "misaligned@2: thread (0,0,0) of block (0,0,0) wrote 16 bytes at out[1]");
+        row("misaligned", "*(long long *)(out + 1) = t;",
+            "misaligned@2: thread (0,0,0) of block (0,0,0) wrote 8 bytes at out[1]");
         row("a skipped barrier", "if (t < 40) { out[t] = 1;\n__syncthreads(); }\nout[t] += 2;",
             "barrier_divergence@3: thread (0,0,0) of block (0,0,0) waited at a barrier, but thread (40,0,0) skipped "
             "it");

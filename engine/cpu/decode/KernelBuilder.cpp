@@ -59,7 +59,7 @@ Result<std::unique_ptr<KernelCode>> KernelBuilder::build(std::uint32_t kernel)
     }
     m_code->kernel = drafts.front().code;
     layOutSharedVariables();
-    addSkipMarks(*m_code, drafts);
+    addSkipMarks(*m_code, drafts, m_module.syntax.isDebug);
 
     for (FunctionDraft &draft : drafts) {
         if (m_options.optimise && !m_options.keepRegisters)

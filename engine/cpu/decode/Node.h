@@ -64,6 +64,8 @@ struct Node : Emission {
     Pattern pattern = Pattern::Other;
     std::uint32_t site = 0;
     std::vector<std::uint32_t> labels; // in a BasicBlock, the places of its successors
+    // Of floating arithmetic: it leaves a NaN's bits as the host made them, which will do if only such nodes read it.
+    Handler anyNanHandler = nullptr;
     Handler branchingHandler = nullptr; // of a Compare: it branches on the result and has no destination
     Handler (*accessHandler)(std::uint32_t mode) = nullptr; // of an Access, for when its mode has changed
 };

@@ -19,8 +19,9 @@ struct CallFacts {
 
 class SkipMarker {
 public:
-    SkipMarker(KernelCode &code, std::vector<FunctionDraft> &drafts)
+    SkipMarker(KernelCode &code, std::vector<FunctionDraft> &drafts, bool isDebug)
         : m_code(code)
+        , m_isDebug(isDebug)
         , m_facts(code.functions.size())
     {
         for (const FunctionDraft &draft : drafts)
@@ -53,6 +54,8 @@ private:
         CallFacts &facts = m_facts[placeOf(draft)];
         for (const BasicBlock &block : draft.graph) {
             for (const Node &node : block.nodes) {
+                for (const Operand result : node.destinations)
+                    ++m_writeCounts[result.code];
                 facts.hasBarrier |= node.pattern == Pattern::Barrier;
                 facts.writes |= node.effect == Effect::Writes;
                 m_hasIndirectCalls |= node.pattern == Pattern::IndirectCall;
@@ -90,11 +93,20 @@ private:
         return found == m_code.barrierBits.end() ? 0 : found->second;
     }
 
-    // A store with no line of its own may be the optimiser's merger of one before a return with one after the barrier.
+    // The compiler may merge a store before a return with one after the barrier. The merged one has no line, or takes
+    // a register that each way sets for itself. A debug build merges none, so the mistake is still found there.
+    bool mayBeMerged(const Node &node) const
+    {
+        const auto isSetTwice = [&](Operand source) {
+            const auto found = m_writeCounts.find(source.code);
+            return found != m_writeCounts.end() && found->second > 1;
+        };
+        return !m_isDebug && (m_code.sites[node.site].isMerged || std::ranges::any_of(node.sources, isSetTwice));
+    }
+
     bool isWork(const Node &node) const
     {
-        return (node.effect == Effect::Writes || leadsTo(node, &CallFacts::writes))
-            && !m_code.sites[node.site].isMerged;
+        return (node.effect == Effect::Writes || leadsTo(node, &CallFacts::writes)) && !mayBeMerged(node);
     }
 
     void mark(FlowGraph &graph)
@@ -133,15 +145,17 @@ private:
     }
 
     KernelCode &m_code;
+    bool m_isDebug;
+    std::unordered_map<std::uint32_t, unsigned> m_writeCounts; // by register
     std::vector<CallFacts> m_facts;
     bool m_hasIndirectCalls = false;
 };
 
 } // namespace
 
-void addSkipMarks(KernelCode &code, std::vector<FunctionDraft> &drafts)
+void addSkipMarks(KernelCode &code, std::vector<FunctionDraft> &drafts, bool isDebug)
 {
-    SkipMarker marker(code, drafts);
+    SkipMarker marker(code, drafts, isDebug);
     for (FunctionDraft &draft : drafts)
         marker.markIfRunOnce(draft);
 }

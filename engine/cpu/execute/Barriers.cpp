@@ -67,7 +67,7 @@ void Block::releaseIfComplete(std::uint32_t number)
     const bool isForAll = barrier.threads == 0 || barrier.threads == m_warps.size() * warpSize;
     if (isForAll ? (m_liveWarps & ~barrier.warps) != 0 : std::popcount(barrier.warps) * warpSize < barrier.threads)
         return;
-    if (barrier.elsewhere.warp || (m_passedMarks != 0 && barrier.threads == 0)) [[unlikely]]
+    if (barrier.elsewhere.warp || (m_hasExits && m_passedMarks != 0 && barrier.threads == 0)) [[unlikely]]
         checkDivergence(barrier);
     if (barrier.hasVotes)
         countVotes(barrier);

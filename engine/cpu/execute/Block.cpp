@@ -37,6 +37,7 @@ void Block::start(std::uint64_t index)
     m_position = positionIn(grid.launch().shape.grid, index);
     m_liveWarps = m_readyWarps = allLanes >> (warpSize - m_warps.size());
     m_passedMarks = 0;
+    m_hasExits = false;
     for (const unsigned number : eachLane(std::exchange(m_pendingBarriers, 0)))
         m_barriers[number] = {};
     m_culprits.clear();

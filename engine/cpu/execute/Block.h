@@ -31,8 +31,24 @@ public:
 
     // `paths` hold all the warp's live lanes. `threads` is 0 for all of the block.
     void arrive(Warp &warp, std::span<const Path> paths, std::uint32_t number, std::uint32_t threads);
+    // The short way for a whole warp to join others in a kernel's own __syncthreads(). False if none is there yet.
+    [[gnu::always_inline]] bool joinBarrier(const Warp &warp, const Instruction &instruction)
+    {
+        Barrier &barrier = m_barriers[0];
+        if (barrier.first.path.at != &instruction)
+            return false;
+        const std::uint32_t bit = 1U << warp.index();
+        barrier.warps |= bit;
+        barrier.waitingWarps |= bit;
+        m_readyWarps &= ~bit;
+        if ((m_liveWarps & ~barrier.warps) == 0)
+            releaseIfComplete(0);
+        return true;
+    }
+
     bool isAtBarrier(const Warp &warp) const;
     void suspend(const Warp &warp) { m_readyWarps &= ~(1U << warp.index()); }
+    void noteExit() { m_hasExits = true; }
     void retire(const Warp &warp);
 
     // The active lanes do work that comes after these barriers.
@@ -91,6 +107,7 @@ private:
     std::uint32_t m_readyWarps = 0;
     std::uint32_t m_pendingBarriers = 0;
     bool m_isAbandoned = false;
+    bool m_hasExits = false;
     std::uint64_t m_passedMarks = 0;
 
     HostMemory m_bank;

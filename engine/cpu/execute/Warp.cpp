@@ -68,22 +68,15 @@ void Warp::start()
     m_stalePolls = m_pauses = 0;
 }
 
-Warp::Status Warp::run()
+const Instruction *Warp::wake()
 {
-    m_status = Status::Blocked;
-    const Instruction *next = std::exchange(m_resumeAt, nullptr);
-    if (!next) {
-        for (auto waiter = m_waiters.begin(); waiter != m_waiters.end();) {
-            const bool stoodAside = waiter->reason == Wait::StoodAside;
-            if (stoodAside)
-                makeReady(waiter->path);
-            waiter = stoodAside ? m_waiters.erase(waiter) : waiter + 1;
-        }
-        next = nextPath();
+    for (auto waiter = m_waiters.begin(); waiter != m_waiters.end();) {
+        const bool stoodAside = waiter->reason == Wait::StoodAside;
+        if (stoodAside)
+            makeReady(waiter->path);
+        waiter = stoodAside ? m_waiters.erase(waiter) : waiter + 1;
     }
-    while (next)
-        next = next->execute(*next, *this);
-    return m_status;
+    return nextPath();
 }
 
 void Warp::enter(Frame &frame)
@@ -226,6 +219,7 @@ const Instruction *Warp::exit()
     for (Frame *frame = m_frame; frame->caller; frame = frame->caller)
         leave(*frame);
     m_live &= ~active;
+    m_block.noteExit();
     if (m_live == 0) {
         m_block.retire(*this);
         return nullptr;

@@ -47,7 +47,15 @@ public:
     Warp(Core &core, Block &block, unsigned index);
 
     void start();
-    Status run();
+
+    [[gnu::always_inline]] Status run()
+    {
+        m_status = Status::Blocked;
+        for (const Instruction *next = m_resumeAt ? std::exchange(m_resumeAt, nullptr) : wake(); next;)
+            next = next->execute(*next, *this);
+        return m_status;
+    }
+
     void runPrologue(Bank bank);
 
     Core &core() const { return m_core; }
@@ -93,6 +101,7 @@ public:
     const Instruction *returnToCaller();
     const Instruction *exit();
     const Instruction *barrier(const Instruction &instruction);
+    void resumeAt(const Instruction *next) { m_resumeAt = next; } // when all the live lanes are active
     const Instruction *meet(const Instruction &instruction, Delivery delivery);
     const Instruction *gatherWholeWarp(const Instruction &instruction);
     // The active lanes read memory that others may change, or slept. `seen` is a hash of what they saw.
@@ -132,6 +141,7 @@ private:
     void enter(Frame &frame);
     void switchTo(const Path &path);
     void makeReady(const Path &path);
+    const Instruction *wake();
     const Instruction *nextPath();
     const Instruction *rejoin(const Instruction *next);
     const Instruction *diverge(const Instruction &from, LaneMask taken);

@@ -121,66 +121,69 @@ T updateHalves(T old, T value, T)
     return static_cast<T>(result);
 }
 
-// The commonest atomic, as in a histogram.
+// The commonest atomic, as in a histogram, where no other core can reach the memory.
 struct WideCount {
     static constexpr uint64_t width = 4;
     static constexpr bool writes = true;
+    static constexpr std::size_t valueOperands = atomicValueOperands;
 
     uint32_t *results;
     const uint32_t *values;
-    bool isContended;
 
-    [[gnu::always_inline]] void one(unsigned lane, std::byte *data) const
+    [[gnu::always_inline]] WideCount(const Instruction &instruction, const Lanes &lanes)
+        : results(lanes.row<uint32_t>(instruction.operands[0]))
+        , values(lanes.row<uint32_t>(instruction.operands[1]))
     {
-        if (isContended)
-            results[lane] = std::atomic_ref(*reinterpret_cast<uint32_t *>(data)).fetch_add(values[lane]);
-        else
-            results[lane] = applyUpdate<uint32_t>(addBits, data, values[lane], 0, false);
+    }
+
+    static void finish(const Instruction &instruction, Warp &warp, LaneMask lanes)
+    {
+        updateLanes<uint32_t>(instruction, warp, lanes, addBits, addBits);
+    }
+
+    [[gnu::always_inline]] void one(std::size_t lane, std::byte *data) const
+    {
+        auto &cell = *reinterpret_cast<Unaligned<uint32_t> *>(data);
+        const uint32_t old = cell;
+        cell = old + values[lane];
+        results[lane] = old;
     }
 
     template <unsigned lanes>
-    [[gnu::always_inline]] void neighbours(unsigned first, std::byte *data) const
+    [[gnu::always_inline]] void neighbours(std::size_t first, std::byte *data) const
     {
         for (unsigned lane = 0; lane < lanes; ++lane)
             one(first + lane, data + lane * width);
     }
 
     template <unsigned lanes>
-    [[gnu::always_inline]] void same(unsigned first, std::byte *data) const
+    [[gnu::always_inline]] void same(std::size_t first, std::byte *data) const
     {
-        std::array<uint32_t, lanes> ahead;
-        uint32_t total = 0;
-        for (unsigned lane = 0; lane < lanes; ++lane)
-            ahead[lane] = std::exchange(total, total + values[first + lane]);
-        const uint32_t old = isContended ? std::atomic_ref(*reinterpret_cast<uint32_t *>(data)).fetch_add(total)
-                                         : applyUpdate<uint32_t>(addBits, data, total, 0, false);
-        for (unsigned lane = 0; lane < lanes; ++lane)
-            results[first + lane] = old + ahead[lane];
-    }
-
-    template <AddressForm form>
-    [[KP_WIDE]] static const Instruction *handler(const Instruction &instruction, Lanes &lanes)
-    {
-        Warp &warp = warpOf(lanes);
-        const uint32_t *values = lanes.row<uint32_t>(instruction.operands[1]);
-        const Space space = std::bit_cast<AccessMode>(instruction.mode).space;
-        const bool isConcurrent = warp.core().grid().isConcurrent();
-        LaneMask undone = lanes.active;
-        // Adding zero is how a thread polls, and only the general way knows which space a generic address is in.
-        if (values[firstLane(undone)] != 0 && (space != Space::Generic || !isConcurrent)) {
-            WideCount count{lanes.row<uint32_t>(instruction.operands[0]), values,
-                            isConcurrent && space == Space::Global};
-            undone = Walk<form, WideCount>(instruction, warp, atomicValueOperands, count).run(undone);
-        }
-        if (undone != 0)
-            updateLanes<uint32_t>(instruction, warp, undone, addBits, addBits);
-        return proceed(instruction, lanes);
+        auto &cell = *reinterpret_cast<Unaligned<uint32_t> *>(data);
+        uint32_t total = cell;
+        for (std::size_t lane = first; lane < first + lanes; ++lane)
+            results[lane] = std::exchange(total, total + values[lane]);
+        cell = total;
     }
 };
 
+template <AddressForm form>
+const Instruction *runCount(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    const bool mayPoll = lanes.get<uint32_t>(instruction.operands[1], firstLane(lanes.active)) == 0;
+    const bool isShared = std::bit_cast<AccessMode>(instruction.mode).space == Space::Shared;
+    if (!mayPoll && (isShared || !warp.core().grid().isConcurrent()))
+        return Walk<form, WideCount>::byGroups(instruction, lanes);
+    WideCount::finish(instruction, warp, lanes.active);
+    return proceed(instruction, lanes);
+}
+
 Handler wideCountHandler(uint32_t mode)
 {
-    return handlerForForm<WideCount>(std::bit_cast<AccessMode>(mode).form);
+    using enum AddressForm;
+    constexpr std::array handlers{runCount<Row>, runCount<SignedIndex>, runCount<UnsignedIndex>};
+    return handlers[std::to_underlying(std::bit_cast<AccessMode>(mode).form)];
 }
 
 using HandlerChoice = Handler (*)(uint32_t);

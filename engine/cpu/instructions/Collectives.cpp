@@ -220,6 +220,15 @@ const Instruction *runBarrier(const Instruction &instruction, Lanes &lanes)
     return warpOf(lanes).barrier(instruction);
 }
 
+const Instruction *runKernelBarrier(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    if (warp.active != warp.live())
+        return warp.barrier(instruction);
+    warp.resumeAt(&instruction + 1);
+    return warp.block().joinBarrier(warp, instruction) ? nullptr : warp.barrier(instruction);
+}
+
 void castBarrierVote(const Instruction &instruction, Lanes &lanes)
 {
     warpOf(lanes).barrierVotes |= lanes.predicate(instruction.operands[0]) & lanes.active;
@@ -257,10 +266,18 @@ bool decodeBarrier(Decoder &decoder)
     }
     const uint32_t flags =
         (action != 1 ? BarrierWaits : 0) | (isAligned ? BarrierIsAligned : 0) | (reduction ? BarrierVotes : 0);
+    FunctionBuilder &function = decoder.function();
+    const bool isPlain = action == 0 && !counts && decoder.immediate(0) == 0 && function.syntax().isKernel
+        && !function.kernel().options().observed;
     const Operand threads = counts ? decoder.source(first + 1, ValueType::U32) : decoder.constant(0, ValueType::U32);
-    decoder.function().add({{runBarrier, {}, {decoder.source(first, ValueType::U32), threads}, flags, 0, Effect::Reads},
-                            Flow::Waits,
-                            counts ? Pattern::Other : Pattern::Barrier});
+    function.add({{isPlain ? runKernelBarrier : runBarrier,
+                   {},
+                   {decoder.source(first, ValueType::U32), threads},
+                   flags,
+                   0,
+                   Effect::Reads},
+                  Flow::Waits,
+                  counts ? Pattern::Other : Pattern::Barrier});
     if (reduction) {
         decoder.emit({.handler = handlerOf<readBarrierVotes>,
                       .destinations = {decoder.destination(0, reduction == 0 ? ValueType::U32 : ValueType::Pred)},

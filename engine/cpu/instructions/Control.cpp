@@ -154,8 +154,9 @@ std::vector<Row> rowsOfList(Decoder &decoder, std::size_t index, std::span<const
     FunctionBuilder &function = decoder.function();
     std::vector<Row> rows;
     for (std::size_t element = 0; element < decoder.elementCount(index); ++element) {
-        const Symbol *symbol = function.findSymbol(decoder.argument(index, element)->name);
-        if (symbol && symbol->space == Space::Generic) {
+        const ptx::Argument &written = *decoder.argument(index, element);
+        const Symbol *symbol = function.findSymbol(written.name);
+        if (symbol && symbol->space == Space::Generic && written.selector.empty()) {
             for (const Operand row : symbol->rows)
                 rows.push_back({row, function.kindOf(row)});
         } else if (element < declared.size() && !areResults) {

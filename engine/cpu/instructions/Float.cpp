@@ -1,3 +1,4 @@
+#include "engine/cpu/decode/FunctionBuilder.h"
 #include "engine/cpu/instructions/Opcodes.h"
 #include "engine/cpu/instructions/Shapes.h"
 
@@ -6,16 +7,6 @@
 // Single and double precision, rounded to nearest with subnormals kept, which is what the host does too.
 namespace kernelpad::cpu {
 namespace {
-
-// A GPU has one NaN in single precision. In double precision it passes an operand's on, as the host does.
-template <class T>
-[[gnu::always_inline]] inline T asOnGpu(T result)
-{
-    if constexpr (sizeof(T) == 4)
-        return result != result ? std::bit_cast<float>(0x7fffffff) : result;
-    else
-        return result;
-}
 
 template <class T>
 [[gnu::always_inline]] inline T nanOr(T operand, T otherwise)
@@ -27,13 +18,13 @@ template <class T>
 }
 
 // clang-format off
-struct FloatSum { template <class T> static T of(T a, T b) { return asOnGpu(a + b); } };
-struct FloatDifference { template <class T> static T of(T a, T b) { return asOnGpu(a - b); } };
-struct FloatProduct { template <class T> static T of(T a, T b) { return asOnGpu(a * b); } };
-struct FloatFused { template <class T> static T of(T a, T b, T c) { return asOnGpu(std::fma(a, b, c)); } };
-struct FloatQuotient { template <class T> static T of(T a, T b) { return asOnGpu(a / b); } };
-struct FloatReciprocal { template <class T> static T of(T a) { return asOnGpu(1 / a); } };
-struct FloatRoot { template <class T> static T of(T a) { return asOnGpu(std::sqrt(a)); } };
+struct FloatSum { template <class T> static T of(T a, T b) { return a + b; } };
+struct FloatDifference { template <class T> static T of(T a, T b) { return a - b; } };
+struct FloatProduct { template <class T> static T of(T a, T b) { return a * b; } };
+struct FloatFused { template <class T> static T of(T a, T b, T c) { return std::fma(a, b, c); } };
+struct FloatQuotient { template <class T> static T of(T a, T b) { return a / b; } };
+struct FloatReciprocal { template <class T> static T of(T a) { return 1 / a; } };
+struct FloatRoot { template <class T> static T of(T a) { return std::sqrt(a); } };
 struct FloatMagnitude { template <class T> static T of(T a) { return nanOr(a, std::abs(a)); } };
 struct FloatNegation { template <class T> static T of(T a) { return nanOr(a, -a); } };
 // clang-format on
@@ -50,31 +41,52 @@ struct FloatExtreme {
     }
 };
 
-enum class Rounds : std::uint8_t { Never, MayName, MustName };
-
-template <class Operation, Rounds rounds>
-bool decodeFloating(Decoder &decoder)
+template <class Operation>
+bool decodeExact(Decoder &decoder)
 {
-    if (rounds != Rounds::Never && !decoder.take("rn") && rounds == Rounds::MustName)
-        return false;
     if (decoder.take("f32"))
         return vectorised<Operation::template of<float>>(decoder);
     return decoder.take("f64") && vectorised<Operation::template of<double>>(decoder);
 }
 
+// A GPU has one NaN in single precision. In double precision it passes an operand's on, as the host does.
+template <auto operation, class = decltype(+operation)>
+struct WithOneNan;
+
+template <auto operation, class... Floats>
+struct WithOneNan<operation, float (*)(Floats...)> {
+    static float of(Floats... operands)
+    {
+        const float result = operation(operands...);
+        return nanOr(result, result);
+    }
+};
+
+template <class Operation, bool mustNameRounding>
+bool decodeRounded(Decoder &decoder)
+{
+    if (!decoder.take("rn") && mustNameRounding)
+        return false;
+    if (!decoder.take("f32"))
+        return decoder.take("f64") && vectorised<Operation::template of<double>>(decoder);
+    vectorised<WithOneNan<Operation::template of<float>>::of>(decoder);
+    decoder.function().last().anyNanHandler = vectorisedHandler<Operation::template of<float>>();
+    return true;
+}
+
 constexpr auto floatRows = std::to_array<Opcode>({
-    {"add", decodeFloating<FloatSum, Rounds::MayName>},
-    {"sub", decodeFloating<FloatDifference, Rounds::MayName>},
-    {"mul", decodeFloating<FloatProduct, Rounds::MayName>},
-    {"fma", decodeFloating<FloatFused, Rounds::MustName>},
-    {"mad", decodeFloating<FloatFused, Rounds::MustName>},
-    {"div", decodeFloating<FloatQuotient, Rounds::MustName>},
-    {"rcp", decodeFloating<FloatReciprocal, Rounds::MustName>},
-    {"sqrt", decodeFloating<FloatRoot, Rounds::MustName>},
-    {"abs", decodeFloating<FloatMagnitude, Rounds::Never>},
-    {"neg", decodeFloating<FloatNegation, Rounds::Never>},
-    {"min", decodeFloating<FloatExtreme<false>, Rounds::Never>},
-    {"max", decodeFloating<FloatExtreme<true>, Rounds::Never>},
+    {"add", decodeRounded<FloatSum, false>},
+    {"sub", decodeRounded<FloatDifference, false>},
+    {"mul", decodeRounded<FloatProduct, false>},
+    {"fma", decodeRounded<FloatFused, true>},
+    {"mad", decodeRounded<FloatFused, true>},
+    {"div", decodeRounded<FloatQuotient, true>},
+    {"rcp", decodeRounded<FloatReciprocal, true>},
+    {"sqrt", decodeRounded<FloatRoot, true>},
+    {"abs", decodeExact<FloatMagnitude>},
+    {"neg", decodeExact<FloatNegation>},
+    {"min", decodeExact<FloatExtreme<false>>},
+    {"max", decodeExact<FloatExtreme<true>>},
 });
 
 } // namespace

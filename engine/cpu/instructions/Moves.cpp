@@ -26,7 +26,8 @@ uint32_t extractedNarrowField(uint32_t whole, Mode mode)
 {
     const auto field = std::bit_cast<BitField>(mode.bits);
     const uint32_t sign = uint32_t{field.isSigned} << (field.bits - 1);
-    return ((whole >> field.first & static_cast<uint32_t>(field.mask())) ^ sign) - sign;
+    const uint32_t above = 32 - field.bits;
+    return (whole << (above - field.first) >> above ^ sign) - sign;
 }
 
 template <class Whole>

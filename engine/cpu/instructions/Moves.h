@@ -7,7 +7,7 @@ namespace kernelpad::cpu {
 struct alignas(4) BitField {
     std::uint8_t first = 0;
     std::uint8_t bits = 32;
-    bool isSigned = false;
+    std::uint8_t isSigned = 0;
     std::uint8_t unused = 0;
 
     [[gnu::always_inline]] std::uint64_t mask() const { return ~std::uint64_t{0} >> (64 - bits); }

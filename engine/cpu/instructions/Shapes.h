@@ -94,13 +94,15 @@ struct LaneLoop<operation, R (*)(Sources...) noexcept(isNoexcept)> {
     [[gnu::always_inline]] static void runAll(Operand result, const Lanes &lanes, Reader<Sources>... sources)
     {
         Cell<R> *cells = lanes.row<R>(result);
-        if (lanes.mayWriteAllLanes(result)) [[likely]] {
 #pragma GCC ivdep
 #pragma GCC unroll 8
-            for (unsigned lane = 0; lane < warpSize; ++lane)
-                cells[lane] = toCell<R>(operation(sources[lane]...));
-            return;
-        }
+        for (unsigned lane = 0; lane < warpSize; ++lane)
+            cells[lane] = toCell<R>(operation(sources[lane]...));
+    }
+
+    [[gnu::always_inline]] static void runMasked(Operand result, const Lanes &lanes, Reader<Sources>... sources)
+    {
+        Cell<R> *cells = lanes.row<R>(result);
         const LaneMask active = lanes.active;
 #pragma GCC ivdep
 #pragma GCC unroll 8
@@ -122,8 +124,17 @@ struct LaneLoop<operation, R (*)(Sources...) noexcept(isNoexcept)> {
         return proceed(instruction, lanes);
     }
 
+    [[KP_WIDE, gnu::flatten, gnu::noinline]] static const Instruction *masked(const Instruction &instruction,
+                                                                              Lanes &lanes)
+    {
+        run<runMasked>(instruction, lanes, Indices{});
+        return proceed(instruction, lanes);
+    }
+
     [[KP_WIDE, gnu::flatten]] static const Instruction *wide(const Instruction &instruction, Lanes &lanes)
     {
+        if (!lanes.mayWriteAllLanes(instruction.operands[0])) [[unlikely]]
+            return masked(instruction, lanes);
         run<runAll>(instruction, lanes, Indices{});
         return proceed(instruction, lanes);
     }

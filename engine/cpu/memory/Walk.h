@@ -14,62 +14,65 @@ namespace kernelpad::cpu {
 template <class T>
 using Unaligned [[gnu::may_alias, gnu::aligned(1)]] = T;
 
-// A Mover has `width` and `writes`, and three ways to move values:
+// A Mover is made from the instruction and the lanes. It has:
+//   width, writes, valueOperands
 //   one(lane, data), neighbours<n>(firstLane, data), same<n>(firstLane, data)
+//   finish(instruction, warp, lanes), which does some lanes the general way
 template <AddressForm form, class Mover>
 class Walk {
 public:
-    [[KP_WIDE, gnu::always_inline]] Walk(const Instruction &instruction, const Warp &warp, std::size_t valueOperands,
-                                         Mover &mover)
-        : m_mover(mover)
-        , m_bases(warp.row<std::uint64_t>(instruction.operands[valueOperands]))
-        , m_origin(instruction.offset)
+    // The commonest requests, with nothing else in the way: each half of the warp is one run, as in any block whose
+    // rows have a multiple of 16 threads.
+    [[KP_WIDE]] static const Instruction *byHalves(const Instruction &instruction, Lanes &lanes)
     {
-        const auto mode = std::bit_cast<AccessMode>(instruction.mode);
-        if constexpr (form != AddressForm::Row) {
-            m_indices = warp.row<std::uint32_t>(instruction.operands[valueOperands + 1]);
-            m_scale = mode.scale;
-            m_origin += m_bases[0];
+        if (lanes.active == allLanes) [[likely]] {
+            Walk walk(instruction, lanes);
+            if (walk.findArray(warpOf(lanes), 0) && walk.template moveRuns<warpSize / 2, 2>(0)) [[likely]]
+                return proceed(instruction, lanes);
         }
-        const DeviceAddress first = offsetOf(firstLane(warp.active));
-        const std::span<const Extent> global = warp.globalExtents();
-        if (mode.space == Space::Shared) {
-            const Extent &extent = warp.sharedExtentAt(static_cast<std::uint32_t>(first));
-            use(extent, static_cast<std::uint32_t>(extent.start));
-        } else if (const std::uint64_t slot = first >> addresses::slotBits;
-                   slot >= addresses::FirstFreeSlot && slot < global.size()) [[likely]] {
-            use(global[slot], global[slot].start);
-        } else {
-            const Extent extent = warp.extentAt(addresses::toGeneric(mode.space, first));
-            use(extent, extent.start - addresses::toGeneric(mode.space, 0));
-            m_laneStride = extent.laneStride;
-        }
+        return byGroups(instruction, lanes);
     }
 
-    // Returns the lanes that it left undone, because they fault or are in another array.
-    [[KP_WIDE, gnu::always_inline]] LaneMask run(LaneMask active)
+    [[KP_WIDE, gnu::noinline]] static const Instruction *byGroups(const Instruction &instruction, Lanes &lanes)
     {
-        const LaneMask inRuns = m_laneStride == 0 ? active : 0;
-        if (inRuns == allLanes && moveRun<warpSize>(0)) [[likely]]
-            return 0;
-        LaneMask undone = 0;
-        for (unsigned first = 0; first < warpSize; first += group) {
-            const LaneMask lanes = LaneMask{0xff} << first;
-            if ((inRuns & lanes) == lanes && moveRun<group>(first))
-                continue;
-            for (const unsigned lane : eachLane(active & lanes)) {
-                if (const std::uint64_t offset = offsetOf(lane); isGood(offset)) [[likely]]
-                    m_mover.one(lane, m_data + lane * m_laneStride + offset);
-                else
-                    undone |= LaneMask{1} << lane;
-            }
-        }
-        return undone;
+        if (const LaneMask undone = Walk(instruction, lanes).moveGroups(warpOf(lanes))) [[unlikely]]
+            Mover::finish(instruction, warpOf(lanes), undone);
+        return proceed(instruction, lanes);
     }
 
 private:
     static constexpr unsigned group = 8;
     static constexpr std::uint64_t width = Mover::width;
+
+    [[gnu::always_inline]] Walk(const Instruction &instruction, const Lanes &lanes)
+        : m_mover(instruction, lanes)
+        , m_bases(lanes.row<std::uint64_t>(instruction.operands[Mover::valueOperands]))
+        , m_origin(instruction.offset)
+        , m_space(std::bit_cast<AccessMode>(instruction.mode).space)
+    {
+        if constexpr (form != AddressForm::Row) {
+            m_indices = lanes.row<std::uint32_t>(instruction.operands[Mover::valueOperands + 1]);
+            m_scale = std::bit_cast<AccessMode>(instruction.mode).scale;
+            m_origin += m_bases[0];
+        }
+    }
+
+    // Takes the array that a lane is in, if that is a buffer or is shared by the instruction's own word.
+    [[gnu::always_inline]] bool findArray(const Warp &warp, unsigned lane)
+    {
+        const DeviceAddress address = offsetOf(lane);
+        if (m_space == Space::Shared) {
+            const Extent &extent = warp.sharedExtentAt(static_cast<std::uint32_t>(address));
+            use(extent, static_cast<std::uint32_t>(extent.start));
+            return true;
+        }
+        const std::span<const Extent> global = warp.globalExtents();
+        const std::uint64_t slot = address >> addresses::slotBits;
+        if (slot < addresses::FirstFreeSlot || slot >= global.size() || m_space == Space::Local)
+            return false;
+        use(global[slot], global[slot].start);
+        return true;
+    }
 
     [[gnu::always_inline]] void use(const Extent &extent, DeviceAddress start)
     {
@@ -78,7 +81,48 @@ private:
         m_origin -= start;
     }
 
-    [[gnu::always_inline]] std::uint64_t offsetOf(unsigned lane) const
+    // Returns the lanes that it left undone, because they fault or are in another array.
+    [[KP_WIDE, gnu::always_inline]] LaneMask moveGroups(const Warp &warp)
+    {
+        const LaneMask active = warp.active;
+        if (!findArray(warp, firstLane(active))) {
+            const Extent extent = warp.extentAt(addresses::toGeneric(m_space, offsetOf(firstLane(active))));
+            use(extent, extent.start - addresses::toGeneric(m_space, 0));
+            if (extent.laneStride != 0)
+                return moveEach(active, extent.laneStride);
+        }
+        LaneMask undone = 0;
+        LaneMask inPartialGroups = active;
+        for (unsigned first = 0; first < warpSize; first += group) {
+            if ((active >> first & 0xff) != 0xff)
+                continue;
+            inPartialGroups &= ~(LaneMask{0xff} << first);
+            if (moveRuns<group, 1>(first))
+                continue;
+#pragma GCC unroll 8
+            for (std::size_t lane = first; lane < first + std::size_t{group}; ++lane)
+                moveOne(lane, 0, undone);
+        }
+        return undone | moveEach(inPartialGroups, 0);
+    }
+
+    [[KP_WIDE, gnu::always_inline]] LaneMask moveEach(LaneMask lanes, std::uint64_t laneStride)
+    {
+        LaneMask undone = 0;
+        for (const unsigned lane : eachLane(lanes))
+            moveOne(lane, laneStride, undone);
+        return undone;
+    }
+
+    [[KP_WIDE, gnu::always_inline]] void moveOne(std::size_t lane, std::uint64_t laneStride, LaneMask &undone)
+    {
+        if (const std::uint64_t offset = offsetOf(lane); isGood(offset)) [[likely]]
+            m_mover.one(lane, m_data + lane * laneStride + offset);
+        else
+            undone |= LaneMask{1} << lane;
+    }
+
+    [[gnu::always_inline]] std::uint64_t offsetOf(std::size_t lane) const
     {
         if constexpr (form == AddressForm::Row)
             return m_origin + m_bases[lane];
@@ -94,65 +138,82 @@ private:
         return std::rotr(offset, std::countr_zero(width)) < m_places;
     }
 
-    // Whether each lane's base or index is `step` more than the one before.
-    template <unsigned count>
-    [[KP_WIDE, gnu::always_inline]] bool stepsBy(unsigned first, std::uint32_t step) const
+    // Whether, within each run, each lane's address is `step` more than the one before. That an index does not wrap,
+    // and that its scale divides the step, follow from the addresses at a run's ends.
+    template <unsigned length, unsigned runs, std::uint32_t step>
+    [[KP_WIDE, gnu::always_inline]] bool stepsBy(std::size_t first) const
     {
-        __m256i differences = _mm256_setzero_si256();
-        if constexpr (form == AddressForm::Row) {
-            const auto *rows = reinterpret_cast<const __m256i *>(m_bases + first);
-            __m256i expected = _mm256_set1_epi64x(static_cast<long long>(m_bases[first]))
-                + _mm256_setr_epi64x(0, step, 2LL * step, 3LL * step);
-#pragma GCC unroll 8
-            for (unsigned part = 0; part < count / 4; ++part, expected += _mm256_set1_epi64x(4LL * step))
-                differences |= rows[part] ^ expected;
-        } else {
-            using Indices [[gnu::vector_size(32), gnu::may_alias]] = std::uint32_t;
-            const auto *rows = reinterpret_cast<const Indices *>(m_indices + first);
-            Indices expected = m_indices[first] + Indices{0, 1, 2, 3, 4, 5, 6, 7} * step;
+        using C = std::conditional_t<form == AddressForm::Row, std::uint64_t, std::uint32_t>;
+        using Vector [[gnu::vector_size(32), gnu::may_alias]] = C;
+        constexpr unsigned perVector = sizeof(Vector) / sizeof(C);
+        alignas(Vector) static constexpr auto ramp = [] {
+            std::array<C, length> steps{};
+            for (unsigned lane = 0; lane < length; ++lane)
+                steps[lane] = lane * step;
+            return steps;
+        }();
+        const C *cells = nullptr;
+        if constexpr (form == AddressForm::Row)
+            cells = m_bases + first;
+        else
+            cells = m_indices + first;
+
+        Vector differences{};
 #pragma GCC unroll 4
-            for (unsigned part = 0; part < count / 8; ++part, expected += 8 * step)
-                differences |= reinterpret_cast<__m256i>(rows[part] ^ expected);
+        for (unsigned lane = 0; lane < length; lane += perVector) {
+            Vector distances{};
+            if constexpr (step != 0)
+                distances = *reinterpret_cast<const Vector *>(&ramp[lane]) >> std::countr_zero(m_scale);
+#pragma GCC unroll 2
+            for (unsigned start = 0; start < runs * length; start += length)
+                differences |= *reinterpret_cast<const Vector *>(cells + start + lane) ^ (distances + cells[start]);
         }
-        return _mm256_testz_si256(differences, differences) != 0;
+        return _mm256_testz_si256(reinterpret_cast<__m256i>(differences), reinterpret_cast<__m256i>(differences)) != 0;
     }
 
-    template <unsigned count>
-    [[KP_WIDE, gnu::always_inline]] bool moveRun(unsigned first)
+    // Moves one or two runs of the same kind, or nothing.
+    template <unsigned length, unsigned runs>
+    [[KP_WIDE, gnu::always_inline]] bool moveRuns(std::size_t first)
     {
+        constexpr std::uint64_t span = (length - 1) * width;
+        const std::size_t second = first + (runs - 1) * length;
         const std::uint64_t start = offsetOf(first);
-        const std::uint64_t end = offsetOf(first + count - 1);
-        if (end - start == (count - 1) * width) {
-            const std::uint32_t step = form == AddressForm::Row ? width : width >> std::countr_zero(m_scale);
-            if (!isGood(start) || !isGood(end) || !stepsBy<count>(first, step))
+        const std::uint64_t secondStart = offsetOf(second);
+        const std::uint64_t distance = offsetOf(first + length - 1) - start;
+        if (distance == span) {
+            if (offsetOf(second + length - 1) - secondStart != span || !isGood(start) || !isGood(start + span)
+                || !isGood(secondStart) || !isGood(secondStart + span) || !stepsBy<length, runs, width>(first))
                 return false;
-            m_mover.template neighbours<count>(first, m_data + start);
+            m_mover.template neighbours<length>(first, m_data + start);
+            if constexpr (runs == 2)
+                m_mover.template neighbours<length>(second, m_data + secondStart);
             return true;
         }
-        if (end != start || !isGood(start) || !stepsBy<count>(first, 0))
+        if (distance != 0 || !isGood(start) || !isGood(secondStart) || !stepsBy<length, runs, 0>(first))
             return false;
-        m_mover.template same<count>(first, m_data + start);
+        m_mover.template same<length>(first, m_data + start);
+        if constexpr (runs == 2)
+            m_mover.template same<length>(second, m_data + secondStart);
         return true;
     }
 
-    Mover &m_mover;
+    Mover m_mover;
     const std::uint64_t *m_bases;
     const std::uint32_t *m_indices = nullptr;
     std::uint64_t m_scale = 1;
     std::uint64_t m_origin; // what is added to a lane's own part to give its offset in the array
+    Space m_space;
     std::byte *m_data = nullptr;
     std::uint64_t m_places = 0; // how many aligned accesses fit in the array
-    std::uint64_t m_laneStride = 0;
 };
 
-// `Access` has a template `handler<form>`.
-template <class Access>
+template <class Mover>
 Handler handlerForForm(AddressForm form)
 {
     using enum AddressForm;
-    return form == Row        ? Access::template handler<Row>
-        : form == SignedIndex ? Access::template handler<SignedIndex>
-                              : Access::template handler<UnsignedIndex>;
+    return form == Row        ? Walk<Row, Mover>::byHalves
+        : form == SignedIndex ? Walk<SignedIndex, Mover>::byHalves
+                              : Walk<UnsignedIndex, Mover>::byHalves;
 }
 
 } // namespace kernelpad::cpu

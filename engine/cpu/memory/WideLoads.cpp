@@ -8,8 +8,17 @@ template <class T, unsigned count>
 struct WideLoad {
     static constexpr std::uint64_t width = sizeof(T) * count;
     static constexpr bool writes = false;
+    static constexpr std::size_t valueOperands = count;
+    static constexpr auto finish = loadRegisters;
 
     std::array<Cell<T> *, count> rows;
+
+    [[gnu::always_inline]] WideLoad(const Instruction &instruction, const Lanes &lanes)
+    {
+#pragma GCC unroll 4
+        for (unsigned element = 0; element < count; ++element)
+            rows[element] = lanes.row<T>(instruction.operands[element]);
+    }
 
     template <unsigned lanes, unsigned stride>
     [[gnu::always_inline]] void move(std::size_t first, const std::byte *data)
@@ -23,35 +32,20 @@ struct WideLoad {
                 rows[element][first + lane] = toCell<T>(values[lane * stride + element]);
     }
 
-    [[gnu::always_inline]] void one(unsigned lane, const std::byte *data) { move<1, 0>(lane, data); }
+    [[gnu::always_inline]] void one(std::size_t lane, const std::byte *data) { move<1, 0>(lane, data); }
 
     template <unsigned lanes>
-    [[gnu::always_inline]] void neighbours(unsigned first, const std::byte *data)
+    [[gnu::always_inline]] void neighbours(std::size_t first, const std::byte *data)
     {
         move<lanes, count>(first, data);
     }
 
     template <unsigned lanes>
-    [[gnu::always_inline]] void same(unsigned first, const std::byte *data)
+    [[gnu::always_inline]] void same(std::size_t first, const std::byte *data)
     {
         std::array<T, count> value;
         std::memcpy(value.data(), data, width);
         move<lanes, 0>(first, reinterpret_cast<const std::byte *>(value.data()));
-    }
-
-    template <AddressForm form>
-    [[KP_WIDE]] static const Instruction *handler(const Instruction &instruction, Lanes &lanes)
-    {
-        LaneMask undone = 0;
-        {
-            WideLoad load;
-            for (unsigned element = 0; element < count; ++element)
-                load.rows[element] = lanes.row<T>(instruction.operands[element]);
-            undone = Walk<form, WideLoad>(instruction, warpOf(lanes), count, load).run(lanes.active);
-        }
-        if (undone != 0) [[unlikely]]
-            loadRegisters(instruction, warpOf(lanes), undone);
-        return proceed(instruction, lanes);
     }
 };
 

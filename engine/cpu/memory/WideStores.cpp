@@ -8,8 +8,17 @@ template <class T, unsigned count>
 struct WideStore {
     static constexpr std::uint64_t width = sizeof(T) * count;
     static constexpr bool writes = true;
+    static constexpr std::size_t valueOperands = count;
+    static constexpr auto finish = storeRegisters;
 
     std::array<const Cell<T> *, count> rows;
+
+    [[gnu::always_inline]] WideStore(const Instruction &instruction, const Lanes &lanes)
+    {
+#pragma GCC unroll 4
+        for (unsigned element = 0; element < count; ++element)
+            rows[element] = lanes.row<T>(instruction.operands[element]);
+    }
 
     template <unsigned lanes>
     [[gnu::always_inline]] void neighbours(std::size_t first, std::byte *data)
@@ -23,27 +32,12 @@ struct WideStore {
                 values[lane * count + element] = fromCell<T>(rows[element][first + lane]);
     }
 
-    [[gnu::always_inline]] void one(unsigned lane, std::byte *data) { neighbours<1>(lane, data); }
+    [[gnu::always_inline]] void one(std::size_t lane, std::byte *data) { neighbours<1>(lane, data); }
 
     template <unsigned lanes>
-    [[gnu::always_inline]] void same(unsigned first, std::byte *data)
+    [[gnu::always_inline]] void same(std::size_t first, std::byte *data)
     {
         one(first + lanes - 1, data);
-    }
-
-    template <AddressForm form>
-    [[KP_WIDE]] static const Instruction *handler(const Instruction &instruction, Lanes &lanes)
-    {
-        LaneMask undone = 0;
-        {
-            WideStore store;
-            for (unsigned element = 0; element < count; ++element)
-                store.rows[element] = lanes.row<T>(instruction.operands[element]);
-            undone = Walk<form, WideStore>(instruction, warpOf(lanes), count, store).run(lanes.active);
-        }
-        if (undone != 0) [[unlikely]]
-            storeRegisters(instruction, warpOf(lanes), undone);
-        return proceed(instruction, lanes);
     }
 };
 

@@ -1,6 +1,7 @@
 #include "engine/cpu/optimise/Optimiser.h"
 
 #include "engine/cpu/instructions/Memory.h"
+#include "engine/cpu/instructions/Moves.h"
 
 #include <algorithm>
 #include <ranges>
@@ -16,12 +17,20 @@ struct Usage {
     const Node *writer = nullptr;
     std::uint32_t position = 0;
     bool isInLoop = false;
+    std::uint32_t readsAsNumber = 0; // by nodes that treat every NaN alike
 };
 
 struct ScaledIndex {
     Operand index;
     AddressForm form;
     std::uint64_t scale = 1;
+};
+
+// An address as a sum.
+struct AddressTerms {
+    std::uint64_t constant = 0;
+    std::vector<Operand> uniform;
+    std::vector<Operand> varying;
 };
 
 class Optimiser {
@@ -59,6 +68,9 @@ public:
             removeUnused(block);
         for (BasicBlock &block : m_graph)
             compact(block);
+        for (Node &sum : m_uniformSums)
+            m_kernel.addToPrologue(row(sum.destinations[0]).bank, std::move(sum));
+        relaxNans();
     }
 
 private:
@@ -168,35 +180,68 @@ private:
         return found->scale > 0 && found->scale <= AccessMode::largestScale ? found : std::nullopt;
     }
 
+    void collectTerms(Operand operand, AddressTerms &terms, int depth = 0)
+    {
+        constexpr int deepest = 4;
+        if (const auto known = row(operand).constant) {
+            terms.constant += *known;
+        } else if (isUniform(operand)) {
+            terms.uniform.push_back(operand);
+        } else if (const Node *sum = depth < deepest ? recipeOf(operand, Pattern::AddWide) : nullptr) {
+            collectTerms(sum->sources[0], terms, depth + 1);
+            collectTerms(sum->sources[1], terms, depth + 1);
+        } else {
+            terms.varying.push_back(operand);
+        }
+    }
+
+    Operand uniformSumOf(std::span<const Operand> terms)
+    {
+        if (terms.size() < 2)
+            return terms.empty() ? m_kernel.constant(0, RowKind::Wide) : terms[0];
+        const Operand rest = uniformSumOf(terms.subspan(1));
+        const Operand sum = m_kernel.addRegister(RowKind::Wide, std::max(row(terms[0]).bank, row(rest).bank));
+        m_uniformSums.push_back(addWideNode(sum, terms[0], rest));
+        ++usage(terms[0]).reads;
+        ++usage(rest).reads;
+        return sum;
+    }
+
     void foldAddress(Node &access)
     {
         Operand &base = access.sources[access.sources.size() - 2];
-        const Node *sum = recipeOf(base, Pattern::AddWide);
-        for (int step = 0; step < 4 && sum && row(sum->sources[1]).constant; ++step) {
-            access.offset = static_cast<std::int64_t>(access.offset + *row(sum->sources[1]).constant);
-            replace(base, sum->sources[0]);
-            sum = recipeOf(base, Pattern::AddWide);
-        }
+        Operand &index = access.sources.back();
+        AddressTerms terms;
+        collectTerms(base, terms);
+        if (terms.varying.size() > 1)
+            return;
+        const auto scaled =
+            terms.varying.empty() ? ScaledIndex{index, AddressForm::UnsignedIndex} : scaledIndexOf(terms.varying[0]);
+        if (!scaled && !terms.uniform.empty())
+            return;
+        access.offset = static_cast<std::int64_t>(access.offset + terms.constant);
+        replace(base, scaled ? uniformSumOf(terms.uniform) : terms.varying[0]);
+        if (!scaled)
+            return;
+        replace(index, scaled->index);
+        auto mode = std::bit_cast<AccessMode>(access.mode);
+        mode.form = scaled->form;
+        mode.scale = static_cast<std::uint16_t>(scaled->scale);
+        access.mode = std::bit_cast<std::uint32_t>(mode);
+        access.handler = access.accessHandler(access.mode);
+    }
 
-        const auto fold = [&](Operand uniform, std::optional<ScaledIndex> scaled) {
-            if (!scaled)
-                return false;
-            auto mode = std::bit_cast<AccessMode>(access.mode);
-            mode.form = scaled->form;
-            mode.scale = static_cast<std::uint32_t>(scaled->scale);
-            access.mode = std::bit_cast<std::uint32_t>(mode);
-            access.handler = access.accessHandler(access.mode);
-            replace(base, uniform);
-            replace(access.sources.back(), scaled->index);
-            return true;
-        };
-        if (isUniform(base))
-            fold(base, ScaledIndex{access.sources.back(), AddressForm::UnsignedIndex});
-        else if (!sum)
-            fold(m_kernel.constant(0, RowKind::Wide), scaledIndexOf(base));
-        else if (!isUniform(sum->sources[0]) || !fold(sum->sources[0], scaledIndexOf(sum->sources[1])))
-            if (isUniform(sum->sources[1]))
-                fold(sum->sources[1], scaledIndexOf(sum->sources[0]));
+    void relaxNans()
+    {
+        auto arithmetic = m_graph | std::views::transform(&BasicBlock::nodes) | std::views::join
+            | std::views::filter([](const Node &node) { return node.anyNanHandler != nullptr; });
+        for (const Node &node : arithmetic)
+            for (const Operand source : node.sources)
+                ++usage(source).readsAsNumber;
+        for (Node &node : arithmetic)
+            if (const Operand result = node.destinations[0];
+                usage(result).readsAsNumber == usage(result).reads && !row(result).isPinned)
+                node.handler = node.anyNanHandler;
     }
 
     // Leaves them with no handler.
@@ -238,6 +283,7 @@ private:
     KernelBuilder &m_kernel;
     FlowGraph &m_graph;
     std::unordered_map<std::uint32_t, Usage> m_usages;
+    std::vector<Node> m_uniformSums; // for the prologues, after what they read
     std::uint32_t m_position = 0;
     std::uint32_t m_blockStart = 0;
 };
