@@ -150,6 +150,10 @@ private slots:
             {1, 20, 40});
         row("a variable starts with another's address", "out[t] = second[t & 1];", {8, 9},
             "__device__ int values[] = {7, 8, 9}; __device__ int *second = values + 1;");
+        row("an address with two uniform terms",
+            "if (t < 8) (out + (size_t)gridDim.x)[t + (size_t)blockIdx.x] = t + 1;", {0, 1, 2});
+        row("a NaN that is stored has the GPU's bits",
+            "float x = __int_as_float(out[t]); out[t] = __float_as_int(x / x * 2 + 1);", {0x7fffffff});
         row("an index kept from the previous pass",
             "int *p = out + 60; for (int i = 0; i < 3 + out[63]; i++) { if (t == 0) *p = i; p = out + i; }", {1, 2, 0});
     }

@@ -68,8 +68,8 @@ public:
             removeUnused(block);
         for (BasicBlock &block : m_graph)
             compact(block);
-        for (Node &sum : m_uniformSums)
-            m_kernel.addToPrologue(row(sum.destinations[0]).bank, std::move(sum));
+        for (const Node &sum : m_uniformSums)
+            m_kernel.addToPrologue(row(sum.destinations[0]).bank, sum);
         relaxNans();
     }
 
