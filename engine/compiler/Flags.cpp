@@ -290,6 +290,12 @@ source::PreprocessorSettings preprocessorSettings(const Flags &flags, int major,
          fmt::format("__CUDA_ARCH__={}0", architectureNumber(flags.architecture)),
          fmt::format("__CUDACC_VER_MAJOR__={}", major), fmt::format("__CUDACC_VER_MINOR__={}", minor),
          fmt::format("CUDA_VERSION={}", version), fmt::format("CUDART_VERSION={}", version)}};
+    // NVRTC's built-in header defines these, and headers test them. Each stands for itself, so that it stays a word.
+    for (const char *name : {"__DRIVER_TYPES_H__", "__CUDA_RUNTIME_H__", "__CUDA_RUNTIME_API_H__", "__VECTOR_TYPES_H__",
+                             "__HOST_DEFINES_H__", "__MATH_FUNCTIONS_H__", "__LP64__", "NULL", "assert", "CUDARTAPI",
+                             "__host__", "__device__", "__global__", "__shared__", "__constant__", "__forceinline__",
+                             "__align__", "__launch_bounds__"})
+        settings.defines.push_back(fmt::format("{0}={0}", name));
     for (const std::string &flag : flags.others) {
         if (flag.starts_with("-D"))
             settings.defines.push_back(flag.substr(2));

@@ -70,9 +70,10 @@ std::string fetchBytes(nvrtcProgram program, NvrtcSize *getSize, NvrtcBytes *get
     return bytes;
 }
 
-std::string upToNull(std::string text)
+// There is one at the end, and in a log another between the assembler's report and its errors.
+std::string withoutNulls(std::string text)
 {
-    text.resize(std::min(text.find('\0'), text.size()));
+    std::erase(text, '\0');
     return text;
 }
 
@@ -169,12 +170,13 @@ Result<NvrtcOutput> Nvrtc::compile(const NvrtcInput &input, const std::stop_toke
     KP_TRY(Job{stop}.checkStop());
 
     NvrtcOutput output{status == NVRTC_SUCCESS};
-    output.log = upToNull(
+    output.log = withoutNulls(
         fetchBytes(program, KP_NVRTC(m_library, nvrtcGetProgramLogSize), KP_NVRTC(m_library, nvrtcGetProgramLog)));
     if (status == NVRTC_ERROR_COMPILATION || status == NVRTC_ERROR_INVALID_OPTION)
         return output;
     KP_TRY(check(status, output.log));
-    output.ptx = upToNull(fetchBytes(program, KP_NVRTC(m_library, nvrtcGetPTXSize), KP_NVRTC(m_library, nvrtcGetPTX)));
+    output.ptx =
+        withoutNulls(fetchBytes(program, KP_NVRTC(m_library, nvrtcGetPTXSize), KP_NVRTC(m_library, nvrtcGetPTX)));
     output.cubin = fetchBytes(program, KP_NVRTC(m_library, nvrtcGetCUBINSize), KP_NVRTC(m_library, nvrtcGetCUBIN));
     for (const std::string &expression : input.nameExpressions)
         if (const char *symbol = nullptr;

@@ -1,4 +1,5 @@
 // Sources as people bring them: host code, missing headers and names, mistakes, and the launch that is proposed.
+#include "engine/base/Files.h"
 #include "engine/base/Text.h"
 #include "engine/compiler/messages/KnownMessages.h"
 #include "engine/compiler/messages/Log.h"
@@ -89,49 +90,8 @@ private slots:
     void compilesUnchanged_data()
     {
         QTest::addColumn<QString>("text");
-        QTest::newRow("notebook")
-            << "%%writefile k.cu\n#include <unistd.h>\n__global__ void k() {}\nint main() { sleep(1); }";
-        QTest::newRow("pytorch") << R"(#include <torch/extension.h>
-            #define CHECK(x) TORCH_CHECK(x.is_cuda(), #x " must be on the GPU")
-            #define BOTH(name, T) __global__ void name##_kernel(T *p) { *p = __float2half(1); } \
-                void name(torch::Tensor t) { CHECK(t); name##_kernel<<<1, 1>>>(t.data_ptr<T>()); }
-            BOTH(one, at::Half)
-            PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("one", &one); })";
-        QTest::newRow("thrust") << R"(#include <thrust/device_vector.h>
-            using namespace thrust;
-            struct Twice : thrust::unary_function<int, int> { __host__ __device__ int operator()(int x) const { return 2 * x; } };
-            __global__ void k(int *p) { *p = thrust::max(*p, 1); }
-            int main() { device_vector<int> v{1, 2}; })";
-        QTest::newRow("host members") << R"(#include <iostream>
-            struct Vec {
-                float x;
-                Vec(std::istream &in) : x{0} { in >> x; }
-                __device__ Vec(float v);
-                static constexpr int size() { return 1; }
-                friend std::ostream &operator<<(std::ostream &out, Vec v) { return out << v.x; }
-            };
-            __device__ Vec::Vec(float v) : x(v) {}
-            __global__ void k(Vec *p) { __shared__ float s[Vec::size()]; *p = Vec(s[0]); })";
-        QTest::newRow("conditionals") << R"(#ifdef _WIN32
-            int wmain() {
-            #else
-            int main() {
-            #endif
-            #define LATE 2
-                const char *s = R"x(})x"; char c = '{';
-            }
-            #if __CUDA_ARCH__ >= 600 && CUDART_VERSION > 9000
-            __global__ void k(int *p) { *p = LATE; }
-            #endif)";
-        QTest::newRow("shared names") << "float sum(float *p); int n = 3; const int size = 2;\n__global__ void k(int "
-                                         "*p, int n) { int sum = n, half = size; *p = sum + half; }";
-        QTest::newRow("open std")
-            << "#include <cmath>\nusing namespace std; using std::cout;\n__global__ void k(float *p) { swap(p[0], "
-               "p[1]); p[2] = std::max({p[0], 1.f}) + min(1, 2) + std::exp(p[1]); }";
-        QTest::newRow("sample maths")
-            << "#include <helper_math.h>\n__global__ void k(float3 *p) { p[0] += normalize(2 * p[1] - p[2]); }";
-        QTest::newRow("own names") << "struct half { int bits; };\n__global__ void k(half *p, uint8_t n) { const float "
-                                      "INFINITY = 1e30f; p->bits = INFINITY + NAN + offsetof(half, bits); }";
+        for (const auto &file : std::filesystem::directory_iterator(testFile("engine/pasted")))
+            QTest::newRow(file.path().stem().c_str()) << QString::fromStdString(must(readFile(file.path())));
     }
 
     void compilesUnchanged()
@@ -158,7 +118,7 @@ private slots:
     {
         const Program program = check("\xEF\xBB\xBFvoid a() {\r\n}\tconstexpr int f() { return 1; } /* größe */ "
                                       "__global__ void k(uint *p) { *p = f() + oops; }");
-        QCOMPARE(program.diagnostics.at(0).location, (SourceLocation{"kernel.cu", 2, 90}));
+        QCOMPARE(program.diagnostics.at(0).location, (SourceLocation{"kernel.cu", 2, 89}));
     }
 
     void reportsHostConstructorsAndOperators()

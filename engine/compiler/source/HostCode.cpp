@@ -67,9 +67,14 @@ public:
         while (!m_pending.empty()) {
             const Declaration *declaration = m_pending.back();
             m_pending.pop_back();
+            std::set<std::string_view> parameters;
+            for (const Tokens parameter : splitTemplateList(declaration->parameters))
+                if (!parameter.empty() && !declaredName(parameter.first(parameter.size() - 1)).empty())
+                    parameters.insert(declaredName(parameter));
             for (const Tokens part : deviceParts(*declaration))
                 for (const Token &token : part)
-                    keepNamed(token.text);
+                    if (!parameters.contains(token.text))
+                        keepNamed(token.text);
         }
         for (const Declaration &declaration : m_outline.declarations) {
             if (m_kept.contains(&declaration))

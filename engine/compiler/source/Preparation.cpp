@@ -100,8 +100,35 @@ private:
             m_rewriter.respell(constructor->tokens[0], fmt::format("{}()=delete;", constructor->name()));
         for (const Token *keyword : host.constexprKeywords)
             m_rewriter.respell(*keyword, std::string(deviceConstexpr));
+        foldDependentConstants();
+        // C++17 took the keyword away, but nvcc still accepts it.
+        for (const Token &token : m_source.tokens)
+            if (token == "register" && !m_rewriter.isHidden(token))
+                m_rewriter.respell(token, " ");
         for (const Token &line : m_source.notebookLines)
             m_rewriter.hideText(line.file, {line.begin, line.end});
+    }
+
+    // In `const float b = a * a`, NVRTC works b out only if both are constexpr.
+    void foldDependentConstants()
+    {
+        std::map<std::string_view, const Token *> keywords; // the `const` of each constant so far
+        for (const Declaration &variable : m_prepared.outline.declarations) {
+            const auto keyword = std::ranges::find(variable.head, "const", &Token::text);
+            if (variable.kind != Declaration::Kind::Variable || keyword == variable.head.end()
+                || m_rewriter.isHidden(*keyword)
+                || containsToken(variable.head, {"*", "[", "extern", "constexpr", "int", "unsigned", "size_t", "long"})
+                || variable.isOnDevice())
+                continue;
+            for (const Token &token : variable.tokens) {
+                if (const auto earlier = keywords.find(token.text); earlier != keywords.end()) {
+                    m_rewriter.respell(*earlier->second, "constexpr");
+                    m_rewriter.respell(*keyword, "constexpr");
+                } else if (std::ranges::contains(variable.names, token.text)) {
+                    keywords[token.text] = &*keyword;
+                }
+            }
+        }
     }
 
     void handle(const Include &include)

@@ -1,5 +1,6 @@
 #include "engine/project/proposal/Geometry.h"
 
+#include <bit>
 #include <cmath>
 
 namespace kernelpad::proposal {
@@ -120,14 +121,16 @@ double blocksAlong(int axis, const Footprint &footprint, const Dimensions &block
                                    : enoughToSee;
 }
 
-double unguardedTile(const Footprint &footprint)
+double tileOf(const Footprint &footprint, const Dimensions &block)
 {
     constexpr double largestTile = 256;
     double tile = 1;
     forEachBufferAccess(footprint, [&](const Region &region, const Access &access) {
         for (int axis = 0; axis < 3; ++axis)
-            if (const Term *step = blockTermOf(access, axis); step && std::isinf(access.blockLimits[axis]))
-                if (const double size = step->coefficient / step->pitch / region.elementBytes; size <= largestTile)
+            if (const Term *step = blockTermOf(access, axis); step)
+                if (const double size = step->coefficient / step->pitch / region.elementBytes; size <= largestTile
+                    && (std::isinf(access.blockLimits[axis])
+                        || (size > block[axis] && std::has_single_bit(unsigned(size)))))
                     tile = std::max(tile, std::ceil(size));
     });
     return tile;

@@ -16,7 +16,7 @@ int fitOfBlock(const Footprint &footprint, const Dimensions &block);
 // As many as the kernel's guards let work. With no guard, enough for `extent` elements or rows.
 double blocksAlong(int axis, const Footprint &footprint, const Dimensions &block, double extent);
 
-// The rows or columns that one block handles with no guard; sizes should be multiples of it.
-double unguardedTile(const Footprint &footprint);
+// The rows or columns that a block handles with no guard, or several to a thread. Sizes should be multiples of it.
+double tileOf(const Footprint &footprint, const Dimensions &block);
 
 } // namespace kernelpad::proposal

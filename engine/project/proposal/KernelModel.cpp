@@ -12,6 +12,8 @@ namespace {
 // So large that only the kernel's own guards limit it.
 constexpr Dimensions endlessGrid{1 << 30, 1 << 30, 1 << 30};
 
+constexpr double ampleSharedBytes = 32 << 10;
+
 bool holdsIntegers(const Type &element)
 {
     return element.kind != TypeKind::Pointer
@@ -233,8 +235,8 @@ Measurement KernelModel::measure(const Sizes &sizes)
     const double blockThreads = measured.block[0] * measured.block[1] * measured.block[2];
     for (const Region &region : regions)
         if (region.kind == Region::Kind::DynamicShared)
-            measured.sharedBytes = std::max(
-                {measured.sharedBytes, region.end, region.isObscure ? 2 * blockThreads * region.elementBytes : 0});
+            measured.sharedBytes =
+                std::max({measured.sharedBytes, region.end, region.isObscure ? ampleSharedBytes : 0});
     if (m_kernel.usesDynamicShared && measured.sharedBytes == 0)
         measured.sharedBytes = blockThreads * sizeof(double);
     return measured;

@@ -14,7 +14,7 @@ namespace kernelpad::proposal {
 namespace {
 
 // A proposal should run in a second or two on the CPU device. A step is an operand or an operator of the source.
-constexpr double maxSteps = 2e9;
+constexpr double maxSteps = 3e9;
 constexpr double maxBytes = 256 << 20;
 
 class LaunchProposer {
@@ -63,14 +63,23 @@ private:
             } else {
                 m_inputs.hostGaveAllIntegers &= size.value == m_sizes[size.name];
             }
-            const auto rank = [](const std::string &name) {
-                return name.empty() ? 0 : usualInteger(name) ? 1 : isSizeName(name) ? 3 : 2;
-            };
-            if (rank(size.name) > std::max(rank(m_model.mainSize), 1))
+            if (m_model.mainSize.empty() && isSizeName(size.name) && !usualInteger(size.name))
                 m_model.mainSize = size.name;
         }
-        if (m_model.mainSize.empty())
-            inventMainSize();
+        if (!m_model.mainSize.empty())
+            return;
+        inventMainSize();
+        // An integer with an ordinary name is a size if the kernel's reach depends on it.
+        const Measurement measured = m_model.measure(m_sizes);
+        for (const SizeInput &size : m_inputs.sizes) {
+            if (!usualInteger(size.name)
+                && m_model.changesFootprint(size.name, m_sizes[size.name] * 64, m_sizes, measured)) {
+                m_model.mainSize = size.name;
+                m_isMainSizeInvented = false;
+                break;
+            }
+        }
+        m_model.forgetBlock();
     }
 
     // For a kernel that has no size among its guessed parameters, the launch alone says how much it does.
@@ -170,7 +179,7 @@ private:
                 std::ranges::all_of(measured.counts, [&](double count) { return count <= maxElements; })
                 && measured.sharedBytes <= 48 << 10;
             if (fitsUsersBuffers(measured) && (isSmall || isUsers)) {
-                if (const double tile = unguardedTile(measured.footprint); !isUsers && !isOneBlock)
+                if (const double tile = tileOf(measured.footprint, measured.block); !isUsers && !isOneBlock)
                     tryOut(std::ceil(size / tile) * tile);
                 m_model.forgetBlock();
                 return;
@@ -282,12 +291,26 @@ private:
             m_launch.grid = textsOf(&Measurement::grid);
         if (isGuessed("block"))
             m_launch.block = textsOf(&Measurement::block);
+        if (m_followsHostGrid)
+            recogniseCoveringGrid();
         if (!isGuessed("shared_bytes"))
             return;
         const double fromHost = m_model.trustsHostCounts ? m_hostLaunch->sharedBytes.value_or(0) : 0;
         m_launch.sharedBytes = !m_kernel.usesDynamicShared
             ? "0"
             : writer.exactly(fromHost > 0 ? fromHost : m_measured.sharedBytes, &Measurement::sharedBytes);
+    }
+
+    // The host's grid is a bare number, but mostly that of the blocks that cover one of the sizes.
+    void recogniseCoveringGrid()
+    {
+        for (const auto &[text, blocks, threads] : std::views::zip(m_launch.grid, m_measured.grid, m_measured.block)) {
+            const auto covers = [&](const SizeInput &size) {
+                return std::ceil(m_sizes[size.name] / threads) == blocks;
+            };
+            if (blocks > 1 && text == wholeNumber(blocks) && std::ranges::count_if(m_inputs.sizes, covers) == 1)
+                text = fmt::format("cdiv({}, {:.0f})", std::ranges::find_if(m_inputs.sizes, covers)->name, threads);
+        }
     }
 
     std::vector<SizeText> shapeFor(std::size_t index, const SizeWriter &writer) const
@@ -356,6 +379,7 @@ private:
             const std::string name = input.kind == Input::Kind::Integer ? *argument.as<std::string>() : "";
             if (std::ranges::contains(m_newSizes, name) && !isSizeName(name) && !shapesSomething(name)) {
                 const bool isArbitrary = std::ranges::contains(m_openSizes, name)
+                    && std::ranges::none_of(m_measured.footprint.regions, &Region::isObscure)
                     && !m_model.changesFootprint(name, smallNumber, m_sizes, m_measured);
                 argument = {static_cast<std::int64_t>(isArbitrary ? smallNumber : m_sizes[name])};
             }

@@ -94,9 +94,13 @@ void openGuessedParts(LaunchSpec &launch, const KernelInfo &kernel)
             || std::ranges::contains(std::array{"kernel", "grid", "block", "shared_bytes"}, part)
             || std::ranges::contains(kernel.parameters, part, &Parameter::name);
     };
-    if (std::ranges::count_if(launch.guessed, [&](const std::string &part) { return !isPart(part); }) > 0
-        || launch.arguments.size() < kernel.parameters.size())
+    // After the signature has changed, a guess is known by the name of the parameter that it was made for.
+    if (!std::ranges::all_of(launch.guessed, isPart) || launch.arguments.size() < kernel.parameters.size()) {
         launch.arguments.resize(kernel.parameters.size());
+        for (Value &argument : launch.arguments)
+            if (argument.as<std::string>() && std::ranges::contains(launch.guessed, *argument.as<std::string>()))
+                argument = {};
+    }
     std::erase_if(launch.guessed, [&](const std::string &part) { return !isPart(part); });
     for (const auto &[argument, parameter] : std::views::zip(launch.arguments, kernel.parameters)) {
         if (argument.empty() || std::ranges::contains(launch.guessed, parameter.name)) {

@@ -60,6 +60,11 @@ SizeWriter::SizeWriter(KernelModel &model, const Sizes &sizes, std::vector<std::
         changed[name] *= 2;
         m_doubled[name] = model.measure(changed);
     }
+    std::erase_if(m_names, [this](const std::string &name) {
+        const Measurement &doubled = m_doubled[name];
+        return doubled.counts == m_large.counts && doubled.grid == m_large.grid && doubled.block == m_large.block
+            && doubled.sharedBytes == m_large.sharedBytes;
+    });
 }
 
 SizeWriter::Growth SizeWriter::growthOf(const Quantity &quantity) const
@@ -156,7 +161,7 @@ std::vector<SizeText> SizeWriter::coveringShape(std::size_t buffer) const
     const double needed = m_measured.counts[buffer];
     const Growth growth = growthOf(countOfBuffer(buffer));
     const double grown = valueOf(growth);
-    if (growth.factors.empty() || grown > 2 * needed)
+    if (growth.factors.empty() || grown > 2 * needed || needed > 2 * grown)
         return exactShape(buffer, needed);
     if (grown >= needed)
         return shapeOf(growth, buffer);

@@ -43,11 +43,24 @@ bool mentionsSecondAxis(Tokens body)
     return false;
 }
 
-bool isBoolParameter(const std::string &parameter, Tokens declaration)
+// A number in the form that a parameter of type bool or of an enum takes.
+std::string inParametersType(std::string argument, const std::string &parameter, const Declaration &kernel,
+                             const SourceIndex &index)
 {
-    return std::ranges::adjacent_find(
-               declaration, [&](const Token &type, const Token &name) { return type == "bool" && name == parameter; })
-        != declaration.end();
+    const std::size_t name = std::ranges::find(kernel.tokens, parameter, &Token::text) - kernel.tokens.begin();
+    const std::string_view type = source::tokenAt(kernel.tokens, name - 1).text;
+    if (type == "bool")
+        return argument.empty() || argument == "0" || argument == "false" ? "false" : "true";
+    for (const Declaration &declared : index.declarations()) {
+        if (!source::containsToken(declared.head, {"enum"}) || declared.body.empty()
+            || !std::ranges::contains(declared.names, type))
+            continue;
+        if (argument.empty())
+            return fmt::format("{}{}::{}", declared.scope, type, declared.body[0].text);
+        if (source::integerLiteral(argument))
+            return fmt::format("{}{}({})", declared.scope, type, argument);
+    }
+    return argument;
 }
 
 } // namespace
@@ -70,8 +83,8 @@ std::string instanceOf(const KernelTemplate &kernel, const SourceIndex &index, c
             argument = parameter.defaultValue;
         if (argument.empty() && parameter.isType && declaration)
             argument = functionObjectFor(parameter.name, *declaration, index);
-        if (declaration && isBoolParameter(parameter.name, declaration->tokens))
-            argument = argument.empty() || argument == "0" || argument == "false" ? "false" : "true";
+        if (declaration && !parameter.isType)
+            argument = inParametersType(argument, parameter.name, *declaration, index);
         arguments.push_back(argument.empty()
                                 ? usualTemplateArgument(parameter, declaration && mentionsSecondAxis(declaration->body))
                                 : argument);

@@ -46,7 +46,8 @@ std::pair<std::string_view, const Expression *> stepOf(const Expression &change)
 bool mayReadMemory(const Expression &expression)
 {
     using enum Expression::Kind;
-    return expression.kind == Index || expression.kind == Call || expression.kind == Unknown || expression.is(Unary, "*") || std::ranges::any_of(expression.operands, mayReadMemory);
+    return expression.kind == Index || expression.kind == Call || expression.kind == Unknown
+        || expression.is(Unary, "*") || std::ranges::any_of(expression.operands, mayReadMemory);
 }
 
 Symbolic asDimensions(const Symbolic &value)
