@@ -154,6 +154,12 @@ private slots:
             "if (t < 8) (out + (size_t)gridDim.x)[t + (size_t)blockIdx.x] = t + 1;", {0, 1, 2});
         row("a NaN that is stored has the GPU's bits",
             "float x = __int_as_float(out[t]); out[t] = __float_as_int(x / x * 2 + 1);", {0x7fffffff});
+        row("a pipeline of copies, and a barrier in memory",
+            "__shared__ alignas(16) int tile[32]; __shared__ cuda::barrier<cuda::thread_scope_block> gate;"
+            "if (t == 0) init(&gate, 64); out[t] = 3 * t; __syncthreads();"
+            "if (t == 40) cuda::memcpy_async(tile, out + 32, cuda::aligned_size_t<16>(128), gate);"
+            "gate.arrive_and_wait(); if (t < 32) out[t] = tile[t]; gate.arrive_and_wait();",
+            {96, 99, 102}, "#include <cuda/barrier>\n");
         row("an index kept from the previous pass",
             "int *p = out + 60; for (int i = 0; i < 3 + out[63]; i++) { if (t == 0) *p = i; p = out + i; }", {1, 2, 0});
     }
@@ -306,6 +312,15 @@ private slots:
         QFETCH(const std::string, body);
         QFETCH(const std::string, message);
         KP_VERIFY_CONTAINS(messageOf(Rig().run(ptxKernel(body))), message);
+    }
+
+    void onlySynchronisingTheGridIsRefused()
+    {
+        const std::string header = "#include <cooperative_groups.h>\n";
+        for (const ModuleImage &image : builds("out[cooperative_groups::this_grid().thread_rank()] = 1;", header))
+            QVERIFY(must(Rig().run(image)).finished);
+        for (const ModuleImage &image : builds("cooperative_groups::this_grid().sync();", header))
+            KP_VERIFY_CONTAINS(messageOf(Rig().run(image)), "line 3 of k.cu: it does not support grid.sync()");
     }
 
     void onlyReachableCodeIsRefused()

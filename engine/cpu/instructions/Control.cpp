@@ -80,13 +80,26 @@ const Instruction *runExit(const Instruction &, Lanes &lanes)
     return warpOf(lanes).exit();
 }
 
+// In a debug build, grid.sync() traps on finding that the launch was not cooperative.
+bool isInGridSync(const Warp &warp, const Instruction &trap)
+{
+    const Grid &grid = warp.core().grid();
+    const auto isInGroupsHeader = [&](const Instruction *at) {
+        const std::uint32_t place = at ? warp.siteOf(*at).statement->place : ptx::none;
+        const auto &files = grid.module().files;
+        const auto file = place == ptx::none ? files.end() : files.find(grid.module().places[place].file);
+        return file != files.end() && file->second.contains("cooperative_groups");
+    };
+    return (isInGroupsHeader(&trap) || isInGroupsHeader(warp.frame().call))
+        && std::ranges::any_of(grid.code().sites,
+                               [](const Site &site) { return site.statement->text.contains("%envreg"); });
+}
+
 const Instruction *runTrap(const Instruction &instruction, Lanes &lanes)
 {
     Warp &warp = warpOf(lanes);
-    for (const Frame *frame = &warp.frame(); frame; frame = frame->caller)
-        if (frame->function->syntax->name.contains("cooperative_groups")
-            && frame->function->syntax->name.contains("grid_group"))
-            return warp.block().refuse(warp, instruction, lackOf("grid.sync()"));
+    if (isInGridSync(warp, instruction))
+        return warp.block().refuse(warp, instruction, lackOf("grid.sync()"));
     return warp.block().fail(
         warp, instruction, FindingKind::Fault, "reached a trap",
         "__trap() ends the kernel, and so does a library's own check or code that was declared unreachable.");
