@@ -7,5 +7,7 @@ endfunction()
 
 kernelpad_cases(conformance conformance)
 kernelpad_cases(conformance_debug --flag=-G conformance)
+kernelpad_cases(analysis --analyze bugs counters)
+kernelpad_cases(conformance_analysed --analyze conformance)
 kernelpad_cases(projects pasted projects mistakes)
 kernelpad_cases(gpu --device gpu conformance pasted projects mistakes)
