@@ -49,8 +49,9 @@ void InitialisationChecker::beginBlock(cpu::LaunchView launch, std::uint64_t blo
 {
     std::vector<WrittenBytes> &variables = m_shared.begin(block);
     variables.resize(launch.sharedVariables().size());
+    // What the driver reserves for cooperative groups starts out as zeros.
     for (const cpu::Region &variable : launch.sharedVariables())
-        variables[variable.id].reset(variable.size);
+        variables[variable.id].reset(variable.symbol == "__reserved_smem" ? 0 : variable.size);
 }
 
 InitialisationChecker::WrittenBytes &InitialisationChecker::writtenOf(const Request &request)

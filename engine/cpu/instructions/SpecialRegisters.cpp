@@ -94,8 +94,11 @@ std::optional<Operand> specialRegister(Decoder &decoder, std::string_view name, 
     }
     // Cooperative groups keeps the barriers of tiles wider than a warp in shared memory that the driver reserves.
     if (name == "%reserved_smem_offset_1") {
-        static const ptx::Variable scratch{
-            .name = "reserved", .storage = ptx::Storage::Shared, .alignment = 8, .bytes = 288, .ptxLine = ptx::none};
+        static const ptx::Variable scratch{.name = "__reserved_smem",
+                                           .storage = ptx::Storage::Shared,
+                                           .alignment = 8,
+                                           .bytes = 288,
+                                           .ptxLine = ptx::none};
         return kernel.sharedAddress(scratch).transform(
             [&](std::uint32_t address) { return decoder.constant(address, ValueType::U32); });
     }
