@@ -92,8 +92,10 @@ T orThrow(Result<T> result)
 
 double heapBytes()
 {
-    const auto heap = mallinfo2();
-    return static_cast<double>(heap.uordblks + heap.hblkhd);
+// The environment's glibc 2.28 has no mallinfo2(), and newer ones deprecate this.
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    const auto heap = mallinfo();
+    return static_cast<double>(heap.uordblks) + heap.hblkhd;
 }
 
 // The records of a launch only grow, so they are at their largest when it ends.
