@@ -160,6 +160,11 @@ private slots:
             "if (t == 40) cuda::memcpy_async(tile, out + 32, cuda::aligned_size_t<16>(128), gate);"
             "gate.arrive_and_wait(); if (t < 32) out[t] = tile[t]; gate.arrive_and_wait();",
             {96, 99, 102}, "#include <cuda/barrier>\n");
+        row("arithmetic in a branch leaves the other lanes alone",
+            R"(float a = t, b = t; asm("{ .reg .pred p; setp.eq.s32 p, %2, 1; @p add.f32 %0, %0, %0; @p add.rz.ftz.f32 %1, %1, %1; }"
+                                       : "+f"(a), "+f"(b) : "r"(t));
+               out[t] = 10 * a + b;)",
+            {0, 22, 22, 33});
         row("an index kept from the previous pass",
             "int *p = out + 60; for (int i = 0; i < 3 + out[63]; i++) { if (t == 0) *p = i; p = out + i; }", {1, 2, 0});
     }

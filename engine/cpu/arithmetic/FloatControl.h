@@ -41,7 +41,10 @@ struct ControlledLoop {
     [[KP_WIDE, gnu::flatten]] static const Instruction *wide(const Instruction &instruction, Lanes &lanes)
     {
         setFloatControl(instruction.mode);
-        Loop::template run<Loop::runAll>(instruction, lanes, typename Loop::Indices{});
+        if (lanes.mayWriteAllLanes(instruction.operands[0]))
+            Loop::template run<Loop::runAll>(instruction, lanes, typename Loop::Indices{});
+        else
+            Loop::template run<Loop::runMasked>(instruction, lanes, typename Loop::Indices{});
         setFloatControl(ordinaryFloatControl);
         return proceed(instruction, lanes);
     }
