@@ -6,10 +6,15 @@
 #include "engine/data/files/Formats.h"
 
 #include <algorithm>
+#include <deque>
+#include <mutex>
 
 namespace kernelpad {
 namespace fs = std::filesystem;
 namespace {
+
+constexpr std::uint64_t rememberedFromBytes = 64 << 10;
+constexpr std::size_t rememberedFiles = 32;
 
 Result<LoadedArray> readCells(const InputFile &file, const std::optional<Type> &type, const std::optional<Shape> &shape,
                               const Job &job)
@@ -106,7 +111,24 @@ bool isImage(DataFormat format)
 
 Result<ArrayDescription> describeDataFile(const fs::path &path, const std::optional<Type> &type)
 {
-    return namingFile(path, describeContents(KP_TRY(InputFile::open(path)), path, type));
+    const InputFile file = KP_TRY(InputFile::open(path));
+    const auto describe = [&] { return namingFile(path, describeContents(file, path, type)); };
+    if (file.size() < rememberedFromBytes)
+        return describe();
+
+    // Forms ask again at every keystroke, and a table must be read to its end to know its shape.
+    using Question = std::tuple<fs::path, std::uint64_t, fs::file_time_type, std::optional<Type>>;
+    static std::mutex mutex;
+    static std::deque<std::pair<Question, Result<ArrayDescription>>> answers;
+    std::error_code ignored;
+    const Question question{path, file.size(), fs::last_write_time(path, ignored), type};
+    const std::scoped_lock lock(mutex);
+    for (const auto &[asked, answer] : answers)
+        if (asked == question)
+            return answer;
+    if (answers.size() == rememberedFiles)
+        answers.pop_front();
+    return answers.emplace_back(question, describe()).second;
 }
 
 Result<LoadedArray> readDataFile(const fs::path &path, const ArrayDescription &wanted, const Job &job)

@@ -278,6 +278,14 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"),
         QCOMPARE(guessed.type.name + " " + formatShape(guessed.shape), "float 2 × 2");
     }
 
+    void aLargeFileIsDescribedAfreshWhenItChanges()
+    {
+        for (const std::uint64_t rows : {50'000, 50'000, 50'001}) {
+            const auto file = m_folder.write("long.csv", replaced(std::string(rows, '7'), "7", "7\n"));
+            QCOMPARE(must(describeDataFile(file)).shape, Shape{rows});
+        }
+    }
+
     void headersNameFields()
     {
         QCOMPARE(outcomeOf(parseCells("Name,Pos Y,pos_x,MASS (kg),id\nann,2,1,0.5,7\nbob,4,3,1.5,8\n", pointType())),

@@ -294,8 +294,7 @@ private slots:
 
         const Scratch folder;
         w.child<BufferPane>("pane_photo")->findChild<QAction *>("exportBuffer")->trigger();
-        QTest::keyClick(w.child<QWidget>("fileNameEdit"), Qt::Key_A, Qt::ControlModifier);
-        QTest::keyClicks(w.child<QWidget>("fileNameEdit"), folder.path("out.png").c_str());
+        w.child<QLineEdit>("fileNameEdit")->setText(folder.path("out.png").c_str());
         QTest::keyClick(w.child<QWidget>("fileNameEdit"), Qt::Key_Return);
         w.waitUntil([&] { return w.noticeText().contains("Exported"); });
         QCOMPARE(numbersOf(must(readDataFile(folder.path("out.png"), {photo.type, photo.shape})).array),
@@ -326,7 +325,7 @@ private slots:
         w.open(testFile("cases/projects/offset_and_null.kpad"));
         w.run();
         QCOMPARE(w.cell(0, 1), "121.5");
-        KP_VERIFY_CONTAINS(w.textOf("passedCheck"), "All 90 equal");
+        QCOMPARE(w.textOf("passedCheck"), "✓ Exact");
         w.child<QAction>("pinBuffer")->trigger();
         QCOMPARE(std::get<Values>(w.document.project().checks.at(1).expected).elements.size(), 90U);
         QVERIFY(w.run()->checks.at(1).passed());

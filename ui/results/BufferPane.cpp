@@ -43,7 +43,7 @@ BufferPane::BufferPane(Workspace &workspace, std::string name)
     , m_title(new Caption("paneTitle", Tone::Text))
     , m_passed(new Caption("passedCheck", Tone::Success))
     , m_viewActions(new QActionGroup(this))
-    , m_pickers(new Pickers)
+    , m_pickers(new Pickers(m_title, m_passed))
     , m_verdict(new Verdict)
     , m_stack(new QStackedWidget)
     , m_summary(new Summary)
@@ -56,7 +56,6 @@ BufferPane::BufferPane(Workspace &workspace, std::string name)
     layout->setSpacing(3);
     layout->addLayout(makeHeader());
     layout->addWidget(m_verdict);
-    layout->addWidget(m_pickers);
     layout->addWidget(m_stack, 1);
     layout->addWidget(m_summary);
 
@@ -89,10 +88,7 @@ QBoxLayout *BufferPane::makeHeader()
 {
     auto *header = new QHBoxLayout;
     header->setSpacing(0);
-    header->addWidget(m_title);
-    header->addSpacing(8);
-    m_passed->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-    header->addWidget(m_passed, 1);
+    header->addWidget(m_pickers, 1, Qt::AlignVCenter);
 
     const std::array<std::pair<const char *, QString>, 5> kinds{{{"table", tr("Table")},
                                                                  {"heatmap", tr("Heat map")},
@@ -114,12 +110,12 @@ QBoxLayout *BufferPane::makeHeader()
         new QShortcut(QKeySequence(QString::number(i + 1)), m_stack, choose, Qt::WidgetWithChildrenShortcut);
         QToolButton *button = iconButton(QString(name) + "Button", name, title, {});
         button->setDefaultAction(action);
-        header->addWidget(button);
+        header->addWidget(button, 0, Qt::AlignTop);
     }
     QToolButton *more = iconButton("moreButton", "more", tr("More"), tr("Notation, marks, copy, export and pin"));
     more->setMenu(makeMenu());
     more->setPopupMode(QToolButton::InstantPopup);
-    header->addWidget(more);
+    header->addWidget(more, 0, Qt::AlignTop);
     m_stack->setContextMenuPolicy(Qt::CustomContextMenu);
     connect(m_stack, &QWidget::customContextMenuRequested, this,
             [this, more](QPoint point) { more->menu()->popup(m_stack->mapToGlobal(point)); });
@@ -273,7 +269,11 @@ void BufferPane::presentCaptions()
     const BufferData &buffer = *m_display.buffer;
     m_title->say(toQt(fmt::format("{}:  {} {}", m_name, formatShape(array.shape), array.type.name)));
     const bool passed = buffer.check && buffer.check->passed();
-    m_passed->say(passed ? "✓ " + verdictText(buffer) : QString());
+    m_passed->setVisible(passed);
+    if (passed) {
+        m_passed->say(buffer.check->comparison.worstAbsolute == 0 ? tr("✓ Exact") : tr("✓ Within tolerance"));
+        m_passed->setToolTip(plainToolTip(verdictText(buffer)));
+    }
     m_verdict->present(m_display, m_current);
     m_summary->present(m_display, m_current);
 }

@@ -30,7 +30,7 @@ void offerItems(QComboBox &box, const PickerItems &items, int current)
 
 } // namespace
 
-Pickers::Pickers()
+Pickers::Pickers(QWidget *before, QWidget *after)
     : m_version(new QComboBox)
     , m_field(new QComboBox)
     , m_axes(new QComboBox)
@@ -40,6 +40,7 @@ Pickers::Pickers()
     describeControl(m_field, "fieldPicker", tr("Field"), tr("The field to show"));
     describeControl(m_axes, "axesPicker", tr("Axes"), tr("Which axes run down the rows and along the columns"));
     auto *layout = new FlowLayout(this);
+    layout->addWidget(before);
     for (QComboBox *box : {m_version, m_field, m_axes}) {
         box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         layout->addWidget(box);
@@ -66,6 +67,7 @@ Pickers::Pickers()
             emit slicingPicked(slicing);
         });
     }
+    layout->addWidget(after);
 }
 
 void Pickers::present(const Display &display, ViewKind view)
@@ -73,8 +75,6 @@ void Pickers::present(const Display &display, ViewKind view)
     presentVersions(display);
     presentFields(display, view);
     presentAxes(display, view);
-    const auto controls = findChildren<QWidget *>(Qt::FindDirectChildrenOnly);
-    setHidden(std::ranges::all_of(controls, &QWidget::isHidden));
 }
 
 void Pickers::presentVersions(const Display &display)

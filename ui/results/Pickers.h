@@ -13,7 +13,8 @@ namespace kernelpad::ui {
 class Pickers : public QWidget {
     Q_OBJECT
 public:
-    Pickers();
+    // They flow between these two, so that they take a row of their own only in a narrow pane.
+    Pickers(QWidget *before, QWidget *after);
 
     void present(const Display &display, ViewKind view);
 

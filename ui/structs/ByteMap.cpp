@@ -126,8 +126,9 @@ void ByteMap::paintEvent(QPaintEvent *)
         const QRectF box = rectOfField(i);
         painter.setPen(border);
         painter.drawRect(box);
-        const QString name =
-            fontMetrics().elidedText(toQt(m_type->fields[i].name), Qt::ElideRight, static_cast<int>(box.width()) - 3);
+        const QString whole = toQt(m_type->fields[i].name);
+        const QString elided = fontMetrics().elidedText(whole, Qt::ElideRight, static_cast<int>(box.width()) - 3);
+        const QString name = elided == "…" ? whole.left(1) : elided;
         const QRectF label = painter.boundingRect(box.adjusted(0, 0, 0, -2), Qt::AlignCenter, name);
         painter.fillRect(label.adjusted(-1, 0, 1, 0),
                          std::cmp_equal(i, m_current) ? palette().highlight()

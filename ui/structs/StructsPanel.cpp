@@ -95,9 +95,12 @@ QLayout *StructsPanel::makeHeader()
     m_chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_chooser->setMinimumContentsLength(8);
     m_alignment->setPlaceholderText(tr("Alignment"));
-    m_copy->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+
     QToolButton *add = iconButton("addStruct", "add", tr("New struct"), tr("Make a struct in the table"));
-    add->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    for (QToolButton *button : {m_copy, add}) {
+        button->setText(button->accessibleName());
+        button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    }
 
     connect(m_chooser, &QComboBox::activated, this, [this] {
         m_fields->setStruct(m_chooser->currentData().toString().toStdString());

@@ -141,7 +141,8 @@ QVariant ArrayModel::data(const QModelIndex &index, int role) const
 QVariant ArrayModel::headerData(int section, Qt::Orientation orientation, int role) const
 {
     if (role == Qt::TextAlignmentRole)
-        return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
+        return QVariant::fromValue((orientation == Qt::Vertical ? Qt::AlignHCenter : Qt::AlignRight)
+                                   | Qt::AlignVCenter);
     if (role != Qt::DisplayRole || !m_display.buffer || section < 0 || m_plane.isEmpty())
         return {};
     const Shape &shape = m_display.array().shape;
