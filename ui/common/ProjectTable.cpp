@@ -137,7 +137,6 @@ ProjectTable::ProjectTable(ProjectTableModel *model, const QString &noun, const 
     m_view->setItemDelegate(new ChoiceDelegate(this));
     m_view->setSelectionMode(QAbstractItemView::SingleSelection);
     m_view->setSelectionBehavior(QAbstractItemView::SelectRows);
-    m_view->setEditTriggers(m_view->editTriggers() | QAbstractItemView::SelectedClicked);
     m_view->setTabKeyNavigation(false);
     m_view->setWordWrap(false);
     m_view->verticalHeader()->hide();
