@@ -6,6 +6,7 @@
 #include "engine/cpu/execute/Grid.h"
 #include "engine/device/Curand.h"
 
+#include <algorithm>
 #include <cstring>
 #include <fmt/ranges.h>
 #include <sched.h>

@@ -3,6 +3,8 @@
 #include "engine/base/Fail.h"
 #include "engine/cpu/ptx/Parser.h"
 
+#include <algorithm>
+
 namespace kernelpad::cpu {
 
 Result<std::unique_ptr<CpuModule>> CpuModule::load(const ModuleImage &image, Device &device, const Allocator &allocate)

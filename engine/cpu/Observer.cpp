@@ -2,6 +2,8 @@
 
 #include "engine/cpu/execute/Core.h"
 
+#include <algorithm>
+
 namespace kernelpad::cpu {
 
 const Launch &LaunchView::launch() const

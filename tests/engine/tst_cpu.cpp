@@ -274,6 +274,19 @@ private slots:
         QVERIFY(progress.secondsLeft > 0);
     }
 
+    void aSpinThatHoldsUpNobodyRunsToTheTimeLimit()
+    {
+        Rig rig{.shape = {{3}, {64}}, .timeLimit = 100ms};
+        KP_VERIFY_CONTAINS(
+            messagesOf(must(rig.run(builds("while (!*(volatile int *)out) { }")[0]))),
+            "timeout@2: The time limit ended the kernel: in block (0,0,0), threads 0-63 wait for memory");
+
+        rig.timeLimit = 60s;
+        const LaunchOutcome outcome = must(rig.run(builds("while (atomicCAS(out, 0, 1)) { } assert(out[1] == 1);")[0]));
+        QCOMPARE(outcome.findings.size(), 1);
+        QCOMPARE(outcome.findings[0].kind, FindingKind::Assert);
+    }
+
     void outputIsFormattedOrderedAndCapped()
     {
         Rig rig{.shape = {{1}, {1}}};

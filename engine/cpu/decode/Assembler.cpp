@@ -3,6 +3,9 @@
 #include "engine/base/Fail.h"
 #include "engine/cpu/instructions/Control.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -6,6 +6,7 @@
 #include "engine/cpu/instructions/SpecialRegisters.h"
 #include "engine/cpu/ptx/Arguments.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace kernelpad::cpu {

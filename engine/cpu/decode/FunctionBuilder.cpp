@@ -6,6 +6,7 @@
 #include "engine/cpu/instructions/Moves.h"
 #include "engine/cpu/instructions/Opcodes.h"
 
+#include <algorithm>
 #include <charconv>
 
 namespace kernelpad::cpu {

@@ -2,7 +2,9 @@
 
 #include "engine/cpu/instructions/Collectives.h"
 
+#include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {

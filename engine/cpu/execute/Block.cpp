@@ -4,7 +4,9 @@
 #include "engine/cpu/execute/Core.h"
 #include "engine/cpu/execute/Wording.h"
 
+#include <algorithm>
 #include <fmt/format.h>
+#include <utility>
 
 namespace kernelpad::cpu {
 

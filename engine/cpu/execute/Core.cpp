@@ -1,6 +1,7 @@
 #include "engine/cpu/execute/Core.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {
@@ -12,6 +13,15 @@ constexpr std::size_t fingerprintsKept = 8; // a spin may pass through several s
 // More than any GPU holds at once.
 constexpr std::size_t mostRunningBlocks = 8192;
 constexpr std::uint64_t mostRunningBytes = 256 << 20;
+
+bool hasBlockedThreads(const Block *block)
+{
+    return std::ranges::any_of(block->warps(), [](const Warp &warp) {
+        return std::ranges::any_of(warp.positions(), [](const Warp::Position &position) {
+            return position.activity >= Warp::Activity::AtBarrier;
+        });
+    });
+}
 
 } // namespace
 
@@ -118,15 +128,29 @@ void Core::resolveStandstill()
         m_fingerprints.resize(std::min(m_fingerprints.size(), fingerprintsKept));
         m_grid.noteActivity();
     } else if (m_grid.isEveryCoreStuck(m_index, m_activitySeen)) {
-        const Block &first = *m_running.front();
-        m_grid.fail(
-            first.index(),
-            first.describeStandstill(FindingKind::Deadlock, "No thread can go on",
-                                     "These threads wait for a value that no running thread will write. Check that "
-                                     "a lock is always released, and that no barrier holds back its writer."));
+        resolveEndlessSpin();
     }
     m_activitySeen = m_grid.activity();
     std::this_thread::yield();
+}
+
+// Threads that wait for spinning ones are deadlocked. A spin that holds up nobody is an endless loop like any other,
+// and runs until the time limit.
+void Core::resolveEndlessSpin()
+{
+    const auto blocked = std::ranges::find_if(m_running, hasBlockedThreads);
+    if (blocked == m_running.end() && m_grid.hasFailed()) { // the thread that they wait for has ended with a finding
+        for (Block *block : std::exchange(m_running, {}))
+            end(*block, false);
+        return;
+    }
+    if (blocked == m_running.end())
+        return std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    m_grid.fail(
+        (*blocked)->index(),
+        (*blocked)->describeStandstill(FindingKind::Deadlock, "No thread can go on",
+                                       "These threads wait for a value that no running thread will write. Check that "
+                                       "a lock is always released, and that no barrier holds back its writer."));
 }
 
 } // namespace kernelpad::cpu

@@ -26,6 +26,7 @@ private:
     bool runRound();
     void end(Block &block, bool isFinished);
     void resolveStandstill();
+    void resolveEndlessSpin();
 
     Grid &m_grid;
     unsigned m_index;

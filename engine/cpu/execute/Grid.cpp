@@ -4,6 +4,8 @@
 #include "engine/base/Text.h"
 #include "engine/cpu/execute/Core.h"
 
+#include <algorithm>
+
 namespace kernelpad::cpu {
 namespace {
 

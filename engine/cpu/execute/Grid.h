@@ -86,6 +86,7 @@ public:
     void fail(std::uint64_t block, Finding finding);
     void fail(Error error);
     void stop() const { m_isStopped = true; }
+    bool hasFailed() const { return m_hasFailedAssertion || m_failedBlock != never; }
     void noteFailedAssertion() { m_hasFailedAssertion = true; }
 
 private:

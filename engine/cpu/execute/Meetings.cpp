@@ -3,6 +3,7 @@
 #include "engine/cpu/execute/Core.h"
 #include "engine/cpu/execute/Wording.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace kernelpad::cpu {

@@ -3,6 +3,7 @@
 #include "engine/cpu/execute/Core.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {

@@ -5,6 +5,7 @@
 #include "engine/cpu/memory/GlobalMemory.h"
 
 #include <boost/container/static_vector.hpp>
+#include <utility>
 
 namespace kernelpad::cpu {
 

@@ -6,6 +6,9 @@
 #include "engine/cpu/instructions/Opcodes.h"
 #include "engine/cpu/instructions/Shapes.h"
 
+#include <cstring>
+#include <utility>
+
 namespace kernelpad::cpu {
 namespace {
 

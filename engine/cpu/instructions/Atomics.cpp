@@ -6,6 +6,8 @@
 #include "engine/data/SmallFloat.h"
 
 #include <atomic>
+#include <cmath>
+#include <utility>
 
 // The operands are the result, the value and the second value of a compare-and-swap. An update is a function from
 // the bits in memory and those two values to the new bits.

@@ -4,6 +4,8 @@
 #include "engine/cpu/execute/Block.h"
 #include "engine/cpu/instructions/Opcodes.h"
 
+#include <utility>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -90,7 +90,7 @@ struct Comparer {
 
     static std::pair<Handler, Handler> handlers()
     {
-        return hasWideVectors() ? std::pair(setWide, branchWide) : std::pair(set, branch);
+        return hasWideVectors() ? std::pair(&setWide, &branchWide) : std::pair(&set, &branch);
     }
 };
 

@@ -5,6 +5,8 @@
 #include "engine/cpu/instructions/Moves.h"
 #include "engine/cpu/instructions/Opcodes.h"
 
+#include <algorithm>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -6,6 +6,8 @@
 #include "engine/cpu/instructions/Shapes.h"
 #include "engine/cpu/memory/Transfers.h"
 
+#include <utility>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -5,6 +5,8 @@
 #include "engine/cpu/instructions/Opcodes.h"
 #include "engine/cpu/instructions/Shapes.h"
 
+#include <algorithm>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -3,6 +3,9 @@
 #include "engine/cpu/instructions/Memory.h"
 #include "engine/cpu/instructions/Moves.h"
 
+#include <algorithm>
+#include <cstring>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -1,5 +1,6 @@
 #include "engine/cpu/instructions/Printf.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cstdio>
 

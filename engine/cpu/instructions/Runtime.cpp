@@ -5,6 +5,7 @@
 #include "engine/cpu/instructions/Control.h"
 #include "engine/cpu/instructions/Printf.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace kernelpad::cpu {

@@ -3,6 +3,8 @@
 #include "engine/cpu/decode/FunctionBuilder.h"
 #include "engine/cpu/execute/Core.h"
 
+#include <algorithm>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "engine/cpu/memory/GlobalMemory.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {

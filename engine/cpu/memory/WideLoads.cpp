@@ -1,6 +1,8 @@
 #include "engine/cpu/memory/Transfers.h"
 #include "engine/cpu/memory/Walk.h"
 
+#include <cstring>
+
 namespace kernelpad::cpu {
 namespace {
 

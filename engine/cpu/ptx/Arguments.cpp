@@ -1,5 +1,6 @@
 #include "engine/cpu/ptx/Arguments.h"
 
+#include <array>
 #include <bit>
 #include <charconv>
 #include <fmt/format.h>

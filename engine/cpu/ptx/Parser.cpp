@@ -5,6 +5,7 @@
 #include "engine/cpu/ptx/Variables.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <fmt/format.h>
 

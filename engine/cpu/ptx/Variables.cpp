@@ -3,6 +3,7 @@
 #include "engine/cpu/ptx/Arguments.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <span>
 
