@@ -19,6 +19,9 @@ struct Arguments {
     std::string emit;
     std::string architecture;
     std::string output;
+    std::string element; // NAME:INDEX
+    std::string block; // X,Y,Z
+    std::string thread;
     std::vector<std::string> axes; // NAME=V1,V2
     bool analyse = false;
     bool timed = false;
@@ -31,6 +34,7 @@ using Command = Result<Status> (*)(const Arguments &, Answer &);
 
 Result<Status> runCommand(const Arguments &arguments, Answer &answer);
 Result<Status> compileCommand(const Arguments &arguments, Answer &answer);
+Result<Status> traceCommand(const Arguments &arguments, Answer &answer);
 Result<Status> sweepCommand(const Arguments &arguments, Answer &answer);
 Result<Status> exportCommand(const Arguments &arguments, Answer &answer);
 Result<Status> installWorkerCommand(const Arguments &arguments, Answer &answer);

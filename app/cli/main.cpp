@@ -30,6 +30,15 @@ public:
         run->add_flag("--time", to.timed, "On a GPU, sample each launch until its spread settles");
         run->add_flag("--warm", to.warmCache, "Leave the L2 cache warm between samples")->needs("--time");
 
+        CLI::App *trace =
+            addProjectCommand("trace", "List the accesses to one element, or by one thread", traceCommand);
+        trace->add_option("--element", to.element, "An element of a buffer or shared array, by its flat index")
+            ->type_name("NAME:INDEX");
+        trace->add_option("--block", to.block, "The thread's block, or the one block to watch for --element")
+            ->type_name("X,Y,Z");
+        trace->add_option("--thread", to.thread, "A thread of that block")->type_name("X,Y,Z")->excludes("--element");
+        addTimeoutOption(trace);
+
         CLI::App *sweep =
             addProjectCommand("sweep", "Time and check every combination of some constants' values", sweepCommand);
         addDeviceOptions(sweep);
@@ -128,10 +137,15 @@ private:
             ->add_option("--device", m_arguments.device,
                          "By default the first GPU, or the CPU device where there is none")
             ->type_name("cpu|gpu|gpu:N");
+        addTimeoutOption(command);
+        addRemoteOption(command);
+    }
+
+    void addTimeoutOption(CLI::App *command)
+    {
         command->add_option("--timeout", m_arguments.timeoutSeconds, "End the launches after this long")
             ->type_name("SECONDS")
             ->check(CLI::PositiveNumber.description(""));
-        addRemoteOption(command);
     }
 
     CLI::App m_app{"Kernelpad compiles and runs CUDA kernels, on a GPU or without one.", "kernelpad-cli"};

@@ -13,6 +13,7 @@
 #include "ui/window/AnalysisPanels.h"
 #include "ui/window/EditorPanels.h"
 #include "ui/window/MainWindow.h"
+#include "ui/window/ThreadsPanels.h"
 
 #include <QMenu>
 
@@ -48,6 +49,7 @@ void addPanels(MainWindow &window, Workspace &workspace)
 {
     addSetupPanels(window, workspace);
     addResultPanels(window, workspace);
+    addThreadsPanel(window, workspace);
     addTuningPanels(window, workspace);
     addRemoteCommands(window, workspace);
     addEditorPanels(window, workspace);

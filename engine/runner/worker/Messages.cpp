@@ -3,6 +3,8 @@
 #include "engine/base/Fail.h"
 #include "engine/runner/Run.h"
 #include "engine/runner/exporting/Export.h"
+#include "engine/runner/trace/AccessList.h"
+#include "engine/runner/trace/TraceRequests.h"
 #include "engine/runner/tuning/Precompiler.h"
 #include "engine/runner/worker/Client.h"
 #include "engine/runner/worker/Codec.h"
@@ -16,6 +18,11 @@
     X(RunRequest)                                                                                                      \
     X(PrecompileRequest)                                                                                               \
     X(ExportRequest)                                                                                                   \
+    X(LaunchTraceRequest)                                                                                              \
+    X(BlockTraceRequest)                                                                                               \
+    X(ElementTraceRequest)                                                                                             \
+    X(VariableMapRequest)                                                                                              \
+    X(AccessListRequest)                                                                                               \
     X(FetchRequest)                                                                                                    \
     X(MirrorRequest)                                                                                                   \
     X(UploadRequest)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+// Just enough reading of C++ to put numbers into a statement. Every value shown comes from the run, not from here.
+namespace kernelpad::trace {
+
+using Tokens = std::span<const std::string_view>;
+
+// A part of a statement that can be worked through alone.
+struct Clause {
+    enum class Kind : std::uint8_t { Assignment, LoopStart, Condition, Other };
+
+    Kind kind = Kind::Other;
+    Tokens tokens; // an assignment's start at its target, without the type
+    std::size_t operatorAt = 0; // of an assignment
+};
+
+// The clauses of the statements that start in `line`, which may go on in the text after it.
+class LineClauses {
+public:
+    LineClauses(std::string_view line, std::string_view textFromLine);
+    LineClauses(const LineClauses &) = delete;
+
+    const std::vector<Clause> &clauses() const { return m_clauses; }
+
+private:
+    void addStatement(Tokens tokens, Clause::Kind kind);
+    void addLoopHeader(Tokens inside);
+
+    std::vector<std::string_view> m_tokens;
+    std::vector<Clause> m_clauses;
+};
+
+// "#define TILE 16" and "constexpr int N = 64;". A name that is given several values is left out.
+std::map<std::string, std::string> numericConstantsIn(std::string_view text);
+
+} // namespace kernelpad::trace

@@ -1,0 +1,122 @@
+#include "engine/analysis/trace/explain/MemoryPattern.h"
+
+#include "engine/analysis/trace/Touches.h"
+#include "engine/base/Text.h"
+
+#include <fmt/format.h>
+#include <set>
+
+namespace kernelpad::trace {
+namespace {
+
+std::set<std::int64_t> unitsTouched(std::span<const LaneAddress> addresses, std::uint32_t width, std::int64_t unitBytes)
+{
+    std::set<std::int64_t> units;
+    for (const LaneAddress &address : addresses) {
+        for (std::int64_t unit = address.byte / unitBytes; unit * unitBytes < address.byte + width; ++unit)
+            units.insert(unit);
+    }
+    return units;
+}
+
+// The banks serve 128 bytes a turn, so a request for 8 or 16 bytes a lane is split into halves or quarters of the warp.
+void countBankTurns(MemoryPattern &pattern)
+{
+    const std::uint32_t lanesPerTurn = std::max<std::uint32_t>(bankCount * bankBytes / std::max(pattern.width, 4U), 1);
+    for (std::uint32_t first = 0; first < warpSize; first += lanesPerTurn) {
+        const std::span part(std::ranges::lower_bound(pattern.addresses, first, {}, &LaneAddress::lane),
+                             std::ranges::lower_bound(pattern.addresses, first + lanesPerTurn, {}, &LaneAddress::lane));
+        std::array<std::uint32_t, bankCount> wordsInBank{};
+        for (const std::int64_t word : unitsTouched(part, pattern.width, bankBytes))
+            ++wordsInBank[word % bankCount];
+        pattern.cost += std::ranges::max(wordsInBank);
+        pattern.idealCost += !part.empty();
+    }
+}
+
+MemoryPattern patternOf(const LaunchTrace &launch, const BlockTrace &block, const Access &access)
+{
+    const Storage &storage = launch.storages[access.storage];
+    MemoryPattern pattern{access.storage, storage.memory == Memory::Shared, access.kind, access.width};
+    for (std::uint32_t rest = access.lanes & ~access.faulted; rest != 0; rest &= rest - 1) {
+        const auto lane = static_cast<std::uint32_t>(std::countr_zero(rest));
+        pattern.addresses.push_back({lane,
+                                     static_cast<std::int64_t>(storage.sharedOffset)
+                                         + block.offsets[access.firstOffset + rankOfLane(access.lanes, lane)]});
+    }
+    const std::set<std::int64_t> units =
+        unitsTouched(pattern.addresses, access.width, pattern.isShared ? bankBytes : sectorBytes);
+    pattern.units.assign(units.begin(), units.end());
+    if (pattern.isShared) {
+        countBankTurns(pattern);
+    } else {
+        const std::size_t bytes = unitsTouched(pattern.addresses, access.width, 1).size();
+        pattern.cost = static_cast<std::uint32_t>(units.size());
+        pattern.idealCost = static_cast<std::uint32_t>((bytes + sectorBytes - 1) / sectorBytes);
+    }
+    return pattern;
+}
+
+bool reachesMemory(const BlockTrace &block, const Access &access, std::uint32_t warp)
+{
+    return block.steps[access.step].warp == warp && access.lanes != access.faulted;
+}
+
+} // namespace
+
+std::string MemoryPattern::verdict() const
+{
+    if (!isShared) {
+        return cost > idealCost ? fmt::format("{} where {} would do", counted(cost, "sector"), idealCost)
+                                : counted(cost, "sector") + ", coalesced";
+    }
+    if (cost > idealCost)
+        return fmt::format("{}-way bank conflict", (cost + idealCost - 1) / idealCost);
+    return units.size() * bankBytes < addresses.size() * width && kind == AccessKind::Read ? "broadcast, no conflict"
+                                                                                           : "no bank conflict";
+}
+
+std::vector<MemoryPattern> patternsOf(const LaunchTrace &launch, const BlockTrace &block, std::uint32_t warp, Line line,
+                                      When when)
+{
+    std::map<std::pair<std::uint32_t, std::uint32_t>, const Access *> bySite;
+    for (const Access &access : block.accesses) {
+        const Step &step = block.steps[access.step];
+        if (step.line != line || !reachesMemory(block, access, warp))
+            continue;
+        const auto entry = bySite.emplace(std::pair(access.site, access.storage), &access).first;
+        if (when && step.moment <= *when)
+            entry->second = &access;
+    }
+    std::vector<MemoryPattern> patterns;
+    for (const auto &[site, access] : bySite)
+        patterns.push_back(patternOf(launch, block, *access));
+    return patterns;
+}
+
+std::vector<Line> linesWithAccesses(const BlockTrace &block, std::uint32_t warp)
+{
+    std::set<Line> lines;
+    for (const Access &access : block.accesses) {
+        if (reachesMemory(block, access, warp))
+            lines.insert(block.steps[access.step].line);
+    }
+    return {lines.begin(), lines.end()};
+}
+
+std::optional<Line> mostWastefulLine(const LaunchTrace &launch, const BlockTrace &block, std::uint32_t warp)
+{
+    std::optional<Line> worst;
+    std::uint32_t mostWaste = 0;
+    for (const Line line : linesWithAccesses(block, warp)) {
+        for (const MemoryPattern &pattern : patternsOf(launch, block, warp, line)) {
+            if (!worst || pattern.cost - pattern.idealCost > mostWaste) {
+                worst = line;
+                mostWaste = pattern.cost - pattern.idealCost;
+            }
+        }
+    }
+    return worst;
+}
+
+} // namespace kernelpad::trace

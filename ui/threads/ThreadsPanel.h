@@ -1,0 +1,65 @@
+#pragma once
+
+#include "ui/threads/scene/Focus.h"
+
+#include <QWidget>
+
+class QProgressBar;
+class QPushButton;
+
+namespace kernelpad::ui {
+
+class OptionsBar;
+class ThreadsView;
+class SharedViewsDialog;
+class TimeBar;
+
+// The Threads view: which thread touches which element, drawn from a run of the project on the CPU device.
+class ThreadsPanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit ThreadsPanel(Workspace &workspace);
+    ~ThreadsPanel() override;
+
+    PictureSettings &settings() { return m_settings; }
+    const SceneFeed &feed() const { return m_feed; }
+    QList<QAction *> steppingActions() const;
+    QAction *exportAction() const { return m_export; }
+    void addButton(QAction *action);
+
+    // At twice the screen's resolution, for slides.
+    Result<> exportPicture(const std::filesystem::path &file);
+
+protected:
+    void showEvent(QShowEvent *event) override;
+    void hideEvent(QHideEvent *event) override;
+
+private:
+    void addCommands();
+    QWidget *makeProgressRow();
+    void followScene();
+    void refreshNotes();
+    void showProgress(const Progress &progress);
+    void refreshProgressRow();
+    void chooseExportFile();
+    void editViews();
+
+    Workspace &m_workspace;
+    PictureSettings m_settings;
+    SceneFeed m_feed;
+    Focus m_focus;
+    OptionsBar *m_options;
+    ThreadsView *m_view;
+    TimeBar *m_time;
+    QAction *m_export = nullptr;
+    QAction *m_views = nullptr;
+    QWidget *m_progressRow = nullptr;
+    QProgressBar *m_progress = nullptr;
+    QPushButton *m_traceAll = nullptr;
+    QPushButton *m_stop = nullptr;
+    SharedViewsDialog *m_viewsDialog = nullptr;
+    QTimer m_slowness;
+    trace::When m_revealedMoment;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "ui/threads/picture/ThreadsPicture.h"
+
+#include <QElapsedTimer>
+#include <QTimer>
+#include <QWidget>
+
+namespace kernelpad::ui {
+
+class Focus;
+class SceneFeed;
+struct Workspace;
+
+// Shows the ThreadsPicture, and turns the mouse and the keys into pointing, pinning, zooming and stepping.
+class ThreadsView : public QWidget {
+    Q_OBJECT
+public:
+    ThreadsView(Workspace &workspace, SceneFeed &feed, Focus &focus);
+
+    ThreadsPicture &picture() { return m_picture; }
+    bool isMoving() const { return m_animation.isActive(); }
+    void fitAll();
+    void zoomToSelection();
+
+    QSize sizeHint() const override { return {640, 360}; }
+    QSize minimumSizeHint() const override { return {200, 100}; }
+
+protected:
+    void paintEvent(QPaintEvent *event) override;
+    void resizeEvent(QResizeEvent *event) override;
+    void mousePressEvent(QMouseEvent *event) override;
+    void mouseMoveEvent(QMouseEvent *event) override;
+    void mouseReleaseEvent(QMouseEvent *event) override;
+    void mouseDoubleClickEvent(QMouseEvent *event) override;
+    void wheelEvent(QWheelEvent *event) override;
+    void keyPressEvent(QKeyEvent *event) override;
+    void leaveEvent(QEvent *event) override;
+
+private:
+    void takeScene();
+    void hover(const Target &target);
+    Target targetAt(QPointF point, Qt::KeyboardModifiers modifiers);
+    std::size_t pinnedPane() const;
+    void pinInPane(std::size_t pane);
+    void movePin(trace::Axis axis, int direction);
+    void zoomPinnedPane(double factor);
+    void startMoving();
+    void advanceCameras();
+    void paintMessage(QPainter &painter, const QString &message);
+
+    Workspace &m_workspace;
+    SceneFeed &m_feed;
+    Focus &m_focus;
+    ThreadsPicture m_picture;
+    Target m_hovered;
+    std::optional<QPointF> m_pressedAt;
+    QPointF m_pointerAt;
+    bool m_dragging = false;
+    int m_wheelTurn = 0;
+    bool m_zoomsToNextScene = false;
+    QTimer m_animation;
+    QElapsedTimer m_sinceFrame;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,101 @@
+#include "ui/threads/TimeBar.h"
+
+#include "ui/common/Icons.h"
+#include "ui/common/Widgets.h"
+#include "ui/session/Workspace.h"
+#include "ui/threads/scene/Focus.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QSlider>
+#include <QToolButton>
+
+namespace kernelpad::ui {
+
+TimeBar::TimeBar(Workspace &workspace, SceneFeed &feed, Focus &focus)
+    : m_feed(feed)
+    , m_focus(focus)
+    , m_slider(new QSlider(Qt::Horizontal))
+    , m_position(new ToneLabel)
+{
+    auto *row = new QHBoxLayout(this);
+    row->setContentsMargins(4, 0, 6, 2);
+    row->setSpacing(1);
+    addCommand("previousBarrier", "barrier-back", tr("Back to the Previous Barrier"), Qt::CTRL | Qt::Key_F9,
+               [&focus] { focus.stepToBarrier(-1); });
+    addCommand("stepBack", "step-back", tr("Step Back a Line"), Qt::Key_F9, [&focus] { focus.step(-1); });
+    m_play = addCommand("play", "play", tr("Play or Pause the Block"), Qt::CTRL | Qt::Key_F7,
+                        [&focus] { focus.setPlaying(!focus.isPlaying()); });
+    addCommand("stepForward", "step-forward", tr("Step a Line"), Qt::Key_F10, [&focus] { focus.step(1); });
+    addCommand("nextBarrier", "barrier-forward", tr("On to the Next Barrier"), Qt::CTRL | Qt::Key_F10,
+               [&focus] { focus.stepToBarrier(1); });
+    addCommand("runToLine", "run-to-line", tr("Run to the Cursor's Line"), Qt::Key_F7,
+               [&] { focus.runTo(workspace.selection.location()); });
+    m_finish =
+        addCommand("finishStepping", "stop", tr("Stop Stepping"), Qt::SHIFT | Qt::Key_F7, [&focus] { focus.goTo({}); });
+
+    describeControl(m_slider, "timeSlider", tr("Time"), tr("Drag through the selected block's run, line by line"));
+    connect(m_slider, &QSlider::valueChanged, this, [&focus](int moment) { focus.goTo(moment); });
+
+    auto *speed = new QComboBox;
+    describeControl(speed, "playSpeed", tr("Playing speed"), tr("How many lines Play steps in a second"));
+    for (const int steps : {1, 2, 4, 10, 30})
+        speed->addItem(tr("%1/s").arg(steps), steps);
+    connect(speed, &QComboBox::currentIndexChanged, this,
+            [speed, &focus] { focus.setStepsPerSecond(speed->currentData().toInt()); });
+    speed->setCurrentIndex(1);
+
+    m_position->setObjectName("timePosition");
+    m_position->setWordWrap(false);
+    row->addSpacing(6);
+    row->addWidget(m_slider, 1);
+    row->addSpacing(6);
+    row->addWidget(m_position);
+    row->addSpacing(6);
+    row->addWidget(speed);
+
+    connect(&feed, &SceneFeed::changed, this, &TimeBar::refresh);
+    connect(&focus, &Focus::playingChanged, this, &TimeBar::refresh);
+    refresh();
+}
+
+QAction *TimeBar::addCommand(const QString &name, std::string_view iconName, const QString &title,
+                             const QKeySequence &key, const std::function<void()> &command)
+{
+    QAction *action = addAction(icon(iconName), title, key, this, [this, command] {
+        m_focus.settings().reveal();
+        command();
+    });
+    action->setObjectName(name);
+    action->setToolTip(QString("%1 (%2)").arg(title, key.toString(QKeySequence::NativeText)));
+    auto *button = new QToolButton;
+    button->setDefaultAction(action);
+    button->setAutoRaise(true);
+    button->setAutoRepeat(name.startsWith("step"));
+    describeControl(button, name + "Button", title, action->toolTip());
+    layout()->addWidget(button);
+    return action;
+}
+
+void TimeBar::refresh()
+{
+    const ScenePointer &scene = m_feed.scene();
+    const int moments = scene ? static_cast<int>(scene->history->momentCount()) : 0;
+    const QSignalBlocker quiet(m_slider);
+    // The last place on the slider is the finished launch.
+    m_slider->setRange(0, moments);
+    m_slider->setPageStep(std::max(moments / 10, 1));
+    m_slider->setEnabled(moments > 0);
+    if (!m_slider->isSliderDown())
+        m_slider->setValue(m_focus.moment() ? static_cast<int>(*m_focus.moment()) : moments);
+
+    m_position->setMinimumWidth(m_position->fontMetrics().horizontalAdvance(
+        tr("step %1 of %2").arg(std::max(moments, 888)).arg(std::max(moments, 888))));
+    m_position->setText(!scene              ? QString()
+                            : scene->moment ? tr("step %1 of %2").arg(*scene->moment + 1).arg(moments)
+                                            : tr("finished"));
+    m_play->setIcon(icon(m_focus.isPlaying() ? "pause" : "play"));
+    m_finish->setEnabled(scene && scene->moment);
+}
+
+} // namespace kernelpad::ui

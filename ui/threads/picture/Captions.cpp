@@ -1,0 +1,269 @@
+#include "engine/analysis/trace/explain/Wording.h"
+#include "engine/base/Text.h"
+#include "ui/common/Strings.h"
+#include "ui/threads/picture/Painters.h"
+
+#include <QPainter>
+
+namespace kernelpad::ui {
+namespace {
+
+class CaptionWriter {
+public:
+    CaptionWriter(const Scene &scene, const Look &look)
+        : m_scene(scene)
+        , m_launch(*scene.launch)
+        , m_look(look)
+    {
+    }
+
+    std::vector<Run> write()
+    {
+        if (m_scene.element)
+            writeElement();
+        else if (m_scene.moment)
+            writeMoment();
+        else if (m_scene.threads)
+            writeThreads();
+        else
+            add(QObject::tr(
+                    "Point at a thread or an element to see what goes with it. Click to pin it; scroll to zoom."),
+                m_look.muted);
+        if (m_scene.footprint && m_scene.footprint->isPartial)
+            m_runs.insert(m_runs.begin() + 1,
+                          {QObject::tr("   (partial: too long to replay)"), m_look.warning, m_look.font});
+        return std::move(m_runs);
+    }
+
+private:
+    void add(const QString &text, const QColor &colour)
+    {
+        m_runs.push_back({(m_runs.empty() ? "" : "   ") + text, colour, m_look.font});
+    }
+    void head(const QString &text)
+    {
+        m_runs.push_back({text.left(1).toUpper() + text.mid(1), m_look.text, m_look.boldFont});
+    }
+
+    QString blockName() const
+    {
+        return toQt(trace::describeIndex(m_launch.idOf(m_scene.firstThread()).block, m_launch.shape.grid));
+    }
+
+    bool writeAccesses()
+    {
+        const QString read = toQt(trace::describeElements(m_launch, *m_scene.footprint, &trace::Lit::read));
+        const QString written = toQt(trace::describeElements(m_launch, *m_scene.footprint, &trace::Lit::written));
+        if (!read.isEmpty())
+            add(QObject::tr("reads %1").arg(read), m_look.read);
+        if (!written.isEmpty())
+            add(QObject::tr("writes %1").arg(written), m_look.write);
+        return !read.isEmpty() || !written.isEmpty();
+    }
+
+    void writeThreads()
+    {
+        const std::uint32_t thread = *m_scene.storyThread;
+        const Extent extent = std::get<ThreadTarget>(m_scene.question.target).extent;
+        if (extent == Extent::Thread) {
+            head(toQt(trace::describeThread(m_launch, m_scene.firstThread() + thread)));
+            add(QObject::tr("warp %1, lane %2").arg(thread / trace::warpSize).arg(thread % trace::warpSize),
+                m_look.muted);
+        } else {
+            head(extent == Extent::Warp ? QObject::tr("Warp %1 of block %2").arg(m_scene.warp()).arg(blockName())
+                                        : QObject::tr("Block %1").arg(blockName()));
+        }
+        if (!writeAccesses())
+            add(QObject::tr("is idle: it touches no array"), m_look.warning);
+        if (extent != Extent::Thread)
+            writeWhoseArithmetic();
+    }
+
+    void writeMoment()
+    {
+        const trace::Moment &moment = m_scene.history->trace().moments[*m_scene.moment];
+        int active = 0;
+        for (const std::uint32_t lanes : m_scene.activeLanes)
+            active += std::popcount(lanes);
+        head(QObject::tr("Block %1, line %2").arg(blockName()).arg(moment.line.number));
+        add(QObject::tr("%1 of %2 active").arg(active).arg(toQt(counted(m_launch.blockSize(), "thread"))),
+            m_look.muted);
+        writeAccesses();
+        if (moment.endsAtBarrier)
+            add(QObject::tr("all meet at the barrier"), m_look.accent);
+        writeWhoseArithmetic();
+    }
+
+    void writeElement()
+    {
+        const auto [array, index] = *m_scene.element;
+        const std::optional<std::string> value =
+            trace::describeValue(m_launch, m_scene.history.get(), array, index, m_scene.moment);
+        m_runs.push_back(
+            {toQt(m_launch.arrays[array].nameOf(index) + (value ? " = " + *value : "")), m_look.text, m_look.boldFont});
+        if (static_cast<std::uint64_t>(index) >= m_launch.arrays[array].count())
+            add(QObject::tr("is outside the array"), m_look.error);
+        const trace::Lit &threads = m_scene.footprint->threads;
+        if (!threads.written.empty())
+            add(QObject::tr("written by %1").arg(toQt(trace::describeThreads(m_launch, threads.written))),
+                m_look.write);
+        if (!threads.read.empty())
+            add(QObject::tr("read by %1").arg(toQt(trace::describeThreads(m_launch, threads.read))), m_look.read);
+        if (threads.read.empty() && threads.written.empty())
+            add(QObject::tr("no thread touches it"), m_look.warning);
+        if (threads.written.size() > 1 || (threads.written.empty() && threads.read.size() > 1))
+            writeWhoseArithmetic();
+    }
+
+    void writeWhoseArithmetic()
+    {
+        if (m_scene.storyThread && !m_scene.story.workings.empty()) {
+            const ThreadId id = m_launch.idOf(m_scene.firstThread() + *m_scene.storyThread);
+            add(QObject::tr("below: thread %1").arg(toQt(trace::describeIndex(id.thread, m_launch.shape.block))),
+                m_look.muted);
+        }
+    }
+
+    const Scene &m_scene;
+    const trace::LaunchTrace &m_launch;
+    const Look &m_look;
+    std::vector<Run> m_runs;
+};
+
+// A Working as two lines, with each number under the name that it stands for.
+class WorkingChip {
+public:
+    WorkingChip(const trace::Working &working, const Look &look)
+        : m_working(&working)
+    {
+        const QFontMetricsF above(look.smallCodeFont);
+        const QFontMetricsF below(look.boldCodeFont);
+        const double space = below.horizontalAdvance(' ') * 0.7;
+        for (const trace::Term &term : working.terms) {
+            m_width += term.spaceBefore ? space : 0;
+            const double width = std::max(term.isValue ? above.horizontalAdvance(toQt(term.source)) : 0,
+                                          below.horizontalAdvance(toQt(term.shown)));
+            m_columns.emplace_back(m_width, width);
+            m_width += width;
+        }
+        m_resultAt = m_width + space;
+        m_width += working.result.empty() ? 0 : space + below.horizontalAdvance(toQt(working.result));
+    }
+
+    const trace::Working *working() const { return m_working; }
+    double width(const Look &look) const { return m_width + look.line; }
+
+    void draw(const Canvas &canvas, const QRectF &box, bool isCurrent) const
+    {
+        const Look &look = canvas.look;
+        QPainter &painter = canvas.painter;
+        painter.setPen(isCurrent ? look.accent : look.border);
+        painter.setBrush(look.card);
+        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), look.line / 3, look.line / 3);
+        const auto write = [&](double x, double width, bool isAbove, const std::string &text, const QFont &font,
+                               const QColor &colour) {
+            const double split = box.top() + box.height() * 0.44;
+            painter.setFont(font);
+            painter.setPen(colour);
+            painter.drawText(QRectF(box.left() + look.line / 2 + x, isAbove ? box.top() + 2 : split, width,
+                                    isAbove ? split - box.top() - 1 : box.bottom() - split - 2),
+                             Qt::AlignCenter | Qt::TextDontClip, toQt(text));
+        };
+        for (std::size_t at = 0; const trace::Term &term : m_working->terms) {
+            const auto [x, width] = m_columns[at++];
+            if (term.isValue)
+                write(x, width, true, term.source, look.smallCodeFont, look.muted);
+            write(x, width, false, term.shown, term.isValue ? look.boldCodeFont : look.codeFont, look.text);
+        }
+        write(m_resultAt, m_width - m_resultAt, false, m_working->result, look.boldCodeFont, look.accent);
+    }
+
+private:
+    const trace::Working *m_working;
+    std::vector<std::pair<double, double>> m_columns; // start and width
+    double m_resultAt = 0;
+    double m_width = 0;
+};
+
+// Calls place(chip, box) for each, in rows. False when they do not all fit.
+bool flowChips(std::span<const WorkingChip> chips, const Look &look, const QRectF &room, auto place)
+{
+    const double gap = std::round(look.line / 4);
+    QRectF box(room.left(), room.top(), 0, heightOfWorkingRow(look) - gap);
+    for (const WorkingChip &chip : chips) {
+        box.setWidth(std::ceil(chip.width(look)));
+        if (box.right() > room.right() && box.left() > room.left())
+            box.moveTo(room.left(), box.bottom() + gap);
+        if (box.right() > room.right() || box.bottom() > room.bottom())
+            return false;
+        place(chip, box);
+        box.moveLeft(box.right() + gap);
+    }
+    return true;
+}
+
+} // namespace
+
+void drawHeadline(const Canvas &canvas, const QRectF &box)
+{
+    const trace::LaunchTrace &launch = *canvas.scene.launch;
+    const Look &look = canvas.look;
+    std::vector<Run> runs{{toQt(trace::describeCoverage(launch)), look.text, look.headlineFont}};
+    if (!launch.whyPartial.empty())
+        runs.push_back(
+            {QObject::tr("   Partial picture: %1").arg(toQt(launch.whyPartial)), look.warning, look.boldFont});
+    for (const std::string &problem : launch.problems)
+        runs.push_back({"   " + toQt(problem), look.error, look.font});
+    runs.push_back({"   " + toQt(launch.kernel), look.muted, look.codeFont});
+    drawRuns(canvas.painter, box, runs);
+}
+
+std::vector<Run> captionOf(const Scene &scene, const Look &look)
+{
+    return CaptionWriter(scene, look).write();
+}
+
+double heightOfWorkingRow(const Look &look)
+{
+    return std::ceil(QFontMetricsF(look.smallCodeFont).height() + QFontMetricsF(look.codeFont).height()
+                     + look.line * 0.4);
+}
+
+void drawWorkings(const Canvas &canvas, const QRectF &box)
+{
+    constexpr std::size_t mostConsidered = 24;
+    const Scene &scene = canvas.scene;
+    const auto isCurrent = [&](const trace::Working *working) {
+        return scene.moment && working->line == scene.history->trace().moments[*scene.moment].line;
+    };
+    const bool isIdle = scene.footprint && !scene.moment && scene.footprint->threads.read.empty()
+        && scene.footprint->threads.written.empty();
+    std::vector<const trace::Working *> wanted;
+    for (const trace::Working &working : scene.story.workings) {
+        if (std::ranges::any_of(working.terms, &trace::Term::isValue))
+            wanted.push_back(&working);
+    }
+    // When there is no room for all: the current line, then how the thread found its indices, then what it did with
+    // them.
+    std::ranges::stable_sort(wanted, {}, [&](const trace::Working *working) {
+        using Kind = trace::Working::Kind;
+        return isCurrent(working)                          ? 0
+            : working->kind == Kind::Index                 ? 1
+            : (working->kind == Kind::Condition) == isIdle ? 2
+                                                           : 3;
+    });
+    wanted.resize(std::min(wanted.size(), mostConsidered));
+
+    std::vector<WorkingChip> chips;
+    for (const trace::Working *working : wanted) {
+        const auto added =
+            chips.emplace(std::ranges::upper_bound(chips, working, {}, &WorkingChip::working), *working, canvas.look);
+        if (!flowChips(chips, canvas.look, box, [](const WorkingChip &, const QRectF &) {}))
+            chips.erase(added);
+    }
+    flowChips(chips, canvas.look, box, [&](const WorkingChip &chip, const QRectF &place) {
+        chip.draw(canvas, place, isCurrent(chip.working()));
+    });
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,84 @@
+#pragma once
+
+#include "engine/analysis/trace/picture/Raster.h"
+#include "ui/threads/picture/Look.h"
+#include "ui/threads/scene/Scene.h"
+
+#include <QImage>
+
+namespace kernelpad::ui {
+
+struct Camera {
+    QPointF centre; // in cells
+    double scale = 1; // pixels for each cell
+
+    bool operator==(const Camera &) const = default;
+};
+
+// The grid or one array in its card, with a camera of its own, so that a thread can be seen close up while an array
+// is seen whole. A cell is a thread's number or an element's index, which may lie outside the array.
+class Pane {
+public:
+    Pane(std::optional<std::uint32_t> array, trace::Lattice lattice, std::vector<std::int64_t> outside);
+
+    // The cells that `outside` adds to a lattice's size.
+    static trace::Point roomForOutside(const trace::Lattice &lattice, std::span<const std::int64_t> outside);
+
+    const std::optional<std::uint32_t> &array() const { return m_array; } // nothing for the grid
+    const trace::Lattice &lattice() const { return m_lattice; }
+    const std::vector<std::int64_t> &outside() const { return m_outside; }
+    const QRectF &card() const { return m_card; }
+    const QRect &viewport() const { return m_viewport; }
+    void place(const QRectF &card, const QRect &viewport, double largestFit);
+
+    double scale() const { return m_camera.scale; }
+    bool isFitted() const { return m_goal == fitted(); }
+    // Goes on looking where `earlier` did.
+    void takeCameraOf(const Pane &earlier);
+    // These move smoothly, as animate() is called. It gives false once the camera rests.
+    void fit() { m_goal = fitted(); }
+    void zoomAt(QPointF point, double factor);
+    void frame(const QRectF &cells, double largestScale);
+    void bringIntoView(const QRectF &cells);
+    bool animate(double share);
+    void panBy(QPointF pixels);
+
+    QPointF toCells(QPointF point) const;
+    QRectF toScreen(const QRectF &cells) const;
+    QRectF cellsInView() const;
+    // In cells; empty for an element too far outside to be drawn.
+    QRectF boxOf(std::int64_t cell, std::size_t level = 0) const;
+    QRectF boundsOf(std::span<const std::int64_t> cells) const;
+    QRectF rectOf(std::int64_t cell, std::size_t level = 0) const { return toScreen(boxOf(cell, level)); }
+    std::optional<std::int64_t> cellAt(QPointF point) const;
+
+    // The cells as pixels, which are made again only when the scene or the camera has changed.
+    const QImage &image(const ScenePointer &scene, const Look &look, double pixelRatio);
+    trace::Shade shadeOf(std::uint64_t cell) const { return m_raster.shadeOf(cell); }
+    QRgb colourOf(std::uint64_t cell) const { return m_colours[shadeOf(cell)]; }
+
+private:
+    Camera fitted() const;
+    Camera limited(Camera camera) const;
+    QPointF origin() const;
+    void shadeGrid(const Scene &scene, const trace::Shading &shading);
+    void shadeArray(const Scene &scene, const trace::Shading &shading);
+
+    std::optional<std::uint32_t> m_array;
+    trace::Lattice m_lattice;
+    std::vector<std::int64_t> m_outside;
+    std::vector<trace::Point> m_outsidePlaces;
+    QRectF m_bounds; // in cells
+    QRectF m_card;
+    QRect m_viewport;
+    double m_largestFit = 1;
+    Camera m_camera;
+    Camera m_goal;
+
+    std::tuple<ScenePointer, Camera, double> m_painted;
+    trace::Raster m_raster;
+    ShadeColours m_colours{};
+    QImage m_image;
+};
+
+} // namespace kernelpad::ui

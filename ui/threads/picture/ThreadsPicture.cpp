@@ -1,0 +1,183 @@
+#include "ui/threads/picture/ThreadsPicture.h"
+
+#include "engine/analysis/trace/picture/Arrangement.h"
+#include "ui/threads/picture/Painters.h"
+
+#include <QPainter>
+
+namespace kernelpad::ui {
+
+ThreadsPicture::ThreadsPicture(const Theme &theme)
+    : m_look(theme)
+{
+}
+
+void ThreadsPicture::setTheme(const Theme &theme)
+{
+    m_look = Look(theme);
+    arrange();
+}
+
+void ThreadsPicture::setSize(QSize size)
+{
+    if (std::exchange(m_size, size) != size)
+        arrange();
+}
+
+void ThreadsPicture::setScene(ScenePointer scene)
+{
+    const ScenePointer earlier = std::exchange(m_scene, std::move(scene));
+    if (!earlier || !m_scene || needsArranging(*earlier))
+        arrange();
+}
+
+bool ThreadsPicture::needsArranging(const Scene &earlier) const
+{
+    // Another block may overrun its shared arrays elsewhere.
+    return earlier.launch != m_scene->launch || earlier.question.options != m_scene->question.options
+        || std::ranges::any_of(m_panes, [&](const Pane &pane) {
+               return pane.array() && pane.outside() != m_scene->usageOf(*pane.array()).outside;
+           });
+}
+
+void ThreadsPicture::arrange()
+{
+    if (!m_scene || m_size.isEmpty()) {
+        m_panes.clear();
+        return;
+    }
+    const double line = m_look.line;
+    const double gap = std::round(line * 0.35);
+    QRectF room = QRectF({}, m_size).adjusted(gap, 0, -gap, -2);
+    const auto takeBottom = [&](double height) {
+        room.setBottom(room.bottom() - std::ceil(height));
+        return QRectF(room.left(), room.bottom(), room.width(), std::ceil(height));
+    };
+    const double lines = room.height() / line;
+    const bool showsAddresses = m_scene->question.options.showsAddresses;
+
+    m_headline = {room.left() + 2, room.top(), room.width() - 2, std::round(line * (lines > 30 ? 1.9 : 1.35))};
+    room.setTop(m_headline.bottom());
+    m_legend = takeBottom(drawLegend(nullptr, m_look, *m_scene, room.adjusted(2, 0, 0, 0))).adjusted(2, 0, 0, 0);
+    // In a small panel the editor, which has the arithmetic too, must do.
+    const double spare = lines - (showsAddresses ? 10 : 0);
+    m_workings = takeBottom(heightOfWorkingRow(m_look) * (spare > 34 ? 2 : spare > 14 ? 1 : 0));
+    m_caption = takeBottom(line * (lines > 30 ? 1.7 : 1.35)).adjusted(2, 0, 0, 0);
+    m_addresses = takeBottom(showsAddresses ? std::clamp(room.height() * 0.3, line * 5.5, line * 11) : 0);
+    takeBottom(showsAddresses ? gap : 0);
+    arrangePanes(room);
+}
+
+void ThreadsPicture::arrangePanes(const QRectF &room)
+{
+    const trace::LaunchTrace &launch = *m_scene->launch;
+    std::vector<trace::PaneWish> wishes{{trace::latticesForGrid(launch.shape)}};
+    for (std::uint32_t array = 0; array < launch.arrays.size(); ++array) {
+        trace::PaneWish &wish =
+            wishes.emplace_back(trace::latticesForArray(launch.arrays[array].shape, launch.blockSize()));
+        wish.extra = Pane::roomForOutside(wish.choices.front().lattice, m_scene->usageOf(array).outside);
+    }
+    const QMarginsF usual = paneMargins(m_look, launch, launch.arrays.empty() ? std::nullopt : std::optional(0U));
+    const trace::PaneMetrics metrics{{usual.left() + usual.right(), usual.top() + usual.bottom()},
+                                     std::round(m_look.line * 0.35),
+                                     m_look.line * 10,
+                                     m_look.line * 3};
+    const std::vector<trace::PanePlace> places =
+        trace::arrangePanes(wishes, {room.x(), room.y(), room.width(), room.height()}, metrics);
+
+    const std::vector<Pane> earlier = std::exchange(m_panes, {});
+    for (std::uint32_t at = 0; at < places.size(); ++at) {
+        const std::optional<std::uint32_t> array = at == 0 ? std::nullopt : std::optional(at - 1);
+        const auto &[box, choice] = places[at];
+        Pane &pane = m_panes.emplace_back(array, wishes[at].choices[choice].lattice,
+                                          array ? m_scene->usageOf(*array).outside : std::vector<std::int64_t>());
+        const QRectF card(box.x, box.y, box.width, box.height);
+        pane.place(card, (card - paneMargins(m_look, launch, array)).toRect(), std::round(m_look.line * 4));
+        if (earlier.size() == places.size())
+            pane.takeCameraOf(earlier[at]);
+    }
+}
+
+Pane *ThreadsPicture::paneAt(QPointF point)
+{
+    const auto pane =
+        std::ranges::find_if(m_panes, [&](const Pane &candidate) { return candidate.card().contains(point); });
+    return pane == m_panes.end() ? nullptr : &*pane;
+}
+
+Target ThreadsPicture::targetAt(QPointF point, Extent extent)
+{
+    const Pane *pane = paneAt(point);
+    if (!pane)
+        return {};
+    const trace::LaunchTrace &launch = *m_scene->launch;
+    const std::optional<std::int64_t> cell = pane->cellAt(point);
+    if (pane->array())
+        return cell ? Target(ElementId{launch.arrays[*pane->array()].name, *cell}) : Target();
+    if (cell)
+        return ThreadTarget{launch.idOf(*cell), pane->scale() < 2 ? Extent::Block : extent};
+    const QPointF at = pane->toCells(point);
+    const double reach = std::max(pane->lattice().gap(trace::BlockLevel).y, m_look.smallLine / pane->scale());
+    for (const QPointF nudge :
+         {QPointF(), QPointF(0, reach / 2), QPointF(0, reach), QPointF(pane->lattice().gap(trace::BlockLevel).x, 0)}) {
+        if (const auto block = pane->lattice().cellAt({at.x() + nudge.x(), at.y() + nudge.y()}, trace::BlockLevel))
+            return ThreadTarget{launch.idOf(*block), Extent::Block};
+    }
+    return {};
+}
+
+QRectF ThreadsPicture::cellsOfInterest(const Pane &pane) const
+{
+    const Scene &scene = *m_scene;
+    if (!scene.footprint)
+        return {};
+    if (scene.element && pane.array() == scene.element->array)
+        return pane.boxOf(scene.element->index);
+    if (scene.threads && !pane.array()) {
+        const auto first = static_cast<std::int64_t>(scene.firstThread() + scene.threads->first);
+        return pane.boxOf(first) | pane.boxOf(first + scene.threads->count - 1);
+    }
+    const trace::Lit &lit = pane.array() ? scene.footprint->arrays[*pane.array()] : scene.footprint->threads;
+    return pane.boundsOf(lit.read) | pane.boundsOf(lit.written);
+}
+
+void ThreadsPicture::paint(QPainter &painter, const Target &hovered)
+{
+    painter.fillRect(QRect({}, m_size), m_look.background);
+    if (m_panes.empty())
+        return;
+    painter.setRenderHint(QPainter::Antialiasing);
+    const Canvas canvas{painter, m_look, *m_scene};
+    drawHeadline(canvas, m_headline);
+    for (Pane &pane : m_panes) {
+        drawPaneFrame(canvas, pane);
+        painter.save();
+        painter.setClipRect(pane.card().toRect());
+        painter.drawImage(pane.viewport().topLeft(), pane.image(m_scene, m_look, painter.device()->devicePixelRatio()));
+        drawRulers(canvas, pane);
+        drawGroupCaptions(canvas, pane);
+        painter.setClipRect(pane.viewport(), Qt::IntersectClip);
+        drawCellNumbers(canvas, pane);
+        drawOverruns(canvas, pane);
+        painter.restore();
+        if (hovered != m_scene->question.target)
+            drawOutline(canvas, pane, hovered, m_look.muted, 1);
+    }
+    drawConnections(canvas, m_panes);
+    if (!m_addresses.isEmpty())
+        drawAddresses(canvas, m_addresses);
+    drawRuns(painter, m_caption, captionOf(*m_scene, m_look));
+    drawWorkings(canvas, m_workings);
+    drawLegend(&painter, m_look, *m_scene, m_legend);
+}
+
+QImage ThreadsPicture::toImage(double pixelRatio)
+{
+    QImage image(m_size * pixelRatio, QImage::Format_RGB32);
+    image.setDevicePixelRatio(pixelRatio);
+    QPainter painter(&image);
+    paint(painter);
+    return image;
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,175 @@
+#include "ui/threads/scene/Focus.h"
+
+#include "ui/session/Workspace.h"
+
+#include <QScopedValueRollback>
+
+namespace kernelpad::ui {
+
+Focus::Focus(Workspace &workspace, PictureSettings &settings, SceneFeed &feed)
+    : m_workspace(workspace)
+    , m_settings(settings)
+    , m_feed(feed)
+{
+    const Selection &selection = workspace.selection;
+    connect(&selection, &Selection::threadChanged, this, [this, &selection] {
+        if (selection.thread())
+            pinFromSelection(ThreadTarget{*selection.thread(), m_settings.options().extent});
+        else if (std::holds_alternative<ThreadTarget>(m_pinned))
+            pinFromSelection({});
+    });
+    connect(&selection, &Selection::elementChanged, this, [this, &selection] {
+        if (selection.element())
+            pinFromSelection(*selection.element());
+        else if (std::holds_alternative<ElementId>(m_pinned))
+            pinFromSelection({});
+    });
+    connect(&selection, &Selection::locationChanged, this, &Focus::ask);
+    connect(&selection, &Selection::launchChanged, this, [this] { goTo({}); });
+    connect(&workspace.document, &Document::aboutToReset, this, &Focus::reset);
+    connect(&settings, &PictureSettings::optionsChanged, this, &Focus::followOptions);
+    connect(&settings, &PictureSettings::stepWanted, this, [this](int line) { runTo({{}, line}); });
+    connect(&feed, &SceneFeed::changed, this, &Focus::followScene);
+    connect(&m_player, &QTimer::timeout, this, &Focus::advancePlay);
+}
+
+void Focus::reset()
+{
+    setPlaying(false);
+    m_pointed = m_pinned = {};
+    m_block = {0, 0, 0};
+    m_moment.reset();
+    m_runTo.reset();
+    m_settings.setOptions({});
+    ask();
+}
+
+void Focus::point(const Target &target)
+{
+    m_pointed = target;
+    ask();
+}
+
+void Focus::pin(const Target &target)
+{
+    pinFromSelection(target);
+    const QScopedValueRollback sharing(m_sharing, true);
+    const auto *threads = std::get_if<ThreadTarget>(&m_pinned);
+    const auto *element = std::get_if<ElementId>(&m_pinned);
+    m_workspace.selection.setThread(threads ? std::optional(threads->thread) : std::nullopt);
+    m_workspace.selection.setElement(element ? std::optional(*element) : std::nullopt);
+}
+
+void Focus::pinFromSelection(const Target &target)
+{
+    if (m_sharing)
+        return;
+    m_pinned = target;
+    if (const auto *threads = std::get_if<ThreadTarget>(&target))
+        m_block = threads->thread.block;
+    else if (std::holds_alternative<std::monostate>(target))
+        goTo({});
+    ask();
+}
+
+void Focus::followOptions()
+{
+    const Extent extent = m_settings.options().extent;
+    if (auto *threads = std::get_if<ThreadTarget>(&m_pinned); std::exchange(m_extent, extent) != extent && threads)
+        threads->extent = extent;
+    ask();
+}
+
+void Focus::followScene()
+{
+    const ScenePointer &scene = m_feed.scene();
+    // A pinned element selects the block that touched it.
+    if (scene && scene->element && scene->question.isPinned && scene->question.target == m_pinned)
+        m_block = scene->launch->idOf(scene->firstThread()).block;
+    if (!scene || !m_runTo || scene->question.runTo != m_runTo)
+        return;
+    if (scene->missedLine)
+        m_workspace.notices.post({"threads", Tone::Warning, tr("This block never runs line %1.").arg(m_runTo->line)});
+    m_runTo.reset();
+    goTo(scene->moment);
+}
+
+std::uint32_t Focus::momentCount() const
+{
+    return m_feed.scene() ? m_feed.scene()->history->momentCount() : 0;
+}
+
+// Time is the selected block's, so there has to be one.
+void Focus::pinSomething()
+{
+    if (std::holds_alternative<std::monostate>(m_pinned))
+        pin(ThreadTarget{{m_block}, m_settings.options().extent});
+}
+
+void Focus::goTo(trace::When moment)
+{
+    m_moment = moment && *moment < momentCount() ? moment : std::nullopt;
+    if (m_moment)
+        pinSomething();
+    else
+        setPlaying(false);
+    ask();
+}
+
+void Focus::step(int direction)
+{
+    if (direction > 0)
+        goTo(m_moment ? *m_moment + 1 : 0);
+    else
+        goTo(std::max(m_moment.value_or(momentCount()), 1U) - 1);
+}
+
+void Focus::stepToBarrier(int direction)
+{
+    if (!m_feed.scene())
+        return;
+    const trace::BlockHistory &history = *m_feed.scene()->history;
+    goTo(direction > 0 ? history.nextBarrier(m_moment) : history.previousBarrier(m_moment.value_or(momentCount())));
+}
+
+void Focus::runTo(const SourceLocation &line)
+{
+    m_workspace.notices.withdraw("threads");
+    m_runTo = line;
+    pinSomething();
+    ask();
+}
+
+void Focus::setPlaying(bool playing)
+{
+    if (playing == isPlaying() || (playing && momentCount() == 0))
+        return;
+    if (playing) {
+        m_player.start();
+        step(1);
+    } else {
+        m_player.stop();
+    }
+    emit playingChanged();
+}
+
+void Focus::setStepsPerSecond(double steps)
+{
+    m_player.setInterval(qRound(1000 / steps));
+}
+
+void Focus::advancePlay()
+{
+    if (!m_feed.isBusy())
+        step(1);
+}
+
+void Focus::ask()
+{
+    const bool isPinned = !std::holds_alternative<std::monostate>(m_pinned);
+    const PictureOptions &options = m_settings.options();
+    m_feed.ask({isPinned ? m_pinned : m_pointed, isPinned, m_block, m_moment, m_runTo,
+                options.showsAddresses && !m_moment ? m_workspace.selection.location() : SourceLocation(), options});
+}
+
+} // namespace kernelpad::ui

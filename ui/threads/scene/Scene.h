@@ -1,0 +1,74 @@
+#pragma once
+
+#include "engine/analysis/trace/explain/Footprint.h"
+#include "engine/analysis/trace/explain/MemoryPattern.h"
+#include "engine/analysis/trace/explain/Workings.h"
+#include "ui/threads/PictureSettings.h"
+
+#include <variant>
+
+namespace kernelpad::ui {
+
+struct ThreadTarget {
+    ThreadId thread;
+    Extent extent = Extent::Thread;
+
+    bool operator==(const ThreadTarget &) const = default;
+};
+
+// What is pointed at, by name, so that it outlasts a change of the launch.
+using Target = std::variant<std::monostate, ThreadTarget, ElementId>;
+
+struct Question {
+    Target target;
+    bool isPinned = false;
+    Dim3 block{0, 0, 0}; // whose shared memory to show when the target does not say
+    trace::When moment;
+    std::optional<SourceLocation> runTo; // moves the moment on to this line
+    SourceLocation line; // whose addresses to show
+    PictureOptions options;
+
+    bool operator==(const Question &) const = default;
+};
+
+struct ElementRef {
+    std::uint32_t array = 0;
+    std::int64_t index = 0;
+};
+
+// Everything that the picture, the editor's notes and the controls show in answer to a Question. It never changes.
+struct Scene {
+    Question question;
+    std::shared_ptr<const trace::LaunchTrace> launch;
+    std::shared_ptr<const trace::BlockHistory> history; // of the selected block
+    std::shared_ptr<const trace::VariableMap> variable; // when the colours follow one
+    trace::When moment;
+    bool missedLine = false; // the block never runs Question::runTo
+
+    // At most one of these; neither when the launch has no such thing.
+    std::optional<trace::ThreadSpan> threads;
+    std::optional<ElementRef> element;
+    std::optional<trace::Footprint> footprint;
+    std::vector<trace::Line> elementLines;
+
+    std::optional<std::uint32_t> storyThread; // within the block
+    trace::ThreadStory story;
+    std::vector<std::uint32_t> activeLanes; // by warp, at the moment
+    std::vector<double> valuesNow; // of the variable in the block's threads, at the moment
+
+    std::vector<trace::Line> linesWithAccesses;
+    trace::Line patternLine;
+    std::vector<trace::MemoryPattern> patterns;
+
+    std::uint64_t firstThread() const { return history->trace().block * launch->blockSize(); }
+    std::uint32_t warp() const { return storyThread.value_or(threads ? threads->first : 0) / trace::warpSize; }
+    const trace::Usage &usageOf(std::uint32_t array) const
+    {
+        return launch->isShared(array) ? history->trace().usage[array] : launch->usage[array];
+    }
+    std::uint32_t mostReads() const;
+};
+
+using ScenePointer = std::shared_ptr<const Scene>;
+
+} // namespace kernelpad::ui
