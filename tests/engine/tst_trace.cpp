@@ -87,7 +87,7 @@ __global__ void k(const int *in, int *out) {
         for (const char *expected :
              {"3: w = 1 × 2 = 2\n", "5: lane = 42 % 32 = 10\n", "5: row = 10 / 8 = 1\n", "6: offset = -3\n",
               "7: j = 1 × 64 + (-3) × 10 = 34\n", "9: p.second = 0.5\n", "10: p.first += twice(1) → 36\n",
-              "11: from = in + 16\n", "12: if (10 < 4)\n", "13: t = 0\n", "13: t = 3\n", "14: lane = 2 + 1 = 3\n",
+              "11: from = in + 16\n", "12: if (10 < 4)\n", "13: t = 0\n", "13: ++t → 3\n", "14: lane = 2 + 1 = 3\n",
               "15: out[42] += from[3] × 36\n"})
             KP_VERIFY_CONTAINS(text, expected);
         QVERIFY2(!text.contains("offset = 100"), text.c_str());
@@ -231,8 +231,10 @@ __global__ void k(const int *in, P *out) {
     void saysWhenThePictureIsPartial()
     {
         const LaunchTrace &launch =
-            summarise(projectOf("__global__ void k(const int *in, int *out) { out[blockIdx.x] = 1; while (blockIdx.x "
-                                "== 3 && *(volatile int *)in == 0) out[9] += 1; }",
+            summarise(projectOf(R"(__global__ void k(const int *in, int *out) {
+    for (long long j = 0; j < (blockIdx.x == 3 ? 1LL << 40 : 1); ++j)
+        out[blockIdx.x] += 1;
+})",
                                 "4", "1"),
                       {}, 0.5);
         QVERIFY(launch.ranOutOfTime);

@@ -110,6 +110,29 @@ void LineClauses::addStatement(Tokens tokens, Clause::Kind kind)
     }
 }
 
+std::vector<std::uint32_t> statementStarts(std::string_view text)
+{
+    const std::vector<source::Token> tokens = source::tokenize(text);
+    std::vector<std::uint32_t> starts{0};
+    std::size_t next = 0;
+    std::size_t endOfHeader = tokens.size(); // of an if, for or while
+    bool isOpen = false;
+    for (const std::string_view line : split(text, '\n')) {
+        const auto isOnLine = [&] { return next < tokens.size() && tokens[next].text.data() < line.data() + line.size(); };
+        const bool isDirective = isOnLine() && tokens[next] == "#";
+        const bool continues = isOpen && !(isOnLine() && tokens[next].isOneOf({"{", "}", "#"}));
+        starts.push_back(continues ? starts.back() : static_cast<std::uint32_t>(starts.size()));
+        for (; isOnLine(); ++next) {
+            if (tokens[next].isOneOf({"if", "for", "while"}) && source::tokenAt(tokens, next + 1) == "(")
+                endOfHeader = source::closingBracket(tokens, next + 1);
+            const bool isInHeader = next < endOfHeader && endOfHeader < tokens.size();
+            const bool isLabel = tokens[next] == ":" && (line.contains("case ") || line.contains("default"));
+            isOpen = !isDirective && !isLabel && next != endOfHeader && (isInHeader || !tokens[next].isOneOf({";", "{", "}", "else", "do"}));
+        }
+    }
+    return starts;
+}
+
 std::map<std::string, std::string> numericConstantsIn(std::string_view text)
 {
     std::map<std::string, std::string> constants;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <span>
 #include <string>
@@ -34,6 +35,9 @@ private:
     std::vector<std::string_view> m_tokens;
     std::vector<Clause> m_clauses;
 };
+
+// For each line number, that of the line on which its first statement starts.
+std::vector<std::uint32_t> statementStarts(std::string_view text);
 
 // "#define TILE 16" and "constexpr int N = 64;". A name that is given several values is left out.
 std::map<std::string, std::string> numericConstantsIn(std::string_view text);

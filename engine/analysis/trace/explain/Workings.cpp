@@ -20,10 +20,17 @@ struct Held {
 
 struct LineRun {
     std::uint32_t step = 0; // its latest
-    std::uint32_t began = 0; // the time then
     std::optional<std::uint32_t> lastAccess;
     std::set<std::uint32_t> assigned;
 };
+
+std::string joined(std::span<const Term> terms, std::string Term::*form)
+{
+    std::string text;
+    for (const Term &term : terms)
+        text += (term.spaceBefore ? " " : "") + term.*form;
+    return text;
+}
 
 class StoryTeller {
 public:
@@ -33,6 +40,8 @@ public:
         , m_id(launch.idOf(block.block * launch.blockSize() + thread))
         , m_held(launch.variables.size())
     {
+        for (const SourceText &file : launch.files)
+            m_statementStarts.push_back(statementStarts(file.text));
         const std::uint32_t lane = thread % warpSize;
         const auto concerns = [&](std::uint32_t step, std::uint32_t lanes) {
             return block.steps[step].warp == thread / warpSize && (lanes >> lane & 1) != 0
@@ -40,19 +49,19 @@ public:
         };
         for (std::uint32_t step = 0; step < block.steps.size(); ++step) {
             if (concerns(step, block.steps[step].lanes))
-                m_lines[block.steps[step].line].step = step;
+                m_lines[lineOf(step)].step = step;
         }
         for (std::uint32_t time = 0; const Change &change : block.changes) {
             if (concerns(change.step, change.lanes)) {
                 m_held[change.variable].push_back(
                     {time, block.values[change.firstValue + rankOfLane(change.lanes, lane)], change.step});
-                m_lines[block.steps[change.step].line].assigned.insert(change.variable);
+                m_lines[lineOf(change.step)].assigned.insert(change.variable);
             }
             ++time;
         }
         for (const Access &access : block.accesses) {
             if (concerns(access.step, access.lanes))
-                m_lines[block.steps[access.step].line].lastAccess = access.changesBefore;
+                m_lines[lineOf(access.step)].lastAccess = access.changesBefore;
         }
     }
 
@@ -79,6 +88,15 @@ public:
     }
 
 private:
+    // A statement that runs over several lines is told on its first.
+    Line startOf(Line line) const
+    {
+        const bool isKnown = line.file < m_statementStarts.size() && line.number < m_statementStarts[line.file].size();
+        return isKnown ? Line{line.file, m_statementStarts[line.file][line.number]} : line;
+    }
+
+    Line lineOf(std::uint32_t step) const { return startOf(m_block.steps[step].line); }
+
     void workLine(Line line, const LineRun &run, const LineClauses &clauses)
     {
         std::set<std::uint32_t> untold = run.assigned;
@@ -108,7 +126,7 @@ private:
     std::uint32_t timeOfCondition(Line line, const LineRun &run) const
     {
         const Step &last = m_block.steps[run.step];
-        const bool isSecond = run.step > 0 && m_block.steps[run.step - 1].line == line
+        const bool isSecond = run.step > 0 && lineOf(run.step - 1) == line
             && m_block.steps[run.step - 1].warp == last.warp && m_block.steps[run.step - 1].lanes != last.lanes;
         return timeAtStartOf(run.step - isSecond);
     }
@@ -122,9 +140,11 @@ private:
 
     std::optional<std::uint32_t> targetOf(const Clause &clause, Line line) const
     {
+        const auto counts = [](std::string_view token) { return token == "++" || token == "--"; };
+        const bool isCount = clause.tokens.size() == 2 && std::ranges::any_of(clause.tokens, counts);
         std::string name;
-        for (const std::string_view token : clause.tokens.first(clause.operatorAt))
-            name += token;
+        for (const std::string_view token : isCount ? clause.tokens : clause.tokens.first(clause.operatorAt))
+            name += counts(token) ? "" : token;
         return name.contains('[') ? std::nullopt : findVariable(name, line);
     }
 
@@ -133,7 +153,7 @@ private:
     {
         std::optional<std::uint32_t> found;
         for (std::uint32_t index = 0; const Variable &variable : m_launch.variables) {
-            if (variable.name == name && variable.declaration.file == line.file && variable.declaration <= line
+            if (variable.name == name && variable.declaration.file == line.file && startOf(variable.declaration) <= line
                 && line.number <= variable.lastLine && !m_held[index].empty()
                 && (!found || m_launch.variables[*found].declaration < variable.declaration))
                 found = index;
@@ -146,7 +166,7 @@ private:
     {
         const Held *found = nullptr;
         for (const Held &held : m_held[variable]) {
-            if (m_block.steps[held.step].line == line && !(first && found))
+            if (lineOf(held.step) == line && !(first && found))
                 found = &held;
         }
         return found;
@@ -227,13 +247,13 @@ private:
         if (!result && std::ranges::none_of(working.terms, &Term::isValue))
             return;
         const bool isPlain = result && clause.tokens[clause.operatorAt] == "=";
-        const bool isOneNumber = isPlain && working.terms.size() == 3 && parseNumber(working.terms[2].shown);
-        if (result && !isOneNumber)
+        const std::string right = isPlain ? joined(std::span(working.terms).subspan(2), &Term::shown) : "";
+        if (result && !parseNumber(right) && trimmed(right) != formatValue(m_launch, *result))
             working.result = (isPlain ? "= " : "→ ") + formatValue(m_launch, *result);
         m_story.workings.push_back(std::move(working));
     }
 
-    // For "++k" and parameters. A constant or an inlined function's parameter is set on a line other than its own.
+    // For parameters and fields. A constant or an inlined function's parameter is set on a line other than its own.
     void addPlainValue(Line line, std::uint32_t variable)
     {
         const Variable &described = m_launch.variables[variable];
@@ -250,17 +270,10 @@ private:
     const BlockTrace &m_block;
     ThreadId m_id;
     std::vector<std::vector<Held>> m_held; // by variable
+    std::vector<std::vector<std::uint32_t>> m_statementStarts; // by file
     std::map<Line, LineRun> m_lines;
     ThreadStory m_story;
 };
-
-std::string joined(std::span<const Term> terms, std::string Term::*form)
-{
-    std::string text;
-    for (const Term &term : terms)
-        text += (term.spaceBefore ? " " : "") + term.*form;
-    return text;
-}
 
 std::string formatPointer(const LaunchTrace &launch, std::uint64_t address)
 {
