@@ -1,5 +1,6 @@
 #include "engine/analysis/trace/explain/MemoryPattern.h"
 
+#include "engine/analysis/counters/Transactions.h"
 #include "engine/analysis/trace/Touches.h"
 #include "engine/base/Text.h"
 
@@ -19,18 +20,19 @@ std::set<std::int64_t> unitsTouched(std::span<const LaneAddress> addresses, std:
     return units;
 }
 
-// The banks serve 128 bytes a turn, so a request for 8 or 16 bytes a lane is split into halves or quarters of the warp.
-void countBankTurns(MemoryPattern &pattern)
+// By the same rules as the counters, so that the two agree.
+void addCost(MemoryPattern &pattern, std::uint32_t lanes)
 {
-    const std::uint32_t lanesPerTurn = std::max<std::uint32_t>(bankCount * bankBytes / std::max(pattern.width, 4U), 1);
-    for (std::uint32_t first = 0; first < warpSize; first += lanesPerTurn) {
-        const std::span part(std::ranges::lower_bound(pattern.addresses, first, {}, &LaneAddress::lane),
-                             std::ranges::lower_bound(pattern.addresses, first + lanesPerTurn, {}, &LaneAddress::lane));
-        std::array<std::uint32_t, bankCount> wordsInBank{};
-        for (const std::int64_t word : unitsTouched(part, pattern.width, bankBytes))
-            ++wordsInBank[word % bankCount];
-        pattern.cost += std::ranges::max(wordsInBank);
-        pattern.idealCost += !part.empty();
+    cpu::LaneAddresses addresses{};
+    for (const LaneAddress &address : pattern.addresses)
+        addresses[address.lane] = address.byte;
+    if (pattern.isShared) {
+        pattern.idealCost = std::max<std::uint32_t>(pattern.width / bankBytes, 1);
+        pattern.cost = pattern.idealCost + analysis::countBankConflicts(addresses, lanes, pattern.width);
+    } else {
+        const analysis::SectorCount sectors = analysis::countSectors(addresses, lanes, pattern.width);
+        pattern.cost = sectors.touched;
+        pattern.idealCost = sectors.ideal;
     }
 }
 
@@ -47,13 +49,7 @@ MemoryPattern patternOf(const LaunchTrace &launch, const BlockTrace &block, cons
     const std::set<std::int64_t> units =
         unitsTouched(pattern.addresses, access.width, pattern.isShared ? bankBytes : sectorBytes);
     pattern.units.assign(units.begin(), units.end());
-    if (pattern.isShared) {
-        countBankTurns(pattern);
-    } else {
-        const std::size_t bytes = unitsTouched(pattern.addresses, access.width, 1).size();
-        pattern.cost = static_cast<std::uint32_t>(units.size());
-        pattern.idealCost = static_cast<std::uint32_t>((bytes + sectorBytes - 1) / sectorBytes);
-    }
+    addCost(pattern, access.lanes & ~access.faulted);
     return pattern;
 }
 
