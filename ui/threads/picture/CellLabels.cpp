@@ -209,12 +209,14 @@ void drawGroupCaptions(const Canvas &canvas, const Pane &pane)
     constexpr double mostCaptions = 150;
     const Look &look = canvas.look;
     const trace::Lattice &lattice = pane.lattice();
+    if (pane.array() && canvas.scene.launch->arrays[*pane.array()].shape.size() < 3)
+        return;
     std::size_t level = pane.array() ? 1 : trace::BlockLevel;
     if (!pane.array() && !hasCaptions(look, pane, level) && canvas.scene.launch->shape.grid.z > 1)
         level = trace::GridSliceLevel;
-    const trace::Point size = lattice.sizeOfMember(std::min(level, lattice.levels()));
+    const trace::Point size = lattice.sizeOfMember(level);
     const QRectF view = pane.cellsInView() & QRectF(0, 0, lattice.size().x, lattice.size().y);
-    if (level >= lattice.levels() || !hasCaptions(look, pane, level)
+    if (!hasCaptions(look, pane, level)
         || view.width() * view.height() > mostCaptions * size.x * size.y)
         return;
 
