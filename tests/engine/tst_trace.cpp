@@ -230,13 +230,12 @@ __global__ void k(const int *in, P *out) {
 
     void saysWhenThePictureIsPartial()
     {
-        const LaunchTrace &launch =
-            summarise(projectOf(R"(__global__ void k(const int *in, int *out) {
+        const LaunchTrace &launch = summarise(projectOf(R"(__global__ void k(const int *in, int *out) {
     for (long long j = 0; j < (blockIdx.x == 3 ? 1LL << 40 : 1); ++j)
         out[blockIdx.x] += 1;
 })",
-                                "4", "1"),
-                      {}, 0.5);
+                                                        "4", "1"),
+                                              {}, 0.5);
         QVERIFY(launch.ranOutOfTime);
         QCOMPARE(launch.whyPartial, "3 of 4 blocks traced");
         QVERIFY(must(m_worker.call(BlockTraceRequest{m_traced, 3, 0.2})).isPartial);
@@ -283,7 +282,7 @@ __global__ void k(const int *in, P *out) {
         QCOMPARE(status, 0);
         QCOMPARE(answer["accesses"].toArray().size(), 13);
         QCOMPARE(QJsonDocument(answer["variables"].toObject()).toJson(QJsonDocument::Compact),
-                 R"({"col":9,"k":6,"row":7,"sum":19})");
+                 R"({"col":9,"k":6,"row":7,"sum":21})");
         const QJsonValue last = answer["accesses"][12];
         QVERIFY(last["kind"] == "write" && last["buffer"] == "C" && last["index"] == 107 && last["line"] == 12
                 && last["launch"] == 0);

@@ -142,7 +142,7 @@ private slots:
         QCOMPARE(window.litAsRead("B"), run(9, 6, 14));
         QCOMPARE(window.litAsWritten("C"), Cells{7 * 14 + 9});
         QCOMPARE(window.noteOn(4), "row = 1 × 4 + 3 = 7");
-        QCOMPARE(window.noteOn(11), "sum += A[7 × 6 + 5] × B[5 × 14 + 9] → 19");
+        QCOMPARE(window.noteOn(11), "sum += A[7 × 6 + 5] × B[5 × 14 + 9] → 21");
 
         window.pointAt({}, window.numberOf({3, 2, 0}, {0, 0, 0}), Qt::ControlModifier);
         QCOMPARE(window.litAsWritten("C"), (Cells{8 * 14 + 12, 8 * 14 + 13, 9 * 14 + 12, 9 * 14 + 13}));
@@ -350,7 +350,7 @@ private slots:
         window.click("sharedViewsButton");
         const QAbstractItemModelTester tester(window.child<QTableView>("viewTable")->model());
         window.click("addView");
-        window.window.findChild<QDialog *>("sharedViewsDialog")->activateWindow();
+        window.window.findChild<QWidget *>("sharedViewsDialog")->activateWindow();
         QVERIFY(QTest::qWaitForWindowActive(window.child<QWidget>("sharedViewsDialog")));
         window.typeInCell("viewTable", 0, 2, "32 * sizeof(int)");
         window.rest();

@@ -13,9 +13,9 @@
 namespace kernelpad::ui {
 namespace {
 
-constexpr double panelShare = 0.6;
+constexpr double panelShare = 0.54;
 // The type is as large, relative to the screen, as it is unzoomed on one of this height.
-constexpr double heightAtPlainZoom = 720;
+constexpr double heightAtPlainZoom = 760;
 
 } // namespace
 

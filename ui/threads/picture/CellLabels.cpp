@@ -174,7 +174,7 @@ void drawCellNumbers(const Canvas &canvas, const Pane &pane)
     std::ranges::sort(lengths);
     const auto sizeFor = [&](std::size_t length) {
         return static_cast<int>(std::min(
-            {room / (digitWidth * static_cast<double>(length)), std::max(room * 0.45, 9.0), canvas.look.line * 1.5}));
+            {room / (digitWidth * static_cast<double>(length)), std::max(room * 0.56, 9.0), canvas.look.line * 1.1}));
     };
     int size = lengths.empty() ? smallestDigits : sizeFor(lengths.back());
     if (size < smallestDigits)
@@ -216,8 +216,7 @@ void drawGroupCaptions(const Canvas &canvas, const Pane &pane)
         level = trace::GridSliceLevel;
     const trace::Point size = lattice.sizeOfMember(level);
     const QRectF view = pane.cellsInView() & QRectF(0, 0, lattice.size().x, lattice.size().y);
-    if (!hasCaptions(look, pane, level)
-        || view.width() * view.height() > mostCaptions * size.x * size.y)
+    if (!hasCaptions(look, pane, level) || view.width() * view.height() > mostCaptions * size.x * size.y)
         return;
 
     const bool above = lattice.gap(level).y * pane.scale() >= look.smallLine * 0.85 || size.y == lattice.size().y;

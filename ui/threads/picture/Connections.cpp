@@ -46,7 +46,7 @@ void drawArrow(const Canvas &canvas, const LineEnd &from, const LineEnd &to, QCo
         halo.setAlpha(170);
         painter.strokePath(path, QPen(halo, width + 2.5));
     } else {
-        colour.setAlpha(140);
+        colour.setAlpha(165);
     }
     painter.strokePath(path,
                        QPen(colour, isOneOfFew ? width : 1, from.isInView && to.isInView ? Qt::SolidLine : Qt::DashLine,
@@ -67,7 +67,7 @@ void drawLinks(const Canvas &canvas, std::span<const Pane> panes)
         const LineEnd thread = endAt(panes.front(), static_cast<std::int64_t>(link.thread));
         const LineEnd element = endAt(pane, link.index);
         drawArrow(canvas, link.writes ? thread : element, link.writes ? element : thread,
-                  canvas.look.colourOf(link.writes), links.size() <= 16);
+                  canvas.look.colourOf(link.writes), links.size() <= 8);
     }
 }
 

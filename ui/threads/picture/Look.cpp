@@ -65,7 +65,7 @@ Look::Look(const Theme &theme)
         const QColor colour = mix(QColor::fromRgb(hueColours[hue]), card, isDark ? 0.12 : 0);
         set(shades::FirstHue + hue, colour);
         set(shades::FirstOddHue + hue, mix(colour, isDark ? card : text, isDark ? 0.17 : 0.13));
-        set(shades::FirstPaleHue + hue, mix(colour, card, isDark ? 0.6 : 0.55));
+        set(shades::FirstPaleHue + hue, mix(colour, card, 0.5));
     }
     for (int step = 0; step < shades::rampSteps; ++step) {
         const double place = step * (rampColours.size() - 1.0) / shades::rampSteps;

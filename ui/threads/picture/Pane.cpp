@@ -182,7 +182,7 @@ const QImage &Pane::image(const ScenePointer &scene, const Look &look, double pi
     else
         shadeGrid(*scene, shading);
 
-    m_colours = look.colours(!scene->footprint ? 0 : scene->moment && m_array ? 0.3 : 0.62);
+    m_colours = look.colours(!scene->footprint ? 0 : scene->moment && m_array ? 0.3 : look.isDark ? 0.45 : 0.55);
     if (m_image.size() != size)
         m_image = QImage(size, QImage::Format_RGB32);
     m_image.setDevicePixelRatio(pixelRatio);

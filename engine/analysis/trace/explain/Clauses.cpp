@@ -90,6 +90,7 @@ LineClauses::LineClauses(std::string_view line, std::string_view textFromLine)
 
 void LineClauses::addLoopHeader(Tokens inside)
 {
+    m_hasLoopHeader = true;
     const std::vector<Tokens> parts = splitOutsideBrackets(inside, ";");
     if (parts.size() != 3)
         return;
@@ -118,7 +119,9 @@ std::vector<std::uint32_t> statementStarts(std::string_view text)
     std::size_t endOfHeader = tokens.size(); // of an if, for or while
     bool isOpen = false;
     for (const std::string_view line : split(text, '\n')) {
-        const auto isOnLine = [&] { return next < tokens.size() && tokens[next].text.data() < line.data() + line.size(); };
+        const auto isOnLine = [&] {
+            return next < tokens.size() && tokens[next].text.data() < line.data() + line.size();
+        };
         const bool isDirective = isOnLine() && tokens[next] == "#";
         const bool continues = isOpen && !(isOnLine() && tokens[next].isOneOf({"{", "}", "#"}));
         starts.push_back(continues ? starts.back() : static_cast<std::uint32_t>(starts.size()));
@@ -127,7 +130,8 @@ std::vector<std::uint32_t> statementStarts(std::string_view text)
                 endOfHeader = source::closingBracket(tokens, next + 1);
             const bool isInHeader = next < endOfHeader && endOfHeader < tokens.size();
             const bool isLabel = tokens[next] == ":" && (line.contains("case ") || line.contains("default"));
-            isOpen = !isDirective && !isLabel && next != endOfHeader && (isInHeader || !tokens[next].isOneOf({";", "{", "}", "else", "do"}));
+            isOpen = !isDirective && !isLabel && next != endOfHeader
+                && (isInHeader || !tokens[next].isOneOf({";", "{", "}", "else", "do"}));
         }
     }
     return starts;

@@ -27,6 +27,7 @@ public:
     LineClauses(const LineClauses &) = delete;
 
     const std::vector<Clause> &clauses() const { return m_clauses; }
+    bool hasLoopHeader() const { return m_hasLoopHeader; }
 
 private:
     void addStatement(Tokens tokens, Clause::Kind kind);
@@ -34,6 +35,7 @@ private:
 
     std::vector<std::string_view> m_tokens;
     std::vector<Clause> m_clauses;
+    bool m_hasLoopHeader = false;
 };
 
 // For each line number, that of the line on which its first statement starts.

@@ -105,7 +105,11 @@ private:
         for (const Clause &clause : clauses.clauses()) {
             const std::optional<std::uint32_t> target = targetOf(clause, line);
             const Held *held = target ? assignmentOn(line, *target, clause.kind == Clause::Kind::LoopStart) : nullptr;
-            if (held && held->time != loopStart) {
+            if (target && clause.kind == Clause::Kind::Assignment && !isGuarded && !clauses.hasLoopHeader()
+                && ranAgainSince(held, run)) {
+                addUnchanged(line, clause, run, *target);
+                untold.erase(*target);
+            } else if (held && held->time != loopStart) {
                 add(line, clause, held->time, VariableValue{*target, held->bits});
                 untold.erase(*target);
                 if (clause.kind == Clause::Kind::LoopStart)
@@ -120,6 +124,24 @@ private:
         }
         for (const std::uint32_t variable : untold)
             addPlainValue(line, variable);
+    }
+
+    bool ranAgainSince(const Held *held, const LineRun &run) const
+    {
+        for (std::uint32_t step = held ? held->step : run.step; step < run.step; ++step) {
+            if (m_block.steps[step].warp == m_block.steps[run.step].warp && lineOf(step) != lineOf(run.step))
+                return true;
+        }
+        return !held;
+    }
+
+    // Adding zero is recorded as no change, but it is still how the line last ran.
+    void addUnchanged(Line line, const Clause &clause, const LineRun &run, std::uint32_t variable)
+    {
+        const std::uint32_t time = timeAtStartOf(run.step + 1);
+        const std::vector<Held> &values = m_held[variable];
+        if (const auto after = std::ranges::lower_bound(values, time, {}, &Held::time); after != values.begin())
+            add(line, clause, time, VariableValue{variable, after[-1].bits});
     }
 
     // A line that goes on after its condition is two steps, of which the second may have changed things.

@@ -25,7 +25,9 @@ Arrangement fitOnePane(const PaneWish &wish, Box room, const PaneMetrics &metric
             best.places[0].choice = choice;
         }
     }
-    best.score = std::log(bestWorth) + 2 * std::log(std::clamp(room.width / metrics.narrowest, 0.01, 1.0));
+    // Growth counts for less in cells that are large already.
+    best.score = std::log(bestWorth / (bestWorth + metrics.largestCell / 2))
+        + 2 * std::log(std::clamp(room.width / metrics.narrowest, 0.01, 1.0));
     return best;
 }
 
@@ -63,14 +65,14 @@ Arrangement arrange(std::span<const PaneWish> wishes, Box room, const PaneMetric
         for (const Axis axis : {Axis::X, Axis::Y}) {
             if (wishes.size() > 12 && (axis == Axis::X) != (room.width > room.height))
                 continue;
-            for (const double bias : {1.0, 1.5, 1 / 1.5}) {
+            for (const double bias : {1.0, 1.4, 1 / 1.4, 2.0}) {
                 const double weight = weightOf(wishes.first(cut)) * bias;
                 const auto [first, second] =
                     cutRoom(room, axis, weight / (weight + weightOf(wishes.subspan(cut))), metrics.spacing);
                 Arrangement candidate = arrange(wishes.first(cut), first, metrics, false);
                 const Arrangement rest = arrange(wishes.subspan(cut), second, metrics, false);
                 // Even cuts look calmer, and a grid that stands apart keeps the lines from crossing other panes.
-                candidate.score += rest.score + (bias == 1 ? 0.08 : 0) + (startsWithGrid && cut == 1 ? 0.25 : 0);
+                candidate.score += rest.score + (bias == 1 ? 0.03 : 0) + (startsWithGrid && cut == 1 ? 0.08 : 0);
                 candidate.places.insert(candidate.places.end(), rest.places.begin(), rest.places.end());
                 if (best.places.empty() || candidate.score > best.score + 1e-6)
                     best = std::move(candidate);

@@ -37,7 +37,7 @@ Lattice::Lattice(const std::vector<Level> &levels)
                             this->count(),
                             {columns, (count - 1) / columns + 1},
                             {member.x, member.y},
-                            {gap, m_levels.empty() ? 0 : std::max(gap, 0.9)}});
+                            {gap, m_levels.empty() ? 0 : std::max(gap, 1.25)}});
     }
 }
 
