@@ -94,12 +94,15 @@ struct Window {
     // Sends a key to the widget that has the focus.
     static void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {})
     {
+        if (!QApplication::focusWidget())
+            throw std::runtime_error("Nothing has the focus");
         QTest::keyClick(QApplication::focusWidget(), key, modifiers);
     }
 
     // Types over what a field holds.
     void type(const QString &field, const QString &text) const
     {
+        QApplication::processEvents();
         auto *widget = child<QWidget>(field);
         if (!widget->isVisible())
             throw std::runtime_error(field.toStdString() + " is hidden");
@@ -139,6 +142,10 @@ struct Window {
         box->showPopup();
         box->view()->setCurrentIndex(box->model()->index(row, 0));
         QTest::keyClick(box->view(), Qt::Key_Return);
+        // With no window manager, the list keeps the activation that it took.
+        QApplication::processEvents();
+        box->activateWindow();
+        waitUntil([box] { return QGuiApplication::focusWindow() == box->window()->windowHandle(); });
     }
 
     static void drop(QWidget *target, const std::filesystem::path &file, QPoint at = {5, 5})

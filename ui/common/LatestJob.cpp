@@ -1,6 +1,8 @@
 #include "ui/common/LatestJob.h"
 
-#include <QDeadlineTimer>
+#include <QTimer>
+#include <mutex>
+#include <optional>
 
 namespace kernelpad::ui {
 
@@ -29,15 +31,25 @@ void LatestJob::cancel()
 
 Job LatestJob::jobForLatest()
 {
+    struct Mailbox {
+        std::mutex mutex;
+        std::optional<Progress> newest;
+    };
+    const auto mailbox = std::make_shared<Mailbox>();
     const std::stop_token token = m_stop.get_token();
-    return {token, [this, token, quiet = QDeadlineTimer(0)](const Progress &progress) mutable {
-                if (!quiet.hasExpired())
-                    return;
-                quiet.setRemainingTime(std::chrono::milliseconds(50));
-                QMetaObject::invokeMethod(this, [this, token, progress] {
-                    if (!token.stop_requested())
-                        emit progressed(progress);
-                });
+    const auto collect = [this, mailbox, token] {
+        std::unique_lock lock(mailbox->mutex);
+        const Progress progress = *std::exchange(mailbox->newest, std::nullopt);
+        lock.unlock();
+        if (m_busy && !token.stop_requested())
+            emit progressed(progress);
+    };
+    // Reports that come while one is waiting take its place, so the last is never dropped.
+    return {token, [this, mailbox, collect](const Progress &progress) {
+                const std::scoped_lock lock(mailbox->mutex);
+                if (!std::exchange(mailbox->newest, progress))
+                    QMetaObject::invokeMethod(
+                        this, [this, collect] { QTimer::singleShot(std::chrono::milliseconds(50), this, collect); });
             }};
 }
 

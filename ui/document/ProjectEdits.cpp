@@ -154,7 +154,7 @@ std::vector<std::string> splitList(std::string_view text)
         const char character = list[at];
         // Unlike a shift or a comparison, a template's bracket follows a name and is closed later.
         const bool opensTemplate = character == '<' && at > 0 && isIdentifierCharacter(list[at - 1])
-            && list.find('>', at) != std::string::npos;
+            && list[at + 1] != '<' && list[at + 1] != '=' && list.find('>', at) != std::string::npos;
         depth += opensTemplate || std::string_view("([{").contains(character);
         depth -= depth > 0 && std::string_view(")]}>").contains(character);
         if (character == ',' && depth == 0)

@@ -221,8 +221,10 @@ void ProjectStore::adopt(const fs::path &file)
         m_watch.track(header->path());
     m_savedTables = formatProject(m_document.project());
     m_document.history().setClean();
-    if (std::exchange(m_file, file) != file)
+    if (m_file != file) {
+        m_file = file;
         lockFile();
+    }
     emit fileChanged();
 }
 
@@ -242,10 +244,14 @@ void ProjectStore::lockFile()
 void ProjectStore::reportWarnings(const std::vector<Diagnostic> &warnings)
 {
     emit warningsFound(warnings);
+    constexpr std::size_t maxSpelledOut = 2;
+    QStringList sentences;
+    for (const Diagnostic &warning : warnings | std::views::take(maxSpelledOut))
+        sentences << toQt(warning.message);
+    if (warnings.size() > maxSpelledOut)
+        sentences << tr("Problems lists %1 more.").arg(warnings.size() - maxSpelledOut);
     if (!warnings.empty())
-        post({"warnings", Tone::Warning,
-              toQt(warnings.front().message)
-                  + (warnings.size() > 1 ? tr(" Problems lists %1 more.").arg(warnings.size() - 1) : QString())});
+        post({"warnings", Tone::Warning, sentences.join(' ')});
 }
 
 void ProjectStore::post(const Notice &notice)

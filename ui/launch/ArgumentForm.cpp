@@ -76,9 +76,13 @@ void ArgumentForm::refresh()
 {
     const KernelInfo *kernel = launch().kernel();
     const Value::List &values = launch().spec().arguments;
-    m_parameters = kernel ? kernel->parameters : std::vector<Parameter>();
-    const std::size_t declared = m_parameters.size();
-    m_parameters.resize(std::max(declared, values.size()));
+    // The rows stay as they are while a template argument is half typed.
+    if (kernel)
+        m_parameters = kernel->parameters;
+    else if (!std::ranges::equal(m_parameters, launch().spec().parameters, {}, &Parameter::name))
+        m_parameters.clear();
+    const std::size_t declared = kernel ? m_parameters.size() : 0;
+    m_parameters.resize(std::max(m_parameters.size(), values.size()));
     QStringList declarations;
     for (auto [index, parameter] : std::views::enumerate(m_parameters)) {
         if (parameter.name.empty())

@@ -1,6 +1,5 @@
 #include "ui/launch/FormPart.h"
 
-#include <QEvent>
 #include <QGridLayout>
 #include <QLabel>
 
@@ -13,7 +12,6 @@ FormPart::FormPart(CurrentLaunch launch)
     m_grid->setContentsMargins({});
     m_grid->setVerticalSpacing(4);
     m_grid->setColumnStretch(1, 1);
-    fitCaptions();
 }
 
 void FormPart::addRow(const QString &caption, QWidget *control)
@@ -30,20 +28,23 @@ void FormPart::clearRows()
     // A row may be replaced from inside one of its own signals.
     while (const std::unique_ptr<QLayoutItem> item{m_grid->takeAt(0)}) {
         item->widget()->setParent(nullptr);
+        item->widget()->hide(); // or the layout's pending show would make a window of it
         item->widget()->deleteLater();
     }
     m_rows = 0;
 }
 
-void FormPart::changeEvent(QEvent *event)
+int FormPart::widestCaption() const
 {
-    if (event->type() == QEvent::FontChange)
-        fitCaptions();
+    int width = 0;
+    for (int row = 0; row < m_rows; ++row)
+        width = std::max(width, m_grid->itemAtPosition(row, 0)->widget()->sizeHint().width());
+    return width;
 }
 
-void FormPart::fitCaptions()
+void FormPart::setCaptionWidth(int width)
 {
-    m_grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance("Shared bytes"));
+    m_grid->setColumnMinimumWidth(0, width);
 }
 
 } // namespace kernelpad::ui

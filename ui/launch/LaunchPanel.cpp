@@ -18,6 +18,19 @@
 
 namespace kernelpad::ui {
 
+namespace {
+
+void alignCaptions(const std::vector<FormPart *> &parts)
+{
+    int width = 0;
+    for (const FormPart *part : parts)
+        width = std::max(width, part->widestCaption());
+    for (FormPart *part : parts)
+        part->setCaptionWidth(width);
+}
+
+} // namespace
+
 LaunchPanel::LaunchPanel(Workspace &workspace)
     : m_workspace(workspace)
     , m_launch(workspace)
@@ -57,6 +70,11 @@ LaunchPanel::LaunchPanel(Workspace &workspace)
     footer->addWidget(m_guessNote);
     auto *right = new QVBoxLayout;
     right->addWidget(scrolling(form), 1);
+    auto *rule = new QWidget;
+    rule->setFixedHeight(1);
+    rule->setBackgroundRole(QPalette::Mid);
+    rule->setAutoFillBackground(true);
+    right->addWidget(rule);
     right->addLayout(footer);
     auto *layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
@@ -91,6 +109,7 @@ void LaunchPanel::refresh()
         part->refresh();
         part->setEnabled(any || part == m_parts.front());
     }
+    alignCaptions(m_parts);
     m_add->setEnabled(any);
     refreshSequence();
     refreshVerdict();
@@ -112,7 +131,8 @@ void LaunchPanel::refreshSequence()
         item->setIcon(loopIndexOf(project, row) >= 0 ? icon("loop", Tone::Accent) : QIcon());
     }
     m_sequence->setCurrentRow(current);
-    m_sequence->setFixedWidth(fontMetrics().averageCharWidth() * 18);
+    m_sequence->setIconSize(QSize(1, 1) * fontMetrics().ascent());
+    m_sequence->setFixedWidth(fontMetrics().horizontalAdvance("00  a long kernel") + fontMetrics().height());
     for (QWidget *widget : std::initializer_list<QWidget *>{m_sequence, m_earlier, m_later, m_remove})
         widget->setVisible(count > 1);
     m_earlier->setEnabled(current > 0);

@@ -168,13 +168,14 @@ void Session::runIfHarmless()
 
 void Session::stop()
 {
-    const bool compiling = isCompiling();
+    // During a run, Stop means the run; what was typed meanwhile still compiles.
+    const bool meansCompile = m_compileJob.isBusy() && !m_runJob.isBusy();
     m_wish = Wish::None;
-    m_pause.stop();
     m_runJob.cancel();
-    m_compileJob.cancel();
-    abortCompiles();
-    if (compiling) {
+    if (meansCompile) {
+        m_pause.stop();
+        m_compileJob.cancel();
+        abortCompiles();
         m_request.reset();
         takeProgram(std::unexpected(Error{ErrorKind::Cancelled, "Compiling was stopped."}));
     }
@@ -239,6 +240,7 @@ void Session::documentChanged()
     if (m_proposing)
         return;
     m_resultStale = m_result != nullptr;
+    m_recheck |= m_compileError.has_value();
     if (m_live && m_wish == Wish::None)
         m_wish = m_trusted ? Wish::RunLive : Wish::RunIfHarmless;
     m_pause.start(m_request ? typingPause : std::chrono::milliseconds(0));

@@ -69,11 +69,11 @@ MainWindow::MainWindow(Workspace &workspace)
         resize(QSize(1500, 900).boundedTo(screen()->availableSize() - QSize(0, 30)));
 }
 
-// The panels go first, while the menus and docks that their signals reach are still whole.
+// A cell that is being typed in commits as it is destroyed, and by then this is a MainWindow no more.
 MainWindow::~MainWindow()
 {
     m_workspace.document.history().disconnect(this);
-    delete m_docks;
+    m_workspace.session.disconnect(this);
 }
 
 void MainWindow::addPanel(Area area, const QString &name, const QString &title, QWidget *panel)

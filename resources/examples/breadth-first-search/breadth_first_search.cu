@@ -1,6 +1,7 @@
-// The two launches loop as a group, with `grew` reset before each round, until it stays 0.
-// A distance of -1 means not reached yet.
-__global__ void findFrontier(const int *neighbours, const int *distance, int *next, int vertices)
+// The two launches loop as a group, with `grew` reset before each round,
+// until it stays 0. A distance of -1 means not reached yet.
+__global__ void findFrontier(const int *neighbours, const int *distance,
+                             int *next, int vertices)
 {
     int vertex = blockIdx.x * blockDim.x + threadIdx.x;
     if (vertex >= vertices)
@@ -15,7 +16,8 @@ __global__ void findFrontier(const int *neighbours, const int *distance, int *ne
     next[vertex] = best;
 }
 
-__global__ void advance(int *distance, const int *next, int *grew, int vertices)
+__global__ void advance(int *distance, const int *next, int *grew,
+                        int vertices)
 {
     int vertex = blockIdx.x * blockDim.x + threadIdx.x;
     if (vertex < vertices && next[vertex] != distance[vertex]) {

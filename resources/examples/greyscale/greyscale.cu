@@ -1,5 +1,7 @@
-// Drop a photograph on this window to try it. Each pixel is three bytes: red, green and blue.
-__global__ void toGrey(const unsigned char *colour, unsigned char *grey, int width, int height)
+// Drop a photograph on this window to try it. Each pixel is three bytes:
+// red, green and blue.
+__global__ void toGrey(const unsigned char *colour, unsigned char *grey,
+                       int width, int height)
 {
     int col = blockIdx.x * blockDim.x + threadIdx.x;
     int row = blockIdx.y * blockDim.y + threadIdx.y;
@@ -7,5 +9,6 @@ __global__ void toGrey(const unsigned char *colour, unsigned char *grey, int wid
         return;
 
     int pixel = row * width + col;
-    grey[pixel] = (77 * colour[3 * pixel] + 150 * colour[3 * pixel + 1] + 29 * colour[3 * pixel + 2]) / 256;
+    const unsigned char *rgb = colour + 3 * pixel;
+    grey[pixel] = (77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2]) / 256;
 }

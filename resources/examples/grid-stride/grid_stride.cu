@@ -1,4 +1,5 @@
-// A fixed grid covers any n: each thread moves on by the size of the whole grid.
+// A fixed grid covers any n: each thread moves on by the size of the whole
+// grid.
 __global__ void saxpy(float a, const float *x, float *y, int n)
 {
     int stride = gridDim.x * blockDim.x;

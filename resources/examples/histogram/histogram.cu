@@ -1,4 +1,5 @@
-// Each block counts in shared memory first, so that few atomics reach global memory.
+// Each block counts in shared memory first, so that few atomics reach
+// global memory.
 __global__ void histogram(const float *samples, unsigned *bins, int n)
 {
     __shared__ unsigned counts[BINS];
@@ -6,7 +7,8 @@ __global__ void histogram(const float *samples, unsigned *bins, int n)
         counts[bin] = 0;
     __syncthreads();
 
-    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+    int first = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int i = first; i < n; i += gridDim.x * blockDim.x) {
         int bin = floorf((samples[i] + 4) * (BINS / 8.0f));
         atomicAdd(&counts[min(max(bin, 0), BINS - 1)], 1u);
     }

@@ -1,4 +1,5 @@
-// Neighbouring threads leave the loop at different times, and a warp waits for its slowest lane.
+// Neighbouring threads leave the loop at different times, and a warp waits
+// for its slowest lane.
 __global__ void mandelbrot(int *steps, int width, int height, int limit)
 {
     int col = blockIdx.x * blockDim.x + threadIdx.x;

@@ -1,4 +1,5 @@
-// A matrix is stored row after row, so element (row, col) is at row * n + col.
+// A matrix is stored row after row, so element (row, col) is at row * n +
+// col.
 __global__ void matmul(const float *A, const float *B, float *C, int n)
 {
     int row = blockIdx.y * blockDim.y + threadIdx.y;

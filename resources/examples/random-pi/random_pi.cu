@@ -1,5 +1,7 @@
-// Of random points in the unit square, a share of π / 4 lies within 1 of the corner.
-__global__ void countInside(const float *x, const float *y, unsigned *inside, int n)
+// Of random points in the unit square, a share of π / 4 lies within 1 of
+// the corner.
+__global__ void countInside(const float *x, const float *y,
+                            unsigned *inside, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n && x[i] * x[i] + y[i] * y[i] <= 1.0f)

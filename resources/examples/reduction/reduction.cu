@@ -1,4 +1,5 @@
-// At each step half as many threads add, until one value is left. BLOCK is a power of two.
+// At each step half as many threads add, until one value is left. BLOCK is
+// a power of two.
 template <int BLOCK>
 __global__ void reduce(const int *in, int *total, int n)
 {

@@ -3,13 +3,15 @@
 // Filled from the buffer of the same name, as cudaMemcpyToSymbol would.
 __constant__ float weights[2 * RADIUS + 1];
 
-// Each block copies its part of the input, and RADIUS more on each side, into shared memory.
+// Each block copies its part of the input, and RADIUS more on each side,
+// into shared memory.
 __global__ void smooth(const float *in, float *out, int n)
 {
     extern __shared__ float window[];
 
     int first = blockIdx.x * blockDim.x;
-    for (int j = threadIdx.x; j < blockDim.x + 2 * RADIUS; j += blockDim.x) {
+    for (int j = threadIdx.x; j < blockDim.x + 2 * RADIUS;
+         j += blockDim.x) {
         int from = first + j - RADIUS;
         window[j] = from >= 0 && from < n ? in[from] : 0;
     }

@@ -1,5 +1,5 @@
-// A block loads a tile of A and a tile of B into shared memory, where each value is used TILE times.
-// TILE comes from the Constants panel.
+// A block loads a tile of A and a tile of B into shared memory, where each
+// value is used TILE times. TILE comes from the Constants panel.
 __global__ void matmulTiled(const float *A, const float *B, float *C, int n)
 {
     __shared__ float tileA[TILE][TILE];
@@ -11,8 +11,9 @@ __global__ void matmulTiled(const float *A, const float *B, float *C, int n)
 
     float sum = 0;
     for (int start = 0; start < n; start += TILE) {
-        tileA[ty][tx] = row < n && start + tx < n ? A[row * n + start + tx] : 0;
-        tileB[ty][tx] = col < n && start + ty < n ? B[(start + ty) * n + col] : 0;
+        int x = start + tx, y = start + ty;
+        tileA[ty][tx] = row < n && x < n ? A[row * n + x] : 0;
+        tileB[ty][tx] = col < n && y < n ? B[y * n + col] : 0;
         __syncthreads(); // the tiles are complete
 
         for (int k = 0; k < TILE; ++k)

@@ -1,6 +1,8 @@
 // Going through a tile lets a warp both read and write along rows.
-// Set PAD to 0 in the Constants panel, and a column of the tile falls into a single bank.
-__global__ void transpose(const float *in, float *out, int width, int height)
+// Set PAD to 0 in the Constants panel, and a column of the tile falls into
+// a single bank.
+__global__ void transpose(const float *in, float *out, int width,
+                          int height)
 {
     __shared__ float tile[32][32 + PAD];
 

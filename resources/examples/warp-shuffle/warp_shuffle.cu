@@ -1,4 +1,5 @@
-// The 32 lanes of a warp pass values from register to register, with no shared memory.
+// The 32 lanes of a warp pass values from register to register, with no
+// shared memory.
 __global__ void sumByWarps(const int *in, int *total, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;

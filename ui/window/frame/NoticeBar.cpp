@@ -53,7 +53,7 @@ void NoticeBar::add(const Notice &notice)
     auto *text = new ToneLabel(notice.text.left(maxNoticeCharacters), Tone::Text);
     describeControl(text, "noticeText", notice.text, notice.text);
     text->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    text->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    text->setMinimumWidth(1); // a long path must not widen the window
     auto *parts = new QHBoxLayout(row);
     parts->setContentsMargins(12, 5, 4, 5);
     parts->addWidget(text, 1);
@@ -79,6 +79,7 @@ void NoticeBar::remove(const QString &topic)
 {
     if (auto entry = m_rows.extract(topic)) {
         entry.mapped()->setParent(nullptr);
+        entry.mapped()->hide(); // or the layout's pending show would make a window of it
         entry.mapped()->deleteLater();
     }
 }

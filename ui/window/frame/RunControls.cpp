@@ -27,6 +27,13 @@ QAction *addRunCommand(QMenu &menu, const QString &name, const QIcon &picture, c
     return action;
 }
 
+QAction *addToBar(QToolBar &toolBar, std::initializer_list<QWidget *> widgets)
+{
+    QWidget *group = sideBySide(widgets);
+    group->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    return toolBar.addWidget(group);
+}
+
 } // namespace
 
 RunControls::RunControls(Workspace &workspace, QMenu &menu, QToolBar &toolBar)
@@ -42,7 +49,7 @@ RunControls::RunControls(Workspace &workspace, QMenu &menu, QToolBar &toolBar)
     toolBar.addSeparator();
     describeControl(m_devices, "device", tr("Device"), {});
     m_devices->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    toolBar.addWidget(sideBySide({new QLabel(tr(" Device")), m_devices}));
+    addToBar(toolBar, {new QLabel(tr(" Device")), m_devices});
     addMomentChooser(toolBar);
 
     connect(m_devices, &QComboBox::activated, this, [&session](int index) {
@@ -120,7 +127,7 @@ void RunControls::addMomentChooser(QToolBar &toolBar)
     m_moments->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_pass->setPrefix(tr("pass "));
     m_pass->setKeyboardTracking(false);
-    m_momentSlot = toolBar.addWidget(sideBySide({new QLabel(tr("   Run to")), m_moments, m_pass}));
+    m_momentSlot = addToBar(toolBar, {new QLabel(tr("   Run to")), m_moments, m_pass});
     connect(m_moments, &QComboBox::activated, this, &RunControls::chooseMoment);
     connect(m_pass, &QSpinBox::valueChanged, this, &RunControls::chooseMoment);
 }

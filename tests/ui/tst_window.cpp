@@ -1,0 +1,581 @@
+// The window as a person uses it, on the default device.
+
+#include "engine/data/Number.h"
+#include "engine/project/ProjectFile.h"
+#include "tests/support/Soak.h"
+
+#include <QAbstractItemModelTester>
+#include <QClipboard>
+#include <QDialog>
+#include <QDockWidget>
+#include <QImage>
+#include <QLineEdit>
+#include <QTimer>
+
+using namespace kernelpad;
+using test::Window;
+using Numbers = std::vector<double>;
+
+namespace {
+
+const HostArray &contentsOf(const Window &window, const std::string &name)
+{
+    const auto &result = window.session.result();
+    if (!result || result->error)
+        throw std::runtime_error(result ? result->error->message : "Nothing ran");
+    const auto found = std::ranges::find(result->buffers, name, &BufferResult::name);
+    if (found == result->buffers.end())
+        throw std::runtime_error("The result has no " + name);
+    return found->contents;
+}
+
+Numbers numbersOf(const Window &window, const std::string &name, std::size_t limit = 8)
+{
+    const HostArray &array = contentsOf(window, name);
+    Numbers numbers(std::min(array.count(), limit));
+    readDoubles(array.type.scalar, array.element(0), array.type.size, numbers);
+    return numbers;
+}
+
+void pasteSource(Window &window, const QString &code)
+{
+    QApplication::clipboard()->setText(code);
+    window.child<QWidget>("editor")->setFocus();
+    Window::press(Qt::Key_A, Qt::ControlModifier);
+    Window::press(Qt::Key_V, Qt::ControlModifier);
+}
+
+QString cellText(const Window &window, const QString &table, int row, int column)
+{
+    return window.child<QTableView>(table)->model()->index(row, column).data().toString();
+}
+
+void answerNextDialog(const std::function<void(QWidget *)> &answer)
+{
+    QTimer::singleShot(0, [answer] { answer(QApplication::activeModalWidget()); });
+}
+
+void undo()
+{
+    Window::press(Qt::Key_Z, Qt::ControlModifier);
+}
+
+} // namespace
+
+class WindowTest : public QObject {
+    Q_OBJECT
+
+    std::optional<Window> m_window; // shared, so that its workers stay warm
+
+private slots:
+    void initTestCase()
+    {
+        QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+        m_window.emplace();
+        for (const char *table : {"bufferTable", "constantTable", "checkTable"})
+            new QAbstractItemModelTester(m_window->child<QTableView>(table)->model(), &m_window->window);
+    }
+
+    void init()
+    {
+        m_window->session.setLive(false);
+        m_window->window.activateWindow();
+        QTRY_VERIFY(QApplication::activeWindow() == &m_window->window);
+        m_window->window.showPanel("launch");
+    }
+
+    void cleanupTestCase()
+    {
+        m_window.reset();
+        QTRY_VERIFY(test::childProcesses().empty());
+    }
+
+    void firstStartShowsAResult()
+    {
+        m_window->window.files().start();
+        m_window->settle();
+        QCOMPARE(numbersOf(*m_window, "C", 3), (Numbers{1000, 1011, 1022}));
+        QCOMPARE(m_window->textOf("statusVerdict"), "1 of 1 check passed");
+        QCOMPARE(m_window->textOf("launchVerdict"), "4 blocks × 32 threads = 128 threads");
+        QVERIFY(!m_window->document.isModified());
+    }
+
+    void examplePasses_data()
+    {
+        QTest::addColumn<QString>("name");
+        const QStringList folders =
+            QDir(ui::exampleFile("x").parent_path().parent_path()).entryList(QDir::Dirs | QDir::NoDotAndDotDot);
+        QCOMPARE(std::ssize(ui::bundledExamples()), folders.size());
+        for (const QString &name : folders)
+            QTest::newRow(qPrintable(name)) << name;
+    }
+
+    void examplePasses()
+    {
+        QFETCH(QString, name);
+        m_window->openExample(name.toStdString());
+        QVERIFY2(m_window->session.program()->diagnostics.empty(), m_window->session.program()->log.c_str());
+        const auto &result = m_window->session.result();
+        QCOMPARE(result->error.value_or(Error()).message, "");
+        QVERIFY2(result->findings.empty(), result->findings.empty() ? "" : result->findings.front().message.c_str());
+        QCOMPARE(m_window->textOf("statusVerdict"), "1 of 1 check passed");
+        QCOMPARE(m_window->noticeText(), "");
+        QCOMPARE(formatProject(m_window->document.project()),
+                 formatProject(test::must(loadProject(ui::exampleFile(name.toStdString()))).project));
+    }
+
+    void faultCostsOnlyThatRun()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        pasteSource(window, "__global__ void scale(float *data, float factor, int n) { data[1LL << 33] = 1; }");
+        window.window.showPanel("output");
+        const auto faulted = window.run();
+        QVERIFY(!faulted->findings.empty());
+        // A dock behind another tab is parked outside the window.
+        QTRY_VERIFY(window.child<QDockWidget>("problemsDock")->x() >= 0);
+        undo();
+        window.run();
+        QCOMPARE(numbersOf(window, "data"), (Numbers{2, 4, 6, 8}));
+    }
+
+    void stopEndsAnEndlessKernel()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        pasteSource(
+            window,
+            "__global__ void scale(float *data, float factor, int n) { while (n > 0) atomicAdd((int *)data, 1); }");
+        window.click("runButton");
+        Window::waitUntil([&] { return window.textOf("statusDetails").contains("Running scale"); });
+        window.click("stopButton");
+        QVERIFY(!window.session.isRunning());
+        QCOMPARE(window.textOf("statusVerdict"), "Stopped");
+        QVERIFY(window.session.isResultStale());
+        undo();
+        window.run();
+        QCOMPARE(numbersOf(window, "data"), (Numbers{2, 4, 6, 8}));
+    }
+
+    void launchIsJudgedWhileTyping()
+    {
+        Window &window = *m_window;
+        window.openExample("vector-add");
+        window.type("blockY", "64");
+        KP_VERIFY_CONTAINS(window.textOf("launchVerdict"), "2048");
+        KP_VERIFY_CONTAINS(window.textOf("launchVerdict"), "1024");
+        KP_VERIFY_CONTAINS(window.run()->error.value().message, "1024");
+        undo();
+        QCOMPARE(window.child<QLineEdit>("blockY")->text(), "");
+        QVERIFY(!window.document.isModified());
+
+        window.type("gridX", "N / 256");
+        QCOMPARE(window.textOf("gridOutcome"), "= 0");
+        KP_VERIFY_CONTAINS(window.child<QLineEdit>("gridX")->accessibleDescription().toStdString(), "at least 1");
+        window.type("gridX", "4");
+        window.type("argument_n", "3000000000");
+        KP_VERIFY_CONTAINS(window.textOf("launchVerdict"), "3000000000");
+    }
+
+    void argumentsTakeOffsetsPassesAndSwaps()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        window.type("argument_data", "data + 2");
+        window.type("argument_n", "2");
+        window.type("argument_factor", "pass + 2");
+        window.type("repeat", "3");
+        window.run();
+        QCOMPARE(numbersOf(window, "data"), (Numbers{1, 2, 72, 96}));
+
+        window.choose("moment", "scale");
+        window.settle();
+        QCOMPARE(numbersOf(window, "data"), (Numbers{1, 2, 6, 8}));
+        QTest::keyClick(window.child<QWidget>("momentPass"), Qt::Key_Up);
+        window.settle();
+        QCOMPARE(numbersOf(window, "data"), (Numbers{1, 2, 18, 24}));
+
+        window.openExample("prefix-sum");
+        window.type("swap", "");
+        window.run();
+        QCOMPARE(numbersOf(window, "sums", 4), (Numbers{0, 1, 2, 3}));
+        window.type("swap", "sums, scratch");
+        window.run();
+        QCOMPARE(numbersOf(window, "sums", 4), (Numbers{0, 1, 3, 6}));
+    }
+
+    void launchesRunInSequenceAndLoop()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        window.click("addLaunch");
+        window.type("argument_factor", "3");
+        window.run();
+        QCOMPARE(numbersOf(window, "data", 1), Numbers{6});
+
+        window.click("loop");
+        QTest::keyClick(window.child<QWidget>("loopFirst"), Qt::Key_Down);
+        window.type("until", "data[0] > 100");
+        window.run();
+        QCOMPARE(numbersOf(window, "data", 1), Numbers{216});
+
+        window.click("removeLaunch");
+        window.run();
+        QCOMPARE(numbersOf(window, "data", 1), Numbers{128});
+    }
+
+    void pastedKernelIsProposedForAndFollowed()
+    {
+        Window &window = *m_window;
+        window.openExample("vector-add");
+        pasteSource(window, "__global__ void fill(int *out, int value) { out[threadIdx.x] = value; }");
+        QVERIFY(!window.run()->error);
+        QVERIFY(window.child<QWidget>("guessNote")->isVisible());
+        QVERIFY(window.document.project().checks.empty());
+
+        window.type("argument_value", "42");
+        pasteSource(
+            window,
+            "__global__ void fill(const int *in, int *out, int value) { out[threadIdx.x] = value + 0 * in[0]; }");
+        window.run();
+        QCOMPARE(numbersOf(window, "out", 2), (Numbers{42, 42}));
+
+        pasteSource(window,
+                    "__global__ void fill(int value, const int *in, int *out) { out[threadIdx.x] = value + 1; }");
+        window.run();
+        QCOMPARE(numbersOf(window, "out", 1), Numbers{43});
+        undo();
+        window.run();
+        QCOMPARE(numbersOf(window, "out", 1), Numbers{42});
+
+        while (window.document.history().canUndo())
+            undo();
+        window.run();
+        QCOMPARE(window.textOf("statusVerdict"), "1 of 1 check passed");
+    }
+
+    void renamedKernelKeepsItsLaunch()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        pasteSource(window, QString(window.document.mainSource().text()).replace("void scale", "void stretch"));
+        window.run();
+        QCOMPARE(window.child<QComboBox>("kernel")->currentText(), "stretch");
+        QCOMPARE(window.textOf("statusVerdict"), "1 of 1 check passed");
+    }
+
+    void templateSharedSizeAndVariablesAreAskedFor()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        pasteSource(window, R"(__device__ int seen[2];
+template <int K> __global__ void scale(float *data, float factor, int n) {
+    extern __shared__ float copy[];
+    copy[threadIdx.x] = K;
+    seen[threadIdx.x % 2] = copy[threadIdx.x];
+})");
+        window.settle();
+        window.type("template_K", "7");
+        window.settle();
+        window.type("sharedBytes", "");
+        KP_VERIFY_CONTAINS(window.textOf("launchVerdict"), "extern __shared__");
+        window.type("sharedBytes", "32 * sizeof(float)");
+        if (window.window.findChild<QWidget *>("bind_seen"))
+            window.click("bind_seen");
+        window.run();
+        QCOMPARE(numbersOf(window, "seen"), (Numbers{7, 7}));
+    }
+
+    void liveModeRerunsAndStalenessFollowsUndo()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        window.type("argument_factor", "5");
+        QCOMPARE(window.textOf("statusVerdict"), "Changed since the last run");
+        undo();
+        window.settle();
+        QVERIFY(!window.session.isResultStale());
+
+        window.click("liveButton");
+        window.type("argument_factor", "10");
+        window.settle();
+        QCOMPARE(numbersOf(window, "data"), (Numbers{10, 20, 30, 40}));
+        QCOMPARE(window.textOf("statusVerdict"), "0 of 1 check passed");
+    }
+
+    void constantsAndBuffersAreEditedAndRenamed()
+    {
+        Window &window = *m_window;
+        window.openExample("vector-add");
+        window.window.showPanel("constants");
+        window.typeInCell("constantTable", 0, 0, "A");
+        KP_VERIFY_CONTAINS(window.textOf("constantRefusal"), "already");
+        window.typeInCell("constantTable", 0, 0, "COUNT");
+        window.typeInCell("constantTable", 0, 1, "1 << 3", false);
+        Window::press(Qt::Key_Return, Qt::ControlModifier);
+        window.settle();
+        QCOMPARE(contentsOf(window, "C").count(), 8);
+
+        window.window.showPanel("buffers");
+        window.typeInCell("bufferTable", 0, 0, "first");
+        window.run();
+        QCOMPARE(window.textOf("statusVerdict"), "1 of 1 check passed");
+        window.typeInCell("bufferTable", 1, 1, "flaot");
+        KP_VERIFY_CONTAINS(window.session.projectError().value().message, "flaot");
+        undo();
+        window.click("addBuffer");
+        window.typeInCell("bufferTable", 3, 2, "2 x COUNT");
+        QCOMPARE(cellText(window, "bufferTable", 3, 3), "2 × 8");
+        Window::press(Qt::Key_Delete);
+        QCOMPARE(window.document.project().buffers.size(), 3);
+    }
+
+    void defineBecomesAConstant()
+    {
+        Window &window = *m_window;
+        window.openExample("stencil");
+        window.window.showPanel("constants");
+        window.click("adjust_RADIUS");
+        QCOMPARE(cellText(window, "constantTable", 2, 2), "as the macro RADIUS");
+        window.run();
+        QCOMPARE(window.textOf("statusVerdict"), "1 of 1 check passed");
+        window.child<QWidget>("constantTable")->setFocus();
+        undo();
+        QVERIFY(!window.document.isModified() && !window.document.mainSource().isModified());
+    }
+
+    void everyKindOfContents()
+    {
+        Window &window = *m_window;
+        const auto previewSays = [&](const char *part) {
+            return QTest::qWaitFor([&] { return window.textOf("bufferPreview").contains(part); }, test::patience);
+        };
+        window.openExample("matrix-product");
+        window.window.showPanel("buffers");
+        window.clickCell("bufferTable", 0);
+        window.type("bufferValues", "2 0 0 2");
+        QVERIFY(previewSays("2, 0;  0, 2"));
+
+        window.clickCell("bufferTable", 1);
+        window.choose("bufferKind", "Formula");
+        window.type("bufferFormula", "A[i] + 10 * rwo");
+        QVERIFY(previewSays("rwo"));
+        window.type("bufferFormula", "A[i] + 10 * row");
+        QVERIFY(previewSays("2, 0;  10, 12"));
+        window.run();
+        QCOMPARE(numbersOf(window, "C"), (Numbers{4, 0, 20, 24}));
+
+        window.choose("bufferKind", "Random");
+        window.type("randomLow", "5");
+        window.type("randomHigh", "6");
+        window.run();
+        QVERIFY(std::ranges::all_of(numbersOf(window, "B"), [](double value) { return value > 5 && value <= 6; }));
+
+        window.choose("bufferKind", "Clone");
+        window.run();
+        QCOMPARE(numbersOf(window, "C"), (Numbers{4, 0, 0, 4}));
+    }
+
+    void cellsAreTypedAndPasted()
+    {
+        Window &window = *m_window;
+        window.openExample("matrix-product");
+        window.window.showPanel("buffers");
+        window.clickCell("bufferTable", 0);
+        window.click("bufferCells");
+        auto *dialog = window.child<QDialog>("cellsDialog");
+        QAbstractItemModelTester tester(window.child<QTableView>("cells")->model());
+        QTRY_VERIFY(QApplication::activeWindow() == dialog);
+        QApplication::clipboard()->setText("1,5\t0\r\n0\t1\r\n");
+        Window::press(Qt::Key_V, Qt::ControlModifier);
+        window.typeInCell("cells", 1, 1, "three");
+        KP_VERIFY_CONTAINS(window.textOf("cellsMessage"), "three");
+        window.typeInCell("cells", 1, 1, "3");
+        dialog->accept();
+        window.window.activateWindow();
+        QTRY_VERIFY(QApplication::activeWindow() == &window.window);
+        window.run();
+        QCOMPARE(numbersOf(window, "C"), (Numbers{2.25, 0, 0, 9}));
+    }
+
+    void droppedTableSetsTheSizeAndABadOneChangesNothing()
+    {
+        Window &window = *m_window;
+        const test::Scratch scratch;
+        window.openExample("vector-add");
+        window.window.showPanel("buffers");
+        QWidget *rows = window.child<QTableView>("bufferTable")->viewport();
+        const Project before = window.document.project();
+        Window::drop(rows, scratch.write("bad.csv", "1\n2\noops\n4\n"));
+        QTRY_VERIFY(window.noticeText().contains("oops"));
+        QVERIFY(window.document.project() == before);
+
+        Window::drop(rows, scratch.write("good.csv", "value\n5\n6\n7\n"));
+        QTRY_VERIFY(window.document.isModified());
+        window.run();
+        QCOMPARE(numbersOf(window, "C"), (Numbers{1005, 1016, 1027}));
+        QCOMPARE(window.noticeText(), "");
+    }
+
+    void droppedPhotographIsProcessedWithNoTyping_data()
+    {
+        QTest::addColumn<QString>("code");
+        QTest::addColumn<QString>("output");
+        QTest::addColumn<int>("bytesAPixel");
+        const QString head = "int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;"
+                             "if (x >= w || y >= h) return;";
+        QTest::newRow("the example") << "" << "blurred" << 3;
+        QTest::newRow("grey") << "__global__ void soften(unsigned char *in, unsigned char *out, int w, int h) {" + head
+                + "out[y * w + x] = (in[y * w + x] + in[y * w + max(x - 1, 0)]) / 2; }"
+                              << "out" << 1;
+        QTest::newRow("three bytes")
+            << "__global__ void red(unsigned char *grey, const unsigned char *rgb, int w, int h) {" + head
+                + "grey[y * w + x] = rgb[3 * (y * w + x) + 2]; }"
+            << "grey" << 1;
+        QTest::newRow("flat") << "__global__ void same(const uchar4 *in, uchar4 *out, int n) {"
+                                 "int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) out[i] = in[i]; }"
+                              << "out" << 4;
+    }
+
+    void droppedPhotographIsProcessedWithNoTyping()
+    {
+        QFETCH(QString, code);
+        QFETCH(QString, output);
+        QFETCH(int, bytesAPixel);
+        Window &window = *m_window;
+        const test::Scratch scratch;
+        QImage photo(203, 77, QImage::Format_RGB888);
+        photo.fill(QColor(90, 90, 90));
+        photo.setPixelColor(0, 0, Qt::red);
+        QVERIFY(photo.save(scratch.path("my photo.png").c_str()));
+        window.openExample("image-blur");
+        if (!code.isEmpty())
+            pasteSource(window, code);
+        window.settle();
+
+        const auto before = window.session.result();
+        Window::drop(window.child<QAbstractScrollArea>("editor")->viewport(), scratch.path("my photo.png"));
+        Window::waitUntil([&] { return window.session.result() != before || !window.noticeText().empty(); });
+        const HostArray &picture = contentsOf(window, output.toStdString());
+        QCOMPARE(picture.shape, (Shape{77, 203}));
+        QCOMPARE(picture.type.size, bytesAPixel);
+        QCOMPARE(static_cast<int>(*picture.element(picture.count() - 1)), 90);
+        QVERIFY(window.session.result()->findings.empty());
+    }
+
+    void checksAreAddedAndPinned()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        window.window.showPanel("checks");
+        window.click("addCheck");
+        window.type("checkFormula", "2.1f * initial(data)[i]");
+        window.run();
+        QCOMPARE(cellText(window, "checkTable", 1, 4), "✗ 4 of 4 differ");
+        window.typeInCell("checkTable", 1, 2, "0.1");
+        window.run();
+        QCOMPARE(cellText(window, "checkTable", 1, 4), "✓ passed");
+        window.click("pinResult");
+        QCOMPARE(cellText(window, "checkTable", 1, 1), "2.0, 4.0, 6.0, 8.0");
+    }
+
+    void optionsShowTheirFlags()
+    {
+        Window &window = *m_window;
+        window.openExample("tiled-matrix-product");
+        window.window.showPanel("options");
+        window.choose("architecture", "sm_80");
+        window.choose("fmad", "Off");
+        window.type("maxRegisters", "40");
+        for (const char *flag : {"sm_80", "fmad=false", "=40", "TILE=16"})
+            KP_VERIFY_CONTAINS(window.textOf("flags"), flag);
+        window.settle();
+        QCOMPARE(window.session.program()->architecture, "sm_80");
+    }
+
+    void unsavedWorkIsAskedAboutAndSaved()
+    {
+        Window &window = *m_window;
+        const test::Scratch scratch;
+        const QString file = scratch.path("mine.kpad").c_str();
+        window.openExample("scale");
+        window.type("argument_factor", "9");
+        QVERIFY(window.window.isWindowModified());
+        answerNextDialog([](QWidget *question) { QTest::keyClick(question, Qt::Key_Escape); });
+        QVERIFY(!window.window.close());
+
+        answerNextDialog([&](QWidget *chooser) {
+            auto *name = chooser->findChild<QLineEdit *>("fileNameEdit");
+            name->setText(file.chopped(5));
+            QTest::keyClick(name, Qt::Key_Return);
+        });
+        window.child<QAction>("save")->trigger();
+        QVERIFY(!window.window.isWindowModified());
+        QCOMPARE(ui::FileCommands::recentFiles().value(0), file);
+        window.openExample("scale");
+        QCOMPARE(window.child<QLineEdit>("argument_factor")->text(), "2");
+        window.open(file.toStdString());
+        QCOMPARE(window.child<QLineEdit>("argument_factor")->text(), "9");
+        window.openExample("scale");
+    }
+
+    void anotherPersonsProjectStartsNothingOnAGpu()
+    {
+        Window &window = *m_window;
+        window.open(test::testFile("cases/conformance/increment.kpad"));
+        QVERIFY(window.session.program()->compiled);
+        QCOMPARE(window.session.result() != nullptr, window.session.device()->kind == DeviceKind::Cpu);
+    }
+
+    void fitsASmallScreenAndNamesEveryControl()
+    {
+        Window &window = *m_window;
+        window.openExample("breadth-first-search");
+        QVERIFY(window.window.minimumSizeHint().width() <= 1366 && window.window.minimumSizeHint().height() <= 700);
+        for (const char *panel : {"launch", "buffers", "constants", "checks", "options"})
+            for (const QWidget *control :
+                 window.child<QDockWidget>(panel + QString("Dock"))->widget()->findChildren<QWidget *>())
+                if (control->focusPolicy() & Qt::TabFocus && !control->focusProxy()
+                    && control->window() == &window.window)
+                    QVERIFY2(!control->accessibleName().isEmpty(),
+                             qPrintable(control->objectName() + ' ' + control->metaObject()->className()));
+    }
+
+    void keyboardReachesTheFormInOrder()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        window.child<QWidget>("editor")->setFocus();
+        Window::press(Qt::Key_1, Qt::AltModifier);
+        QStringList visited;
+        for (int step = 0; step < 13; ++step, Window::press(Qt::Key_Tab))
+            visited << QApplication::focusWidget()->objectName();
+        QCOMPARE(visited.join(' '),
+                 "kernel addLaunch gridX gridY gridZ blockX blockY blockZ argument_data argument_factor argument_n "
+                 "repeat swap");
+    }
+
+    void survivesAShortSoak()
+    {
+        test::Soak soak(*m_window, 7);
+        for (int step = 0; step < 80; ++step)
+            soak.step();
+        soak.recover();
+        QVERIFY(soak.killedWorkers > 0);
+    }
+
+    void layoutIsRemembered()
+    {
+        m_window->openExample("scale");
+        m_window->child<QDockWidget>("optionsDock")->close();
+        QVERIFY(m_window->window.close());
+        ui::MainWindow again(m_window->workspace);
+        again.show();
+        QVERIFY(again.findChild<QDockWidget *>("optionsDock")->isHidden());
+        again.findChild<QAction *>("resetLayout")->trigger();
+        QVERIFY(!again.findChild<QDockWidget *>("optionsDock")->isHidden());
+    }
+};
+
+QTEST_MAIN(WindowTest)
+#include "tst_window.moc"
