@@ -46,16 +46,21 @@ void CountingObserver::executing(cpu::WarpView warp, const cpu::InstructionEvent
 
 void CountingObserver::accessed(cpu::WarpView warp, const cpu::MemoryEvent &event)
 {
-    cpu::LaneAddresses addresses{};
+    cpu::LaneAddresses addresses;
     cpu::LaneMask global = 0;
     cpu::LaneMask shared = 0;
-    for (const unsigned lane : cpu::eachLane(event.lanes)) {
-        const cpu::Region &region = *event.targets[lane].region;
-        const bool isShared = region.space == cpu::Space::Shared;
-        global |= cpu::LaneMask{region.space == cpu::Space::Global} << lane;
-        shared |= cpu::LaneMask{isShared} << lane;
-        addresses[lane] =
-            (isShared ? region.sharedOffset : region.address) + static_cast<std::uint64_t>(event.targets[lane].offset);
+    for (cpu::LaneMask rest = event.lanes; rest != 0;) {
+        const cpu::Region *region = event.targets[cpu::firstLane(rest)].region;
+        const std::uint64_t start = region->space == cpu::Space::Shared ? region->sharedOffset : region->address;
+        cpu::LaneMask elsewhere = 0;
+        for (const unsigned lane : cpu::eachLane(rest)) {
+            addresses[lane] = start + static_cast<std::uint64_t>(event.targets[lane].offset);
+            if (event.targets[lane].region != region) [[unlikely]]
+                elsewhere |= cpu::LaneMask{1} << lane;
+        }
+        global |= region->space == cpu::Space::Global ? rest & ~elsewhere : 0;
+        shared |= region->space == cpu::Space::Shared ? rest & ~elsewhere : 0;
+        rest = elsewhere;
     }
 
     Counters &counters = countersOf(warp, event.site);

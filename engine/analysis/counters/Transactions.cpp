@@ -31,9 +31,23 @@ SectorCount countInOrder(std::span<const std::uint64_t> sorted, unsigned width)
     return {sectors, (different * width + sectorBytes - 1) / sectorBytes};
 }
 
+// Without a branch, for the usual case.
+bool hasOneWordPerBank(const LaneAddresses &addresses, LaneMask lanes)
+{
+    std::array<std::uint64_t, bankCount> wanted;
+    for (const unsigned lane : eachLane(lanes))
+        wanted[addresses[lane] / bankBytes % bankCount] = addresses[lane];
+    std::uint64_t differences = 0;
+    for (const unsigned lane : eachLane(lanes))
+        differences |= wanted[addresses[lane] / bankBytes % bankCount] ^ addresses[lane];
+    return differences < bankBytes;
+}
+
 // Lanes that want the same word share a turn; different words of one bank each take their own.
 unsigned conflictsAmong(const LaneAddresses &addresses, LaneMask lanes)
 {
+    if (hasOneWordPerBank(addresses, lanes))
+        return 0;
     std::array<std::array<std::uint32_t, warpSize>, bankCount> words;
     std::array<std::uint8_t, bankCount> counts{};
     unsigned turns = 1;
