@@ -72,7 +72,7 @@ private slots:
                         {"b", "", {}, Values{}},
                         {"c", "", {}, CopyOf{"a"}},
                         {"d", "", {}, Formula{{std::string("int k;\nreturn k;\n")}}}},
-            .launches = {{"", {}, {"1"}, "", {Value{}, Value{true}}, "7", {"a", "b"}, {"grid"}, unknown}},
+            .launches = {{"", {}, {"1"}, "", {Value{}, Value{true}}, "7", {"a", "b"}, "4 * N", "2", {"grid"}, unknown}},
             .loops = {{0, 2, "N", {"a"}, "a[0] == 0", unknown}},
             .checks = {{"a", DataFile{"a.npy"}, {1e-5, 2}, unknown}},
             .sharedViews = {{"tile", "smem", "64", "float", {"4", "N"}, "33", unknown}},
