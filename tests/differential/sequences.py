@@ -10,7 +10,7 @@ from operands import operands, width_of
 REGISTERS = ("b32",) * 6 + ("f32",) * 4 + ("b64",) * 3 + ("f64", "b16", "pred") * 2 + ("amount", "f16", "bf16", "f16x2")
 EVERYDAY = re.compile(r"(add|sub|mul|mad|fma|shl|shr|and|or|setp|selp|cvt|mov)\.(\w+\.)?([usb](32|64)\.)?([usb](32|64)|f32) ")
 NO_CONSTANTS = re.compile(r"v|cvt\.pack|.*f16|.*e[45]m")
-UNGUARDED = re.compile(r"testp|set\..*f16")  # ptxas 12.9 and 13.0 drop or misplace the guard of these.
+UNGUARDED = re.compile(r"testp|set\.")  # ptxas 12.9 and 13.0 drop or misplace the guard of these.
 WARP_WIDE = ("shfl", "vote", "match", "redux")
 
 

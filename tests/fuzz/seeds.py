@@ -17,7 +17,7 @@ MAX_BYTES = 16384
 
 def main(folder: Path) -> None:
     folder.mkdir(parents=True)
-    cases = [dataclasses.replace(case, rows=64) for case in Recording.load(TESTS / "differential/h100.npz").cases]
+    cases = [dataclasses.replace(case, rows=64) for case in Recording.load(TESTS / "differential/sm_90.npz").cases]
     texts = {f"forms{start}": kernel_of(cases[start : start + 24 : 6]) for start in range(0, len(cases), 24)}
     for project in [*TESTS.glob("cases/conformance/*.kpad"), *TESTS.glob("cases/bugs/*.kpad")]:
         command = [str(TESTS.parent / "run"), "cli", "compile", str(project), "--emit", "ptx"]
