@@ -23,11 +23,12 @@ find_package_manager() {
 fetch_micromamba() {
     local program=$cache/micromamba
     local release=https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64
+    local sum=ffc3cb8d52d4d6b354bdbb979c407719c485392b74e462cbd50811aa88e58f85
     if [ ! -x "$program" ]; then
         say "Fetching micromamba, which installs the dependencies"
-        download "$release" "$program.part" && download "$release.sha256" "$program.sha256" ||
+        download "$release" "$program.part" ||
             die "cannot download micromamba; put micromamba, mamba or conda on PATH and try again"
-        has_sum "$program.part" "$(cut -d' ' -f1 "$program.sha256")" || die "the micromamba download is damaged"
+        has_sum "$program.part" "$sum" || die "the micromamba download is damaged"
         chmod +x "$program.part"
         mv "$program.part" "$program"
     fi
