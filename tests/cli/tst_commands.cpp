@@ -133,16 +133,14 @@ private slots:
     void anExportedProgramBuilds()
     {
         QFETCH(QString, project);
-        const QString nvcc = QStandardPaths::findExecutable("nvcc");
+        const QString nvcc = QStandardPaths::findExecutable("nvcc", {"/usr/local/cuda/bin"});
         if (nvcc.isEmpty())
-            QSKIP("There is no nvcc");
+            QSKIP("There is no CUDA toolkit in /usr/local/cuda");
         const Scratch scratch;
         const QString program = scratch.path("program.cu").c_str();
         QCOMPARE(cli({"export", project, "--to", program}).status, 0);
         const Ran built =
-            execute(nvcc,
-                    {"-std=c++17", "-arch=sm_80", "-ptx", "-I", (toolkitRoots().at(1) / "include").c_str(), program,
-                     "-o", scratch.path("program.ptx").c_str()});
+            execute(nvcc, {"-std=c++17", "-arch=sm_80", "-ptx", program, "-o", scratch.path("program.ptx").c_str()});
         QVERIFY2(built.status == 0, built.errors.c_str());
     }
 
