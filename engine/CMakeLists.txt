@@ -1,3 +1,4 @@
+set(THREADS_PREFER_PTHREAD_FLAG ON) # as Qt does later, which would change the flags at the second configure
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED GLOBAL)
 find_package(magic_enum REQUIRED GLOBAL)

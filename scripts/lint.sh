@@ -26,10 +26,5 @@ lint() {
     configure lint "$folder"
     cmake --build "$folder" --target generated_sources >&2
     say "Running clang-tidy"
-    sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$folder/compile_commands.json" |
-        grep -Ev 'mocs_compilation|/generated/' | sort -u | grep -E -- "${1:-.}" |
-        xargs -d '\n' -n 1 -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$linters/clang-tidy" --quiet -p "$folder" \
-            "--config-file=$root/.clang-tidy" --extra-arg=-w \
-            "--extra-arg=--sysroot=$KERNELPAD_ENVIRONMENT/x86_64-conda-linux-gnu/sysroot" \
-            "--extra-arg=--gcc-toolchain=$KERNELPAD_ENVIRONMENT"
+    python3 "$root/scripts/tidy.py" "$linters" "$folder" "${1:-.}"
 }

@@ -2,6 +2,7 @@
 
 #include "engine/base/Files.h"
 
+#include <algorithm>
 #include <unistd.h>
 
 namespace kernelpad::cli {

@@ -4,6 +4,8 @@
 #include "engine/base/Text.h"
 #include "engine/compiler/Listing.h"
 
+#include <algorithm>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 namespace kernelpad::cli {

@@ -3,6 +3,8 @@
 #include "engine/base/Fail.h"
 #include "engine/data/DataFile.h"
 
+#include <algorithm>
+
 namespace kernelpad::cli {
 namespace {
 

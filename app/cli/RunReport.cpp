@@ -4,6 +4,10 @@
 #include "engine/base/Text.h"
 #include "engine/data/Number.h"
 
+#include <algorithm>
+#include <fmt/ranges.h>
+#include <ranges>
+
 namespace kernelpad::cli {
 namespace {
 

@@ -2,6 +2,8 @@
 #include "engine/base/Files.h"
 #include "engine/runner/tuning/Sweep.h"
 
+#include <algorithm>
+
 namespace kernelpad::cli {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "engine/runner/trace/AccessList.h"
 
 #include <charconv>
+#include <cmath>
 
 namespace kernelpad::cli {
 namespace {

@@ -4,6 +4,8 @@
 #include "engine/runner/worker/Server.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::cli {
 namespace {

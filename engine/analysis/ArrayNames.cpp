@@ -2,8 +2,10 @@
 
 #include "engine/base/Text.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fmt/format.h>
+#include <utility>
 
 namespace kernelpad::analysis {
 namespace {

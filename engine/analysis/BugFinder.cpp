@@ -1,5 +1,7 @@
 #include "engine/analysis/BugFinder.h"
 
+#include <algorithm>
+
 namespace kernelpad::analysis {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "engine/cpu/Observer.h"
 
+#include <bit>
+
 namespace kernelpad::analysis {
 
 using cpu::eachLane;

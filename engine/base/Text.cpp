@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <numeric>
 #include <ranges>
+#include <utility>
 #include <xxhash.h>
 
 namespace kernelpad {

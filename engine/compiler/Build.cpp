@@ -4,6 +4,7 @@
 #include "engine/compiler/Names.h"
 #include "engine/compiler/messages/Log.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
 #include <future>
 

@@ -5,8 +5,11 @@
 #include "engine/compiler/ProgramAssembly.h"
 #include "engine/data/Declaration.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
 #include <fmt/std.h>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad {
 namespace {

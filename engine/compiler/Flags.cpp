@@ -2,6 +2,7 @@
 
 #include "engine/base/Text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <fmt/format.h>
 

@@ -6,6 +6,7 @@
 #include "engine/compiler/messages/Log.h"
 #include "engine/compiler/reflection/ModuleOutline.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace kernelpad {

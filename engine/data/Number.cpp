@@ -4,7 +4,9 @@
 #include "engine/base/Text.h"
 #include "engine/data/SmallFloat.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>

@@ -4,6 +4,7 @@
 #include "engine/base/Installation.h"
 #include "engine/base/SharedLibrary.h"
 
+#include <algorithm>
 #include <curand.h>
 #include <fmt/ranges.h>
 #include <fmt/std.h>

@@ -15,7 +15,6 @@ using SizeText = std::string; // "256", "cdiv(N, 256)"
 struct Constant {
     std::string name;
     std::variant<std::int64_t, double> value;
-    std::optional<std::int64_t> proposed; // while `value` equals this, it is a guess that follows the source
 
     bool operator==(const Constant &) const = default;
 };

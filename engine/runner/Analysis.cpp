@@ -7,6 +7,8 @@
 #include "engine/cpu/CpuDevice.h"
 #include "engine/runner/Execution.h"
 
+#include <algorithm>
+
 namespace kernelpad {
 namespace {
 

@@ -3,6 +3,8 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
 
+#include <algorithm>
+
 namespace kernelpad {
 namespace {
 

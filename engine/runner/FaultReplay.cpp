@@ -3,6 +3,7 @@
 #include "engine/cpu/CpuDevice.h"
 #include "engine/runner/Execution.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace kernelpad {

@@ -6,6 +6,7 @@
 #include "engine/base/Text.h"
 #include "engine/compiler/Compiler.h"
 
+#include <algorithm>
 #include <link.h>
 #include <unistd.h>
 

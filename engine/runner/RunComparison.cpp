@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <fmt/ranges.h>
+#include <ranges>
 
 namespace kernelpad {
 namespace {

@@ -4,6 +4,8 @@
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 
+#include <algorithm>
+
 namespace kernelpad {
 
 Station::Station(std::unique_ptr<Device> device, Compiler compiler, HostMemory &memory)

@@ -3,6 +3,8 @@
 #include "engine/project/proposal/Proposal.h"
 #include "engine/runner/tuning/Precompiler.h"
 
+#include <algorithm>
+
 namespace kernelpad {
 
 Result<Compiler> Workbench::compiler()

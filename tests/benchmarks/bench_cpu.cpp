@@ -5,6 +5,7 @@
 #include "engine/cpu/CpuDevice.h"
 #include "engine/runner/Kernels.h"
 
+#include <algorithm>
 #include <cmath>
 #include <ctime>
 #include <random>

@@ -6,6 +6,8 @@
 #include "ui/results/views/PictureView.h"
 
 #include <QScrollBar>
+#include <algorithm>
+#include <cstring>
 #include <fmt/format.h>
 #include <fstream>
 

@@ -5,6 +5,7 @@
 #include "tests/support/SshServer.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 using namespace kernelpad;
 using namespace kernelpad::test;

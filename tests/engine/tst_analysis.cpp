@@ -10,7 +10,9 @@
 #include "tests/support/Support.h"
 
 #include <QRegularExpression>
+#include <algorithm>
 #include <random>
+#include <utility>
 
 using namespace kernelpad;
 using namespace kernelpad::analysis;

@@ -4,6 +4,7 @@
 #include "engine/data/Layout.h"
 #include "tests/support/Support.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
 #include <thread>
 

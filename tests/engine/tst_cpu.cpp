@@ -4,6 +4,9 @@
 #include "engine/cpu/ptx/Parser.h"
 #include "tests/support/Support.h"
 
+#include <bit>
+#include <fmt/ranges.h>
+
 using namespace kernelpad;
 using namespace kernelpad::test;
 using namespace std::chrono_literals;

@@ -7,6 +7,8 @@
 #include "engine/data/Unwritten.h"
 #include "tests/support/Arrays.h"
 
+#include <limits>
+
 using namespace kernelpad;
 using namespace kernelpad::test;
 

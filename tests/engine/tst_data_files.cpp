@@ -4,6 +4,7 @@
 #include "tests/support/Arrays.h"
 
 #include <QProcess>
+#include <fmt/ranges.h>
 #include <random>
 #include <rapidcheck.h>
 

@@ -2,6 +2,8 @@
 #include "engine/gpu/DeviceOutput.h"
 #include "tests/support/Support.h"
 
+#include <algorithm>
+
 using namespace kernelpad;
 using namespace kernelpad::test;
 

@@ -3,6 +3,8 @@
 #include "engine/compiler/Occupancy.h"
 #include "tests/support/Support.h"
 
+#include <algorithm>
+
 using namespace kernelpad;
 using test::must;
 

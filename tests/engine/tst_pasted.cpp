@@ -9,8 +9,10 @@
 #include "engine/project/proposal/Proposal.h"
 #include "tests/support/Support.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
 #include <random>
+#include <ranges>
 
 using namespace kernelpad;
 using namespace kernelpad::test;

@@ -11,6 +11,8 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QProcess>
+#include <algorithm>
+#include <fmt/ranges.h>
 #include <random>
 
 using namespace kernelpad;

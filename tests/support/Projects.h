@@ -4,6 +4,7 @@
 #include "engine/runner/Worker.h"
 #include "tests/support/Support.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace kernelpad::test {

@@ -8,6 +8,7 @@
 #include <QRandomGenerator>
 #include <QTextCursor>
 #include <csignal>
+#include <utility>
 
 namespace kernelpad::test {
 

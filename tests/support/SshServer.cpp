@@ -1,6 +1,7 @@
 #include "tests/support/SshServer.h"
 
 #include <QStandardPaths>
+#include <algorithm>
 #include <arpa/inet.h>
 #include <csignal>
 #include <fmt/format.h>
@@ -78,7 +79,8 @@ SshServer::SshServer()
     // is an ordinary user instead, and the system stays as it is.
     QStringList command{programNamed("sshd").c_str(), "-D", "-e", "-f", m_scratch.path("sshd_config").c_str()};
     if (::geteuid() == 0) {
-        const auto accounts = m_scratch.write("passwd", fmt::format("tester:*:4242:4242::{}:/bin/sh\n", home().string()));
+        const auto accounts =
+            m_scratch.write("passwd", fmt::format("tester:*:4242:4242::{}:/bin/sh\n", home().string()));
         const QString script = R"(mount --bind "$0" /etc/passwd && exec unshare --map-user=4242 --map-group=4242 "$@")";
         command = QStringList{"unshare", "--map-root-user", "--mount", "sh", "-c", script, accounts.c_str()} + command;
     }

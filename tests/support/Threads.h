@@ -4,6 +4,8 @@
 #include "ui/threads/ThreadsPanel.h"
 #include "ui/threads/ThreadsView.h"
 
+#include <algorithm>
+
 namespace kernelpad::test {
 
 using Cells = std::vector<std::int64_t>;

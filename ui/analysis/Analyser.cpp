@@ -3,6 +3,9 @@
 #include "engine/runner/Analysis.h"
 #include "ui/session/Session.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace kernelpad::ui {
 namespace {
 

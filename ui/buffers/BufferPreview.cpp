@@ -8,6 +8,11 @@
 #include "ui/document/ProjectEdits.h"
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+#include <fmt/ranges.h>
+#include <ranges>
+#include <utility>
+
 namespace kernelpad::ui {
 namespace {
 

@@ -7,6 +7,9 @@
 #include "ui/document/ProjectEdits.h"
 #include "ui/session/Workspace.h"
 
+#include <ranges>
+#include <utility>
+
 namespace kernelpad::ui {
 
 BuffersModel::BuffersModel(Workspace &workspace, QObject *parent)

@@ -15,6 +15,8 @@
 #include <QPushButton>
 #include <QShortcut>
 #include <QTableView>
+#include <algorithm>
+#include <ranges>
 
 namespace kernelpad::ui {
 

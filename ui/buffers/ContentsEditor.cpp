@@ -15,6 +15,7 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QPushButton>
+#include <ranges>
 
 namespace kernelpad::ui {
 namespace {

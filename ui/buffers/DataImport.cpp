@@ -8,6 +8,7 @@
 #include "ui/document/ProjectEdits.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace kernelpad::ui {
 namespace {

@@ -4,6 +4,8 @@
 
 #include <QAbstractTextDocumentLayout>
 #include <QScopedValueRollback>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 

@@ -8,6 +8,7 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QValidator>
+#include <cmath>
 
 namespace kernelpad::ui {
 

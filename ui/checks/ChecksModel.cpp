@@ -9,6 +9,9 @@
 #include "ui/document/ProjectEdits.h"
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace kernelpad::ui {
 
 Contents expectedContents(const CheckSpec &check)

@@ -12,6 +12,8 @@
 #include <QFileDialog>
 #include <QTableView>
 #include <QToolButton>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -3,6 +3,7 @@
 #include <QTimer>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 namespace kernelpad::ui {
 

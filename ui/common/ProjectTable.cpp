@@ -12,6 +12,7 @@
 #include <QStyledItemDelegate>
 #include <QTableView>
 #include <QToolButton>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -8,6 +8,8 @@
 #include <QMenu>
 #include <QPainter>
 #include <QScopedValueRollback>
+#include <limits>
+#include <utility>
 
 namespace kernelpad::ui {
 

@@ -13,6 +13,7 @@
 
 #include <QGridLayout>
 #include <QPushButton>
+#include <ranges>
 
 namespace kernelpad::ui {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "engine/base/Files.h"
 
+#include <utility>
+
 namespace kernelpad::ui {
 namespace {
 

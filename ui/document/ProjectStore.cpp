@@ -11,6 +11,8 @@
 
 #include <QDir>
 #include <QStandardPaths>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace fs = std::filesystem;

@@ -11,6 +11,8 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QUuid>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

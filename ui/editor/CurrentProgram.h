@@ -2,6 +2,8 @@
 
 #include "ui/session/Session.h"
 
+#include <utility>
+
 namespace kernelpad::ui {
 
 // Calls `act` whenever Session::program() has come to be that of the text on screen, or is gone. programChanged() will

@@ -2,6 +2,8 @@
 
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+
 namespace kernelpad::ui {
 
 namespace {

@@ -11,6 +11,7 @@
 #include <QKeyEvent>
 #include <QScrollBar>
 #include <QToolTip>
+#include <algorithm>
 
 namespace kernelpad::ui {
 

@@ -9,6 +9,9 @@
 #include "ui/document/ProjectEdits.h"
 
 #include <QGridLayout>
+#include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "ui/common/Strings.h"
 
+#include <algorithm>
+
 namespace kernelpad::ui {
 
 std::uint32_t CurrentLaunch::index() const

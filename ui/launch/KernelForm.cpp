@@ -9,6 +9,9 @@
 
 #include <QComboBox>
 #include <QGridLayout>
+#include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

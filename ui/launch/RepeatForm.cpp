@@ -8,6 +8,7 @@
 #include <QCheckBox>
 #include <QGridLayout>
 #include <QSpinBox>
+#include <algorithm>
 
 namespace kernelpad::ui {
 namespace {

@@ -6,6 +6,7 @@
 #include "ui/common/Widgets.h"
 
 #include <QGridLayout>
+#include <ranges>
 
 namespace kernelpad::ui {
 

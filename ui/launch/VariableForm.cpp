@@ -5,6 +5,8 @@
 #include "ui/common/Widgets.h"
 
 #include <QPushButton>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 

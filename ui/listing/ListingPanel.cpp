@@ -11,6 +11,8 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QScopedValueRollback>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 

@@ -11,6 +11,8 @@
 #include <QHeaderView>
 #include <QSpinBox>
 #include <QTreeWidget>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 

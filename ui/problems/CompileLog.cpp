@@ -5,6 +5,7 @@
 #include "ui/session/Workspace.h"
 
 #include <QKeyEvent>
+#include <algorithm>
 
 namespace kernelpad::ui {
 

@@ -7,6 +7,7 @@
 #include "ui/session/Session.h"
 
 #include <QTextBlock>
+#include <algorithm>
 
 namespace kernelpad::ui {
 

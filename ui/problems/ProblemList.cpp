@@ -11,6 +11,7 @@
 #include <QMenu>
 #include <QPainter>
 #include <QStyledItemDelegate>
+#include <algorithm>
 
 namespace kernelpad::ui {
 

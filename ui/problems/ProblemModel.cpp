@@ -5,6 +5,8 @@
 #include "ui/editor/IncludedFiles.h"
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+
 namespace kernelpad::ui {
 
 namespace {

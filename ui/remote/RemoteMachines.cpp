@@ -6,6 +6,7 @@
 #include "ui/common/Strings.h"
 
 #include <QSettings>
+#include <algorithm>
 #include <csignal>
 
 namespace kernelpad::ui {

@@ -21,6 +21,8 @@
 #include <QShortcut>
 #include <QStackedWidget>
 #include <QToolButton>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

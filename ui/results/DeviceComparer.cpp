@@ -4,6 +4,8 @@
 #include "ui/common/Strings.h"
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+
 namespace kernelpad::ui {
 
 DeviceComparer::DeviceComparer(Workspace &workspace)

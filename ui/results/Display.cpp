@@ -4,6 +4,7 @@
 #include "ui/common/Strings.h"
 
 #include <fmt/format.h>
+#include <ranges>
 
 namespace kernelpad::ui {
 namespace {

@@ -7,6 +7,7 @@
 
 #include <QComboBox>
 #include <QSpinBox>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -14,6 +14,8 @@
 #include <QSplitter>
 #include <QTabBar>
 #include <QToolButton>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -4,6 +4,7 @@
 #include "engine/project/Plan.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

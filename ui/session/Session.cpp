@@ -8,6 +8,8 @@
 
 #include <QScopedValueRollback>
 #include <QSettings>
+#include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -7,6 +7,10 @@
 #include <QHelpEvent>
 #include <QPainter>
 #include <QToolTip>
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -6,6 +6,10 @@
 #include "ui/common/Strings.h"
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+#include <bit>
+#include <ranges>
+
 namespace kernelpad::ui {
 namespace {
 

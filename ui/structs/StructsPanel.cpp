@@ -18,6 +18,9 @@
 #include <QRegularExpression>
 #include <QTableView>
 #include <QToolButton>
+#include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

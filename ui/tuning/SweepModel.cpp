@@ -5,6 +5,8 @@
 #include "ui/common/Strings.h"
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+
 namespace kernelpad::ui {
 namespace {
 

@@ -4,6 +4,9 @@
 #include "ui/common/Strings.h"
 #include "ui/session/Workspace.h"
 
+#include <algorithm>
+#include <numeric>
+
 namespace kernelpad::ui {
 
 double TimingModel::TimedRun::milliseconds() const

@@ -2,6 +2,8 @@
 
 #include "engine/analysis/counters/Transactions.h"
 
+#include <bit>
+
 namespace kernelpad::analysis {
 namespace {
 

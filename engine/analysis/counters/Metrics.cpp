@@ -3,6 +3,7 @@
 #include "engine/base/Text.h"
 #include "engine/cpu/Instruction.h"
 
+#include <cmath>
 #include <fmt/ranges.h>
 
 namespace kernelpad {

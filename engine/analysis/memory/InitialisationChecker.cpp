@@ -1,6 +1,9 @@
 #include "engine/analysis/memory/InitialisationChecker.h"
 
+#include <algorithm>
+#include <bit>
 #include <fmt/format.h>
+#include <utility>
 
 namespace kernelpad::analysis {
 namespace {

@@ -3,6 +3,7 @@
 #include "engine/base/Text.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace kernelpad::analysis {
 

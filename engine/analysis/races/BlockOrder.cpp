@@ -1,5 +1,7 @@
 #include "engine/analysis/races/BlockOrder.h"
 
+#include <utility>
+
 namespace kernelpad::analysis {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "engine/analysis/races/Clock.h"
 
+#include <algorithm>
+
 namespace kernelpad::analysis {
 namespace {
 

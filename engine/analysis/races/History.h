@@ -2,6 +2,8 @@
 
 #include "engine/analysis/races/Shadow.h"
 
+#include <bit>
+
 namespace kernelpad::analysis {
 
 // A request that is kept for later.

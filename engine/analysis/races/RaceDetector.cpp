@@ -1,6 +1,9 @@
 #include "engine/analysis/races/RaceDetector.h"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
+#include <utility>
 
 namespace kernelpad::analysis {
 namespace {

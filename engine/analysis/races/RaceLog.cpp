@@ -1,5 +1,7 @@
 #include "engine/analysis/races/RaceLog.h"
 
+#include <algorithm>
+
 namespace kernelpad::analysis {
 
 RaceLog::RaceLog(cpu::LaunchView launch, const RecordFormat &format, const ArrayNames &names)

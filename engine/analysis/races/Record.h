@@ -2,6 +2,9 @@
 
 #include "engine/analysis/races/Clock.h"
 
+#include <algorithm>
+#include <bit>
+
 namespace kernelpad::analysis {
 
 // What an access is, as far as races go.

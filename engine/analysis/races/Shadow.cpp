@@ -1,5 +1,7 @@
 #include "engine/analysis/races/Shadow.h"
 
+#include <algorithm>
+
 namespace kernelpad::analysis {
 
 void Shadow::Page::reshape(unsigned newCellBits, unsigned newDepth)

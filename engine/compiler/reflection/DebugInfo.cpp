@@ -4,6 +4,7 @@
 #include "engine/compiler/reflection/ElfImage.h"
 #include "engine/compiler/reflection/ModuleOutline.h"
 
+#include <algorithm>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <fmt/format.h>

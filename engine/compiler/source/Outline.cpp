@@ -3,6 +3,7 @@
 #include "engine/compiler/source/Expression.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::source {
 namespace {

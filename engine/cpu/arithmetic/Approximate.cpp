@@ -4,7 +4,9 @@
 #include "engine/cpu/arithmetic/FloatControl.h"
 #include "engine/cpu/arithmetic/Tables.h"
 
+#include <bit>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace kernelpad::cpu {

@@ -4,6 +4,8 @@
 #include "engine/cpu/arithmetic/Tables.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {

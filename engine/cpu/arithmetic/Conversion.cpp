@@ -4,6 +4,7 @@
 
 #include "engine/cpu/arithmetic/Tables.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace kernelpad::cpu {

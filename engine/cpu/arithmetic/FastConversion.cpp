@@ -3,6 +3,7 @@
 #include "engine/cpu/arithmetic/FloatControl.h"
 
 #include <cmath>
+#include <limits>
 
 namespace kernelpad::cpu {
 namespace {
@@ -18,7 +19,7 @@ To truncateToInteger(From value)
 {
     using Limits = std::numeric_limits<To>;
     constexpr auto lowest = static_cast<From>(Limits::min());
-    constexpr From beyond = 2 * static_cast<From>(Limits::max() / 2 + 1);
+    constexpr From beyond = 2 * static_cast<From>((Limits::max() >> 1) + 1);
     constexpr auto ofNan = static_cast<To>(sizeof(To) == 8 || sizeof(From) == 8 ? 1ULL << (8 * sizeof(To) - 1) : 0);
     const auto inRange = static_cast<To>((value > lowest) & (value < beyond) ? value : lowest);
     return value != value ? ofNan : value >= beyond ? Limits::max() : inRange;

@@ -3,6 +3,8 @@
 #include "engine/cpu/arithmetic/Steps.h"
 #include "engine/data/SmallFloat.h"
 
+#include <bit>
+
 // What the floating-point modifiers do to a value of any format.
 
 namespace kernelpad::cpu {

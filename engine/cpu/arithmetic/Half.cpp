@@ -3,6 +3,7 @@
 #include "engine/cpu/arithmetic/FloatBits.h"
 #include "engine/cpu/arithmetic/Tables.h"
 
+#include <bit>
 #include <cmath>
 
 namespace kernelpad::cpu {

@@ -5,6 +5,8 @@
 #include "engine/cpu/arithmetic/FloatBits.h"
 #include "engine/cpu/arithmetic/Tables.h"
 
+#include <utility>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "engine/cpu/arithmetic/Tables.h"
 
 #include <cmath>
+#include <limits>
 
 namespace kernelpad::cpu {
 namespace {

@@ -7,6 +7,7 @@
 #include "engine/cpu/ptx/Arguments.h"
 
 #include <algorithm>
+#include <bit>
 #include <fmt/format.h>
 
 namespace kernelpad::cpu {

@@ -5,6 +5,7 @@
 #include "engine/cpu/execute/Wording.h"
 
 #include <algorithm>
+#include <bit>
 #include <fmt/format.h>
 #include <utility>
 

@@ -6,6 +6,7 @@
 #include "engine/cpu/instructions/Opcodes.h"
 #include "engine/cpu/instructions/Shapes.h"
 
+#include <bit>
 #include <cstring>
 #include <utility>
 

@@ -6,6 +6,7 @@
 #include "engine/data/SmallFloat.h"
 
 #include <atomic>
+#include <bit>
 #include <cmath>
 #include <utility>
 

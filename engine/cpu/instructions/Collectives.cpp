@@ -4,6 +4,7 @@
 #include "engine/cpu/execute/Block.h"
 #include "engine/cpu/instructions/Opcodes.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace kernelpad::cpu {

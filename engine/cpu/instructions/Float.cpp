@@ -2,6 +2,7 @@
 #include "engine/cpu/instructions/Opcodes.h"
 #include "engine/cpu/instructions/Shapes.h"
 
+#include <bit>
 #include <cmath>
 
 // Single and double precision, rounded to nearest with subnormals kept, which is what the host does too.

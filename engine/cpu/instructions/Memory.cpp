@@ -6,6 +6,7 @@
 #include "engine/cpu/instructions/Shapes.h"
 #include "engine/cpu/memory/Transfers.h"
 
+#include <bit>
 #include <utility>
 
 namespace kernelpad::cpu {

@@ -6,6 +6,7 @@
 #include "engine/cpu/instructions/Shapes.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace kernelpad::cpu {
 namespace {

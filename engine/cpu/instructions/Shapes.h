@@ -2,6 +2,7 @@
 
 #include "engine/cpu/decode/Decoder.h"
 
+#include <bit>
 #include <utility>
 
 // The lane loops. An operation is a function, or a lambda with no captures, from one lane's sources to its result:

@@ -3,6 +3,7 @@
 #include "engine/base/Text.h"
 #include "engine/cpu/execute/Block.h"
 
+#include <bit>
 #include <cstring>
 #include <fmt/format.h>
 

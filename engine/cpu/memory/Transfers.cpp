@@ -1,5 +1,7 @@
 #include "engine/cpu/memory/Transfers.h"
 
+#include <bit>
+
 namespace kernelpad::cpu {
 namespace {
 

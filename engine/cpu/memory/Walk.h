@@ -3,6 +3,7 @@
 #include "engine/cpu/instructions/Shapes.h"
 #include "engine/cpu/memory/Request.h"
 
+#include <bit>
 #include <immintrin.h>
 
 // The fast way through a warp's addresses, for a run that nothing observes on a processor with wide vectors. Most

@@ -1,6 +1,7 @@
 #include "engine/cpu/memory/Transfers.h"
 #include "engine/cpu/memory/Walk.h"
 
+#include <bit>
 #include <cstring>
 
 namespace kernelpad::cpu {

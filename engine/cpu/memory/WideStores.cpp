@@ -1,6 +1,8 @@
 #include "engine/cpu/memory/Transfers.h"
 #include "engine/cpu/memory/Walk.h"
 
+#include <bit>
+
 namespace kernelpad::cpu {
 namespace {
 

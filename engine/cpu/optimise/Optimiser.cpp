@@ -4,6 +4,7 @@
 #include "engine/cpu/instructions/Moves.h"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 #include <utility>
 

@@ -3,6 +3,7 @@
 #include "engine/base/Text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad {
 namespace {

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <png.h>
 #include <turbojpeg.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {

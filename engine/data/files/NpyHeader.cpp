@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <fmt/ranges.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {

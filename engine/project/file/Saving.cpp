@@ -5,6 +5,7 @@
 #include "engine/project/file/Toml.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad {
 namespace fs = std::filesystem;

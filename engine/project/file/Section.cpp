@@ -3,7 +3,9 @@
 #include "engine/base/Text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/format.h>
+#include <utility>
 
 namespace kernelpad {
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <fmt/ranges.h>
 #include <sstream>
+#include <utility>
 
 namespace kernelpad {
 namespace {

@@ -3,6 +3,7 @@
 #include "engine/project/file/Toml.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {

@@ -2,6 +2,7 @@
 #include "engine/base/Text.h"
 #include "engine/project/plan/Encoder.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
 
 namespace kernelpad {

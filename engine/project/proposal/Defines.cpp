@@ -3,6 +3,7 @@
 #include "engine/compiler/source/Expression.h"
 #include "engine/project/proposal/Proposal.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace kernelpad {

@@ -1,5 +1,6 @@
 #include "engine/project/proposal/Geometry.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 

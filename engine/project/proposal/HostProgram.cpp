@@ -2,6 +2,7 @@
 
 #include "engine/compiler/Names.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace kernelpad::proposal {

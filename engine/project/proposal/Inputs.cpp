@@ -4,8 +4,10 @@
 #include "engine/compiler/Names.h"
 #include "engine/project/proposal/Naming.h"
 
+#include <algorithm>
 #include <cmath>
 #include <fmt/format.h>
+#include <ranges>
 
 namespace kernelpad::proposal {
 namespace {

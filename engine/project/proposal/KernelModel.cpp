@@ -4,7 +4,9 @@
 #include "engine/project/proposal/Geometry.h"
 #include "engine/project/proposal/Naming.h"
 
+#include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace kernelpad::proposal {
 namespace {

@@ -7,8 +7,11 @@
 #include "engine/project/proposal/Naming.h"
 #include "engine/project/proposal/SizeWriter.h"
 
+#include <algorithm>
 #include <cmath>
 #include <fmt/ranges.h>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::proposal {
 namespace {

@@ -8,7 +8,9 @@
 #include "engine/project/proposal/Naming.h"
 #include "engine/project/proposal/Templates.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
+#include <ranges>
 
 namespace kernelpad {
 namespace {

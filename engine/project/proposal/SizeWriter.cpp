@@ -1,5 +1,6 @@
 #include "engine/project/proposal/SizeWriter.h"
 
+#include <algorithm>
 #include <cmath>
 #include <fmt/ranges.h>
 

@@ -3,7 +3,9 @@
 #include "engine/compiler/Names.h"
 #include "engine/project/proposal/Naming.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
+#include <ranges>
 
 namespace kernelpad::proposal {
 namespace {

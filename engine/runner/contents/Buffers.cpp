@@ -6,8 +6,10 @@
 #include "engine/project/ProjectFile.h"
 #include "engine/runner/contents/RandomContents.h"
 
+#include <algorithm>
 #include <fmt/ranges.h>
 #include <fmt/std.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {

@@ -5,7 +5,10 @@
 #include "engine/base/Text.h"
 #include "engine/data/Number.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
+#include <limits>
 
 namespace kernelpad {
 namespace {

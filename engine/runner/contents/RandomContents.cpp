@@ -4,6 +4,7 @@
 #include "engine/data/Number.h"
 #include "engine/device/Curand.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 

@@ -3,6 +3,8 @@
 #include "engine/base/Text.h"
 #include "engine/data/Declaration.h"
 
+#include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace kernelpad {

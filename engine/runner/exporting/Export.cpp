@@ -11,6 +11,11 @@
 #include "engine/runner/contents/RandomContents.h"
 #include "engine/runner/exporting/DeviceCode.h"
 
+#include <algorithm>
+#include <cmath>
+#include <fmt/ranges.h>
+#include <ranges>
+
 namespace kernelpad {
 namespace {
 

@@ -6,6 +6,8 @@
 #include "engine/base/Text.h"
 #include "engine/runner/trace/Stage.h"
 
+#include <algorithm>
+
 namespace kernelpad {
 namespace {
 

@@ -8,6 +8,7 @@
 #include "engine/data/Number.h"
 #include "engine/runner/trace/Views.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace kernelpad {

@@ -2,6 +2,9 @@
 
 #include "engine/runner/Workbench.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace kernelpad {
 namespace {
 

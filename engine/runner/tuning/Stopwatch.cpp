@@ -2,6 +2,8 @@
 
 #include "engine/base/Fail.h"
 
+#include <limits>
+
 namespace kernelpad {
 namespace {
 

@@ -5,8 +5,10 @@
 #include "engine/project/ProjectFile.h"
 #include "engine/runner/tuning/Precompiler.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <fmt/ranges.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {

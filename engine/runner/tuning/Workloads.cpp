@@ -5,6 +5,9 @@
 #include "engine/cpu/Observer.h"
 #include "engine/runner/Execution.h"
 
+#include <algorithm>
+#include <bit>
+
 namespace kernelpad {
 namespace {
 

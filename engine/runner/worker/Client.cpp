@@ -4,6 +4,7 @@
 #include "engine/runner/worker/Loans.h"
 
 #include <atomic>
+#include <cstring>
 
 namespace kernelpad {
 namespace {

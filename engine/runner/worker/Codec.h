@@ -8,6 +8,7 @@
 #include "engine/runner/worker/Wire.h"
 
 #include <boost/pfr.hpp>
+#include <cstring>
 #include <magic_enum/magic_enum.hpp>
 #include <ranges>
 #include <variant>

@@ -5,6 +5,7 @@
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 
+#include <algorithm>
 #include <fcntl.h>
 #include <unistd.h>
 

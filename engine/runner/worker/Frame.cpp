@@ -3,6 +3,7 @@
 #include "engine/base/Fail.h"
 
 #include <cstring>
+#include <utility>
 
 namespace kernelpad::wire {
 namespace {

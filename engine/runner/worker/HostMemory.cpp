@@ -3,6 +3,7 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
 
+#include <algorithm>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -3,6 +3,8 @@
 #include "engine/base/Fail.h"
 #include "engine/runner/Workbench.h"
 
+#include <algorithm>
+
 namespace kernelpad {
 
 std::optional<wire::BytesHandle> Loans::lend(const SharedBytes &bytes, HostMemory &memory, bool local)

@@ -6,8 +6,10 @@
 #include "engine/runner/worker/Client.h"
 #include "engine/runner/worker/FileMirror.h"
 
+#include <algorithm>
 #include <set>
 #include <unistd.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {

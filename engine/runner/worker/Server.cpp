@@ -12,6 +12,7 @@
 #include <poll.h>
 #include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {

@@ -5,6 +5,7 @@
 #include <QKeyEvent>
 #include <QLabel>
 #include <QListWidget>
+#include <algorithm>
 
 namespace kernelpad::ui {
 

@@ -13,6 +13,7 @@
 #include <QScrollBar>
 #include <QTimer>
 #include <QToolTip>
+#include <algorithm>
 
 namespace kernelpad::ui {
 

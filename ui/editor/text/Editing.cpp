@@ -6,6 +6,7 @@
 #include <QRegularExpression>
 #include <QTextBlock>
 #include <algorithm>
+#include <limits>
 #include <vector>
 
 namespace kernelpad::ui {

@@ -4,6 +4,7 @@
 #include <KSyntaxHighlighting/Format>
 #include <QTextLayout>
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::ui {
 

@@ -3,6 +3,8 @@
 #include "ui/editor/text/Structure.h"
 
 #include <QTextLayout>
+#include <algorithm>
+#include <cmath>
 
 namespace kernelpad::ui {
 

@@ -3,6 +3,7 @@
 #include "ui/editor/text/Highlighter.h"
 
 #include <QAbstractTextDocumentLayout>
+#include <algorithm>
 #include <ranges>
 
 namespace kernelpad::ui {

@@ -2,6 +2,8 @@
 
 #include "ui/common/Strings.h"
 
+#include <algorithm>
+
 namespace kernelpad::ui {
 namespace {
 

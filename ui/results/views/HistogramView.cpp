@@ -7,6 +7,9 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QPainter>
+#include <algorithm>
+#include <cmath>
+#include <limits>
 
 namespace kernelpad::ui {
 

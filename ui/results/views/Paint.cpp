@@ -5,6 +5,7 @@
 #include <QLocale>
 #include <QPainter>
 #include <QWidget>
+#include <cmath>
 
 namespace kernelpad::ui {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <QBrush>
 #include <QRectF>
+#include <algorithm>
 
 class QPainter;
 class QPalette;

@@ -17,6 +17,9 @@
 #include <QScrollBar>
 #include <QStyledItemDelegate>
 #include <QTableView>
+#include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

@@ -3,6 +3,8 @@
 #include "engine/data/Reduction.h"
 #include "ui/results/views/Paint.h"
 
+#include <cmath>
+
 namespace kernelpad::ui {
 namespace {
 

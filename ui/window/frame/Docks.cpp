@@ -5,6 +5,9 @@
 #include <QMenu>
 #include <QSettings>
 #include <QTabBar>
+#include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

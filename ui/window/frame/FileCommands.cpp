@@ -15,6 +15,7 @@
 #include <QSettings>
 #include <QToolBar>
 #include <QToolButton>
+#include <utility>
 
 namespace kernelpad::ui {
 namespace {

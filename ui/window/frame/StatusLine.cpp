@@ -6,6 +6,7 @@
 #include "ui/session/Workspace.h"
 
 #include <QProgressBar>
+#include <algorithm>
 
 namespace kernelpad::ui {
 namespace {

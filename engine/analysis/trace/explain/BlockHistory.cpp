@@ -3,9 +3,12 @@
 #include "engine/analysis/trace/Touches.h"
 #include "engine/data/Number.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
 namespace kernelpad::trace {
 

@@ -1,5 +1,6 @@
 #include "engine/analysis/trace/explain/Footprint.h"
 
+#include <algorithm>
 #include <set>
 
 namespace kernelpad::trace {

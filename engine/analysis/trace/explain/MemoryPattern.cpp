@@ -4,6 +4,7 @@
 #include "engine/analysis/trace/Touches.h"
 #include "engine/base/Text.h"
 
+#include <bit>
 #include <fmt/format.h>
 #include <set>
 

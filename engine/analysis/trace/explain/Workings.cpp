@@ -5,6 +5,7 @@
 #include "engine/base/Text.h"
 #include "engine/data/Number.h"
 
+#include <algorithm>
 #include <fmt/format.h>
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "engine/analysis/trace/picture/Lattice.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace kernelpad::trace {

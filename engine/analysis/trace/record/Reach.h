@@ -3,6 +3,8 @@
 #include "engine/analysis/trace/Trace.h"
 #include "engine/cpu/CpuDevice.h"
 
+#include <limits>
+
 namespace kernelpad::trace {
 
 // Roughly where in each buffer each block went, so that a question about one element runs few blocks again.

@@ -1,6 +1,8 @@
 #include "engine/analysis/trace/record/Tracer.h"
 
+#include <bit>
 #include <cstring>
+#include <utility>
 
 namespace kernelpad::trace {
 

@@ -5,6 +5,8 @@
 #include "engine/cpu/arithmetic/tensor/Fragment.h"
 #include "engine/cpu/memory/Access.h"
 
+#include <cstring>
+
 namespace kernelpad::cpu {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include "engine/cpu/arithmetic/FloatControl.h"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace kernelpad::cpu {

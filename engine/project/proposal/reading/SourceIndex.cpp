@@ -4,6 +4,8 @@
 #include "engine/compiler/Flags.h"
 #include "engine/project/Plan.h"
 
+#include <algorithm>
+
 namespace kernelpad::proposal {
 
 SourceIndex::SourceIndex(const Project &project, const std::map<std::string, Type> &types)

@@ -1,6 +1,7 @@
 #include "engine/project/proposal/reading/Statements.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::proposal {
 namespace {

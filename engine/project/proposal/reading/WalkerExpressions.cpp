@@ -1,7 +1,10 @@
 #include "engine/base/Text.h"
 #include "engine/project/proposal/reading/Walker.h"
 
+#include <algorithm>
 #include <cmath>
+#include <ranges>
+#include <utility>
 
 namespace kernelpad::proposal {
 namespace {

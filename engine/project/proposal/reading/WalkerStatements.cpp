@@ -1,7 +1,9 @@
 #include "engine/project/proposal/reading/Walker.h"
 
+#include <algorithm>
 #include <cmath>
 #include <fmt/format.h>
+#include <utility>
 
 namespace kernelpad::proposal {
 namespace {
