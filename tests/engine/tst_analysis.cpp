@@ -188,7 +188,7 @@ private slots:
         QTest::addColumn<QString>("said");
         const auto row = [](const char *name, const char *said) { QTest::newRow(name) << name << said; };
         row("tile_no_sync_after_load", "Put __syncthreads() after line 15 and before line 17,");
-        row("tile_no_sync_before_next", "Put __syncthreads() after line 18 and before line 14 runs next,");
+        row("tile_no_sync_before_next", "Put __syncthreads() after line 18 and before line 15 runs next,");
         row("last_warp_no_syncwarp", "__syncwarp()");
         row("histogram_not_atomic", "on line 6, so one update can be lost");
         row("stencil_in_place_across_blocks", "Write the results to a second buffer");
