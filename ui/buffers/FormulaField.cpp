@@ -2,8 +2,8 @@
 
 #include "ui/common/Widgets.h"
 
-#include <QAbstractTextDocumentLayout>
 #include <QScopedValueRollback>
+#include <QTextBlock>
 #include <algorithm>
 #include <utility>
 
@@ -21,8 +21,7 @@ FormulaField::FormulaField(const Theme &theme)
     };
     restyle();
     connect(&theme, &Theme::changed, this, restyle);
-    connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this,
-            &FormulaField::fitLines);
+    connect(this, &QPlainTextEdit::updateRequest, this, &FormulaField::fitLines, Qt::QueuedConnection);
     connect(this, &QPlainTextEdit::textChanged, this, [this] {
         if (m_busy)
             return;
@@ -44,7 +43,11 @@ void FormulaField::display(const QString &value)
 void FormulaField::fitLines()
 {
     constexpr int maxLines = 5;
-    const int lines = std::clamp(document()->lineCount(), 1, maxLines);
+    int lines = 0;
+    for (QTextBlock block = document()->begin(); block.isValid() && lines < maxLines; block = block.next()) {
+        blockBoundingRect(block); // wraps it, which is otherwise put off until it is painted
+        lines = std::min(lines + std::max(block.layout()->lineCount(), 1), maxLines);
+    }
     setVerticalScrollBarPolicy(lines < maxLines ? Qt::ScrollBarAlwaysOff : Qt::ScrollBarAsNeeded);
     setFixedHeight(lines * (fontMetrics().lineSpacing() + 1) + 2 * frameWidth() + 5);
 }
