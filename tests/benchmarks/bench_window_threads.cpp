@@ -4,6 +4,7 @@
 #include "ui/threads/ThreadsView.h"
 #include "ui/window/MainWindow.h"
 
+#include <QAbstractButton>
 #include <QAction>
 #include <QApplication>
 #include <QElapsedTimer>

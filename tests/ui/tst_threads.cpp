@@ -349,21 +349,42 @@ private slots:
         ThreadsWindow &window = show("reduction");
         window.click("sharedViewsButton");
         const QAbstractItemModelTester tester(window.child<QTableView>("viewTable")->model());
-        window.click("addView");
-        window.window.findChild<QWidget *>("sharedViewsDialog")->activateWindow();
         QVERIFY(QTest::qWaitForWindowActive(window.child<QWidget>("sharedViewsDialog")));
+        window.click("addView");
+        window.rest();
         window.typeInCell("viewTable", 0, 2, "32 * sizeof(int)");
         window.rest();
         KP_VERIFY_CONTAINS(window.textOf("viewProblems"), "but partial has 256 bytes");
         window.typeInCell("viewTable", 0, 4, "4, 6");
         window.typeInCell("viewTable", 0, 5, "8");
+        QVERIFY(window.child<QWidget>("sharedViewsDialog")->isVisible());
         window.child<QWidget>("sharedViewsDialog")->close();
         window.window.activateWindow();
         window.rest();
 
+        QCOMPARE(window.document.project().sharedViews.at(0).offset, "32 * sizeof(int)");
         window.pointAt({}, 10);
         QCOMPARE(window.litAsRead("view"), Cells{6 + 2});
         KP_VERIFY_CONTAINS(formatProject(window.document.project()), "pitch = 8");
+    }
+
+    void drawsEachPassOfEachLaunch()
+    {
+        ThreadsWindow &window = show("grid_stride");
+        window.document.edit("launches", [](Project &project) {
+            project.launches.push_back(project.launches[0]);
+            project.launches[1].grid = {"2"};
+            project.launches[1].repeat = "2";
+            project.launches[1].swap = {"x", "y"};
+        });
+        window.settle();
+        window.choose("tracedLaunch", "2 scale");
+        window.rest();
+        QCOMPARE(coverage(), "64 threads for 400 elements; none idle");
+        QCOMPARE(valueOf("y", 5), "10");
+        QTest::keyClick(window.child<QWidget>("tracedPass"), Qt::Key_Up);
+        window.rest();
+        QCOMPARE(valueOf("y", 5), "20");
     }
 
     void exportsAndPresents()

@@ -11,6 +11,7 @@
 
 #include <QBoxLayout>
 #include <QDialogButtonBox>
+#include <QPushButton>
 
 namespace kernelpad::ui {
 namespace {
@@ -120,6 +121,7 @@ SharedViewsDialog::SharedViewsDialog(Workspace &workspace, SceneFeed &feed, QWid
     auto *problems = new ToneLabel;
     problems->setObjectName("viewProblems");
     auto *buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    buttons->button(QDialogButtonBox::Close)->setAutoDefault(false); // Enter finishes a cell
     auto *column = new QVBoxLayout(this);
     column->addWidget(
         new ProjectTable(model, "view",

@@ -44,8 +44,10 @@ void ThreadsView::takeScene()
     m_picture.setScene(m_feed.scene());
     update();
     const ScenePointer &scene = m_picture.scene();
-    if (!scene)
+    if (!scene) {
+        m_hovered = {};
         return setAccessibleDescription(m_feed.problem());
+    }
     QString caption;
     for (const Run &run : captionOf(*scene, m_picture.look()))
         caption += run.text;

@@ -111,20 +111,36 @@ std::string labelOfThread(const Scene &scene, std::uint64_t thread, std::size_t 
     return block.y > 1 ? fmt::format("{},{}", index.x, index.y) : fmt::format("{}", index.x);
 }
 
+std::string labelOfElement(const Scene &scene, std::uint32_t array, std::uint64_t index, std::span<const Leaf> leaves,
+                           std::size_t characters)
+{
+    std::string label;
+    for (const Leaf &leaf : leaves) {
+        const auto bits = trace::bitsOf(*scene.launch, scene.history.get(), array, static_cast<std::int64_t>(index),
+                                        leaf, scene.moment);
+        if (!bits)
+            return {};
+        label += label.empty() ? "" : ",";
+        label += shortened(toDouble(readScalar(leaf.scalar, reinterpret_cast<const std::byte *>(&*bits))),
+                           std::max(characters / leaves.size(), 3UZ));
+    }
+    return label;
+}
+
 void labelCells(const Scene &scene, const Pane &pane, std::span<LabelledCell> cells, std::size_t characters,
                 bool showsIndices)
 {
     const std::vector<Leaf> leaves =
         pane.array() ? leavesOf(scene.launch->arrays[*pane.array()].type) : std::vector<Leaf>();
+    const bool isShort = leaves.size() <= 4 && std::ranges::none_of(leaves, &Leaf::isPointer);
+    const bool isScalar = isShort && leaves.size() == 1;
     for (LabelledCell &cell : cells) {
         if (!pane.array()) {
             cell.label = labelOfThread(scene, cell.number, characters);
-        } else if (leaves.size() != 1 || leaves[0].isPointer) {
-            cell.label = showsIndices ? "" : fmt::format("[{}]", cell.number);
-        } else if (const auto bits = trace::bitsOf(*scene.launch, scene.history.get(), *pane.array(), cell.number,
-                                                   leaves[0], scene.moment)) {
-            cell.label = shortened(toDouble(readScalar(leaves[0].scalar, reinterpret_cast<const std::byte *>(&*bits))),
-                                   characters);
+        } else if (isScalar || (showsIndices && isShort)) {
+            cell.label = labelOfElement(scene, *pane.array(), cell.number, leaves, characters);
+        } else if (!showsIndices) {
+            cell.label = fmt::format("[{}]", cell.number);
         }
     }
 }
@@ -153,7 +169,7 @@ QString captionOfGroup(const Scene &scene, const Pane &pane, std::size_t level, 
 
 void drawCellNumbers(const Canvas &canvas, const Pane &pane)
 {
-    const double room = pane.scale() - 2;
+    const double room = pane.scale() * 0.86 - 1; // neighbours must not read as one number
     if (room < smallestDigits + 1)
         return;
     std::vector<LabelledCell> cells;
@@ -174,7 +190,7 @@ void drawCellNumbers(const Canvas &canvas, const Pane &pane)
     std::ranges::sort(lengths);
     const auto sizeFor = [&](std::size_t length) {
         return static_cast<int>(std::min(
-            {room / (digitWidth * static_cast<double>(length)), std::max(room * 0.56, 9.0), canvas.look.line * 1.1}));
+            {room / (digitWidth * static_cast<double>(length)), std::max(room * 0.6, 9.0), canvas.look.line * 1.1}));
     };
     int size = lengths.empty() ? smallestDigits : sizeFor(lengths.back());
     if (size < smallestDigits)
@@ -188,7 +204,8 @@ void drawCellNumbers(const Canvas &canvas, const Pane &pane)
         if (size >= smallestDigits && labels.widthOf(cell.label) <= room + 1)
             labels.add(cell.label, cell.centre + QPointF(0, showsIndices ? room * 0.08 : 0), ink);
         if (showsIndices && indices.widthOf(index) < room - 2)
-            indices.add(index, cell.centre + QPointF(indices.widthOf(index) / 2 - room / 2 + 2, -room * 0.33),
+            indices.add(index,
+                        cell.centre + QPointF(indices.widthOf(index) / 2 - pane.scale() / 2 + 4, -pane.scale() * 0.33),
                         Look::mix(ink, fill, 0.35));
     }
     labels.draw(canvas.painter);

@@ -37,7 +37,7 @@ void drawArrow(const Canvas &canvas, const LineEnd &from, const LineEnd &to, QCo
     const QPointF bend = (from.point + to.point) / 2 + QPointF(-span.y(), span.x()) * (isOneOfFew ? 0.12 : 0.06);
     const QPointF heading = unitVector(to.point - bend);
     const QPointF tip = to.point - heading * to.radius;
-    const double width = canvas.look.line / (isOneOfFew ? 9 : 16);
+    const double width = canvas.look.line / (isOneOfFew ? 9 : 17);
     const double head = width * 4.5;
     QPainterPath path(from.point + unitVector(bend - from.point) * from.radius);
     path.quadTo(bend, tip - heading * head * 0.8);
@@ -46,11 +46,11 @@ void drawArrow(const Canvas &canvas, const LineEnd &from, const LineEnd &to, QCo
         halo.setAlpha(170);
         painter.strokePath(path, QPen(halo, width + 2.5));
     } else {
-        colour.setAlpha(165);
+        colour.setAlpha(canvas.scene.footprint->links.size() > trace::Footprint::maxLinksPerArray ? 80 : 165);
     }
-    painter.strokePath(path,
-                       QPen(colour, isOneOfFew ? width : 1, from.isInView && to.isInView ? Qt::SolidLine : Qt::DashLine,
-                            Qt::RoundCap));
+    painter.strokePath(
+        path,
+        QPen(colour, std::max(width, 1.0), from.isInView && to.isInView ? Qt::SolidLine : Qt::DashLine, Qt::RoundCap));
     const QPointF side = QPointF(-heading.y(), heading.x()) * head * 0.42;
     painter.setPen(Qt::NoPen);
     painter.setBrush(colour);
@@ -67,7 +67,8 @@ void drawLinks(const Canvas &canvas, std::span<const Pane> panes)
         const LineEnd thread = endAt(panes.front(), static_cast<std::int64_t>(link.thread));
         const LineEnd element = endAt(pane, link.index);
         drawArrow(canvas, link.writes ? thread : element, link.writes ? element : thread,
-                  canvas.look.colourOf(link.writes), links.size() <= 8);
+                  canvas.look.colourOf(link.writes),
+                  links.size() <= 8 || std::ranges::count(links, link.array, &trace::Link::array) <= 2);
     }
 }
 

@@ -65,10 +65,11 @@ std::vector<LegendEntry> entriesFor(const Scene &scene)
     };
     std::vector<LegendEntry> entries = entriesForColours(scene);
     const bool hasUnwritten = anyArray([](const trace::Usage &usage) { return usage.unwritten() > 0; });
-    if (launch.idleThreads > 0 || hasUnwritten)
-        entries.push_back({!hasUnwritten                ? QObject::tr("idle")
-                               : launch.idleThreads > 0 ? QObject::tr("idle, never written")
-                                                        : QObject::tr("never written"),
+    const bool hasIdle = launch.idleThreads > 0 && !scene.variable;
+    if (hasIdle || hasUnwritten)
+        entries.push_back({!hasUnwritten ? QObject::tr("idle")
+                               : hasIdle ? QObject::tr("idle, never written")
+                                         : QObject::tr("never written"),
                            {shades::Missing},
                            Form::Hatched});
     if (anyArray([](const trace::Usage &usage) { return usage.rewritten > 0; }))

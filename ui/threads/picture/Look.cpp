@@ -57,7 +57,7 @@ Look::Look(const Theme &theme)
     set(shades::Fault, error);
     set(shades::SeveralReaders, mix(card, QColor::fromRgb(0x8796B8), isDark ? 0.45 : 0.4));
     set(shades::SeveralWriters, QColor::fromRgb(0x8796B8));
-    set(shades::Mark, QColor::fromRgb(0x2B303B));
+    set(shades::Mark, text);
     set(shades::LitRead, read);
     set(shades::LitWritten, write);
     set(shades::LitBoth, QColor::fromRgb(isDark ? 0xE0B8FF : 0x5B2A86));

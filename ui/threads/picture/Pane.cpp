@@ -173,7 +173,8 @@ const QImage &Pane::image(const ScenePointer &scene, const Look &look, double pi
     if (std::exchange(m_painted, {scene, m_camera, pixelRatio}) == m_painted)
         return m_image;
     const QSize size = m_viewport.size() * pixelRatio;
-    const QPointF corner = cellsInView().topLeft();
+    // The nudge keeps an edge that falls on a pixel's centre from being rounded one way here and another there.
+    const QPointF corner = cellsInView().topLeft() + QPointF(0.001, 0.001) / m_camera.scale;
     m_raster.reset(m_lattice, {corner.x(), corner.y()}, m_camera.scale * pixelRatio, size.width(), size.height());
     const trace::Shading shading(*scene->launch, scene->question.options.colourBy, scene->variable.get(),
                                  scene->mostReads());

@@ -6,6 +6,27 @@
 #include <QPainter>
 
 namespace kernelpad::ui {
+namespace {
+
+// Arrays of one shape are compared cell by cell, so they all take the wrapping that most of them chose. True when
+// that changed any.
+bool wrapAlike(const trace::LaunchTrace &launch, std::span<const trace::PanePlace> places,
+               std::span<trace::PaneWish> wishes)
+{
+    std::map<Shape, std::map<std::size_t, int>> votes;
+    for (std::size_t array = 0; array < launch.arrays.size(); ++array)
+        ++votes[launch.arrays[array].shape][places[array + 1].choice];
+    if (std::ranges::all_of(votes, [](const auto &ofShape) { return ofShape.second.size() == 1; }))
+        return false;
+    for (std::size_t array = 0; array < launch.arrays.size(); ++array) {
+        const auto winner = std::ranges::max_element(votes[launch.arrays[array].shape], {},
+                                                     [](const auto &vote) { return vote.second; });
+        wishes[array + 1].choices = {wishes[array + 1].choices[winner->first]};
+    }
+    return true;
+}
+
+} // namespace
 
 ThreadsPicture::ThreadsPicture(const Theme &theme)
     : m_look(theme)
@@ -82,8 +103,10 @@ void ThreadsPicture::arrangePanes(const QRectF &room)
                                      std::round(m_look.line * 0.35),
                                      m_look.line * 10,
                                      m_look.line * 3};
-    const std::vector<trace::PanePlace> places =
-        trace::arrangePanes(wishes, {room.x(), room.y(), room.width(), room.height()}, metrics);
+    const trace::Box whole{room.x(), room.y(), room.width(), room.height()};
+    std::vector<trace::PanePlace> places = trace::arrangePanes(wishes, whole, metrics);
+    if (wrapAlike(launch, places, wishes))
+        places = trace::arrangePanes(wishes, whole, metrics);
 
     const std::vector<Pane> earlier = std::exchange(m_panes, {});
     for (std::uint32_t at = 0; at < places.size(); ++at) {
