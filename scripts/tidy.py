@@ -21,7 +21,8 @@ def precompile(linters: Path, entry: dict[str, str]) -> None:
     words = shlex.split(entry["command"])
     header = words[words.index("-include") + 1]
     flags = words[1 : words.index("-Winvalid-pch")]
-    command = [linters / "clang", "--driver-mode=g++", *flags, *CLANG_FLAGS, "-fpch-instantiate-templates", "-x", "c++-header", header]
+    command = [linters / "clang", "--driver-mode=g++", "--no-default-config", *flags, *CLANG_FLAGS]
+    command += ["-fpch-instantiate-templates", "-x", "c++-header", header]
     subprocess.run([*command, "-o", header + ".pch"], cwd=entry["directory"], check=True)
 
 
