@@ -9,7 +9,7 @@ build=$root/build
 
 scratch=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null; rm -rf "$scratch"' EXIT
-Xvfb -displayfd 3 -screen 0 1366x768x24 -nolisten tcp 3>"$scratch/display" 2>/dev/null &
+Xvfb -displayfd 3 -screen 0 1920x1080x24 -nolisten tcp 3>"$scratch/display" 2>/dev/null &
 until [ -s "$scratch/display" ]; do sleep 0.1; done
 DISPLAY=:$(cat "$scratch/display")
 export DISPLAY QT_QPA_PLATFORM=xcb XDG_CONFIG_HOME=$scratch/config XDG_STATE_HOME=$scratch/state
@@ -30,7 +30,7 @@ settle() {
     done
 }
 
-# shot NAME light|dark EXAMPLE [XDOTOOL_COMMAND...]
+# [width=W height=H] shot NAME light|dark EXAMPLE|PROJECT [XDOTOOL_COMMAND...]
 shot() {
     local name=$1 mode=1 example=$3 window command
     [ "$2" = light ] || mode=2
@@ -39,17 +39,18 @@ shot() {
     rm -rf "$XDG_CONFIG_HOME" "$XDG_STATE_HOME"
     mkdir -p "$XDG_CONFIG_HOME/kernelpad" "$root/docs/images"
     printf '[theme]\nmode=%s\n' $mode >"$XDG_CONFIG_HOME/kernelpad/kernelpad.conf"
-    "$build/bin/kernelpad" "$root/resources/examples/$example/"*.kpad &
+    [ -f "$example" ] || example=$(echo "$root/resources/examples/$example/"*.kpad)
+    "$build/bin/kernelpad" "$example" &
     program=$!
     window=$(xdotool search --sync --onlyvisible --pid $program --name Kernelpad)
-    xdotool windowsize "$window" 1366 768 windowmove "$window" 0 0 windowfocus "$window" mousemove 1365 767
+    xdotool windowsize "$window" "${width:-1366}" "${height:-768}" windowmove "$window" 0 0 windowfocus "$window" mousemove 1919 1079
     settle
     for command; do
         # shellcheck disable=SC2086 # each command is several words
         xdotool $command
         settle
     done
-    import -window root "$root/docs/images/$name.png"
+    import -window "$window" "$root/docs/images/$name.png"
     kill $program
     wait $program || true
     echo "docs/images/$name.png"
@@ -58,3 +59,5 @@ shot() {
 shot window light tiled-matrix-product
 shot buffers dark image-blur "key alt+2"
 shot loop light breadth-first-search
+width=1700 height=860 shot threads light "$root/tests/threads/matrix_product.kpad" "key F11 ctrl+0 ctrl+equal" \
+    "key Right key --repeat 9 Right key --repeat 7 Down"
