@@ -69,7 +69,7 @@ int main()
     for (const std::string &folder : nvrtc.info().includeFolders)
         flags.push_back("-I" + folder);
 
-    constexpr int edits = 7;
+    constexpr int edits = 5;
     fmt::println("NVRTC {}.{}; median of {} edits, in ms", nvrtc.info().major, nvrtc.info().minor, edits);
     fmt::println("{:<20}{:>12}{:>12}{:>12}{:>16}", "", "plain NVRTC", "first time", "Kernelpad", "plain/Kernelpad");
     int edit = 0;

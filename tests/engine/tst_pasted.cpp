@@ -279,6 +279,11 @@ private slots:
             fillOf(
                 proposed({.code = head + "float table[14] = {}; if (i < n) out[i] = table[index[i]]; }"}).buffers[0]),
             "(i * 9 + 1) % 14");
+        const Project letters = proposed(
+            {.code =
+                 "__global__ void k(char *text, int *bins) { atomicAdd(&bins[(text[threadIdx.x] - 'a') / 4], 1); }"});
+        QCOMPARE(fillOf(letters.buffers[0]), "'a' + (i * 7 + 1) % 26");
+        QCOMPARE(letters.buffers[1].shape, std::vector<SizeText>{"7"});
     }
 
     void followsTheSignatureAndKeepsEdits()

@@ -159,7 +159,8 @@ private:
         }
         const Token &token = next();
         ++m_at;
-        return token.kind == TokenKind::Number ? node(Kind::Number, token.text) : Expression();
+        return token.kind == TokenKind::Number || token.text.starts_with('\'') ? node(Kind::Number, token.text)
+                                                                               : Expression();
     }
 
     Expression postfix(Expression operand)
@@ -203,6 +204,8 @@ bool isTypeKeyword(const Token &token)
 
 std::optional<std::int64_t> integerLiteral(std::string_view text)
 {
+    if (text.starts_with('\''))
+        return text.size() == 3 ? std::optional<std::int64_t>(text[1]) : std::nullopt;
     std::string digits = lowercase(replaced(text, "'", ""));
     digits.erase(digits.find_last_not_of("ulz") + 1);
     const int base = digits.starts_with("0x") ? 16 : digits.starts_with("0b") ? 2 : digits.starts_with('0') ? 8 : 10;

@@ -63,7 +63,8 @@ private:
         int step = 7;
         while (std::gcd(static_cast<std::int64_t>(m_style.indexLimitValue), step) != 1)
             step += 2;
-        return fmt::format("(i * {} + {}) % {}", step, ordinal + 1, m_style.indexLimit);
+        const std::string start = m_style.firstLetter ? fmt::format("'{}' + ", m_style.firstLetter) : "";
+        return fmt::format("{}(i * {} + {}) % {}", start, step, ordinal + 1, m_style.indexLimit);
     }
 
     const FillStyle &m_style;

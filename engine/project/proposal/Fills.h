@@ -8,6 +8,7 @@ struct FillStyle {
     SizeText count; // of the buffer's elements
     SizeText indexLimit; // integers stay below it
     double indexLimitValue = 1;
+    char firstLetter = 0; // of text
     bool wantsFractions = false; // between 0 and 1, for a kernel that takes exponentials or makes indices of them
     std::size_t ordinal = 0; // among the buffers that get values, so that no two are alike
 };

@@ -14,7 +14,7 @@ namespace {
 // So large that only the kernel's own guards limit it.
 constexpr Dimensions endlessGrid{1 << 30, 1 << 30, 1 << 30};
 
-constexpr double ampleSharedBytes = 32 << 10;
+constexpr double sharedBytesOnEveryGpu = 48 << 10;
 
 bool holdsIntegers(const Type &element)
 {
@@ -50,8 +50,19 @@ std::optional<double> KernelModel::evaluate(std::string_view text, const Sizes &
     return value ? std::optional<double>(*value) : std::nullopt;
 }
 
+char KernelModel::firstLetterFor(const Type &element) const
+{
+    if (element.size == 1 && m_declaration)
+        for (const std::string_view letter : {"'a'", "'A'"})
+            if (source::containsToken(m_declaration->body, {letter}))
+                return letter[1];
+    return 0;
+}
+
 double KernelModel::indexLimitFor(const Type &element, const Sizes &sizes) const
 {
+    if (firstLetterFor(element))
+        return std::min(indexLimit.value_or(26), 26.0);
     double limit = indexLimit.value_or(sizes.at(mainSize));
     for (const Leaf &leaf : leavesOf(element))
         if (sizeOf(leaf.scalar) == 1)
@@ -104,6 +115,7 @@ Footprint KernelModel::walk(const Sizes &sizes, const Dimensions &grid, const Di
             region.element = valueOf(*buffer.description, sizes, pointers);
         else if (holdsIntegers(buffer.element))
             region.indexLimit = indexLimitFor(buffer.element, sizes);
+        region.firstIndex = firstLetterFor(buffer.element);
         walker.addRegion(std::move(region));
     }
     walker.setLaunch(grid, block);
@@ -238,7 +250,8 @@ Measurement KernelModel::measure(const Sizes &sizes)
     for (const Region &region : regions)
         if (region.kind == Region::Kind::DynamicShared)
             measured.sharedBytes =
-                std::max({measured.sharedBytes, region.end, region.isObscure ? ampleSharedBytes : 0});
+                std::max({measured.sharedBytes, region.end,
+                          region.isObscure ? sharedBytesOnEveryGpu - m_kernel.resources.sharedBytes : 0});
     if (m_kernel.usesDynamicShared && measured.sharedBytes == 0)
         measured.sharedBytes = blockThreads * sizeof(double);
     return measured;

@@ -26,6 +26,8 @@ public:
     std::optional<double> evaluate(std::string_view text, const Sizes &sizes) const;
     // Integers in this buffer are below this, so that they can be used as indices.
     double indexLimitFor(const Type &element, const Sizes &sizes) const;
+    // 'a' or 'A' for bytes that the kernel takes for letters; otherwise 0.
+    char firstLetterFor(const Type &element) const;
     // Whether a constant is a tile's size rather than the problem's.
     bool shapesBlock(const std::string &name, const Sizes &sizes, const Dimensions &block);
     bool changesFootprint(const std::string &name, double value, Sizes sizes, const Measurement &before);

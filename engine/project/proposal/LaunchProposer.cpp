@@ -362,6 +362,7 @@ private:
             style.count = fmt::format("{}", fmt::join(spec.shape, " * "));
             if (style.count.contains("cdiv") || style.count.contains('+'))
                 style.count = wholeNumber(m_model.evaluate(style.count, m_sizes).value_or(1));
+            style.firstLetter = m_model.firstLetterFor(buffer.element);
             style.indexLimitValue = m_model.indexLimitFor(buffer.element, m_sizes);
             const bool isMainSize =
                 !m_model.indexLimit && style.indexLimitValue == m_sizes[m_model.mainSize] && buffer.element.size > 2;

@@ -22,7 +22,8 @@ struct Region {
     double capacity = unbounded; // bytes
     double elementBytes = 1;
     Symbolic element; // what a load gives, unless it is an index
-    double indexLimit = 0; // loads give integers below this; 0 when they do not
+    double indexLimit = 0; // loads give this many different integers; 0 when they do not
+    double firstIndex = 0;
 
     double end = 0; // one past the highest byte that is touched
     bool isRead = false;

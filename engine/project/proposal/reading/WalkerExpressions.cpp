@@ -401,7 +401,9 @@ Symbolic Walker::touch(const Symbolic &pointer, Use use)
         for (int axis = 0; axis < 3 && guard.constant < 0; ++axis) // `blockIdx.x == 0` says nothing about the grid.
             access.blockLimits[axis] = std::min(access.blockLimits[axis], m_ranges.limitOf(blockAtom(axis), guard));
     region.accesses.push_back(std::move(access));
-    return region.indexLimit > 0 ? Symbolic::number(m_ranges.add(0, region.indexLimit - 1, true)) : region.element;
+    return region.indexLimit > 0
+        ? Symbolic::number(m_ranges.add(region.firstIndex, region.firstIndex + region.indexLimit - 1, true))
+        : region.element;
 }
 
 void Walker::loseTrackOf(const Symbolic &value)

@@ -264,6 +264,11 @@ void Walker::runLoop(const Statement &loop)
                                  std::min(m_ranges.highest({0, {{term.atom}}}), m_ranges.limitOf(term.atom, guard)));
     }
     m_ranges.setHigh(counter, last);
+    // `while (j != i)` goes round about as often as i has values.
+    if (loop.expressions[0].is(Expression::Kind::Binary, "!=")
+        && loop.expressions[0].operands[1].kind == Expression::Kind::Name)
+        if (const Symbolic end = evaluate(loop.expressions[0].operands[1]); end.isNumber())
+            last = std::max(m_ranges.highest(end.linear), 0.0);
     constexpr double usualIterations = 10;
     const double repeats = std::exchange(m_repeats, m_repeats * (std::isinf(last) ? usualIterations : last + 1));
     if (assume(condition, true))
