@@ -81,7 +81,8 @@ std::string usualTemplateArgument(const TemplateParameter &parameter, bool hasTw
 
 bool isOutputName(std::string_view name)
 {
-    return nameFits(name, "*out* *result* res *dst* *dest* *sum* *total* *hist* *bins *count* c dc *grad* acc*");
+    return nameFits(name,
+                    "*out* *result* res *dst* *dest* *sum* *total* *hist* *bins *count* c dc *grad* acc* *mutex*");
 }
 
 bool isAscendingName(std::string_view name)

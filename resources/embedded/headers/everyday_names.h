@@ -119,3 +119,5 @@ typedef double double_t;
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #define C10_WARP_SIZE 32
 #define CUDA_KERNEL_ASSERT(condition) assert(condition)
+#define CUDA_KERNEL_LOOP(i, n) for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < (n); i += blockDim.x * gridDim.x)
+#define gpuAtomicAdd atomicAdd

@@ -228,6 +228,52 @@ namespace torch {
 using c10::BFloat16;
 }
 
+//: torch::PackedTensorAccessor* at::PackedTensorAccessor* torch::GenericPackedTensorAccessor
+//: at::GenericPackedTensorAccessor torch::RestrictPtrTraits at::RestrictPtrTraits torch::DefaultPtrTraits
+//: at::DefaultPtrTraits
+namespace at {
+template <class T>
+struct DefaultPtrTraits {};
+template <class T>
+struct RestrictPtrTraits {};
+template <class T, size_t N, class Index>
+struct TensorAccessor {
+    T *first;
+    const Index *sizes, *strides;
+    __device__ Index size(int axis) const { return sizes[axis]; }
+    __device__ Index stride(int axis) const { return strides[axis]; }
+    __device__ T *data() const { return first; }
+    __device__ decltype(auto) operator[](Index at) const
+    {
+        if constexpr (N == 1)
+            return first[at * strides[0]];
+        else
+            return TensorAccessor<T, N - 1, Index>{first + at * strides[0], sizes + 1, strides + 1};
+    }
+};
+template <class T, size_t N, template <class> class = DefaultPtrTraits, class Index = long long>
+struct GenericPackedTensorAccessor {
+    T *first;
+    Index sizes[N], strides[N];
+    __device__ Index size(int axis) const { return sizes[axis]; }
+    __device__ Index stride(int axis) const { return strides[axis]; }
+    __device__ T *data() const { return first; }
+    __device__ decltype(auto) operator[](Index at) const
+    {
+        return TensorAccessor<T, N, Index>{first, sizes, strides}[at];
+    }
+};
+template <class T, size_t N, template <class> class P = DefaultPtrTraits, class Index = long long>
+using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, P, Index>;
+template <class T, size_t N, template <class> class P = DefaultPtrTraits>
+using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, N, P, int>;
+template <class T, size_t N, template <class> class P = DefaultPtrTraits>
+using PackedTensorAccessor64 = GenericPackedTensorAccessor<T, N, P, long long>;
+} // namespace at
+namespace torch {
+using namespace at;
+}
+
 // <cub/cub.cuh> also holds the host's algorithms, so a source gets the parts that it uses.
 
 //: cub::BlockScan cub::BLOCK_SCAN_*
