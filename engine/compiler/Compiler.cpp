@@ -26,6 +26,8 @@ std::string keyOf(const CompileRequest &request, const Flags &flags)
                                   contentKey(request.source.text)));
 }
 
+} // namespace
+
 // Recent programs, each with the state of the headers that it was compiled from.
 class ProgramCache {
 public:
@@ -64,6 +66,8 @@ private:
     std::mutex m_mutex;
     std::deque<Entry> m_entries; // most recently used first
 };
+
+namespace {
 
 ProgramCache::Headers headersOf(const source::Preprocessed &preprocessed)
 {
