@@ -111,6 +111,9 @@ Result<> FunctionBuilder::declareParameters()
 {
     if (syntax().isKernel) {
         for (std::size_t index = 0; const ptx::Variable &parameter : syntax().parameters) {
+            if (parameter.storage != ptx::Storage::Param)
+                return fail("The kernel's parameter {} on line {} of the PTX must be .param.", parameter.name,
+                            parameter.ptxLine);
             m_symbols[{0, parameter.name}] = {
                 .variable = &parameter, .offset = m_kernel.code().parameterOffsets[index++], .space = Space::Param};
         }

@@ -18,20 +18,20 @@ struct Comparison {
     bool inverts = false;
 };
 
-// For scalars and for vectors.
-template <Relation relation, class V>
-[[gnu::always_inline]] inline auto holds(const V &a, const V &b)
+// For scalars and for vectors, which Clang lets only AVX code return.
+template <Relation relation, class V, class Answer>
+[[gnu::always_inline]] inline void testRelation(const V &a, const V &b, Answer &holds)
 {
     if constexpr (relation == Relation::Equal)
-        return a == b;
+        holds = a == b;
     else if constexpr (relation == Relation::Less)
-        return a < b;
+        holds = a < b;
     else if constexpr (relation == Relation::LessOrEqual)
-        return a <= b;
+        holds = a <= b;
     else if constexpr (relation == Relation::Unequal)
-        return (a < b) | (b < a);
+        holds = (a < b) | (b < a);
     else
-        return (a == a) & (b == b);
+        holds = (a == a) & (b == b);
 }
 
 // The mode is all ones to invert the result.
@@ -40,8 +40,11 @@ struct Comparer {
     static LaneMask scalar(const Lanes &lanes, Operand left, Operand right)
     {
         LaneMask result = 0;
-        for (const unsigned lane : eachLane(lanes.active))
-            result |= LaneMask{holds<relation>(lanes.get<T>(left, lane), lanes.get<T>(right, lane)) != 0} << lane;
+        for (const unsigned lane : eachLane(lanes.active)) {
+            bool holds = false;
+            testRelation<relation>(lanes.get<T>(left, lane), lanes.get<T>(right, lane), holds);
+            result |= LaneMask{holds} << lane;
+        }
         return result;
     }
 
@@ -54,7 +57,8 @@ struct Comparer {
         LaneMask result = 0;
 #pragma GCC unroll 8
         for (unsigned part = 0; part < warpSize / step; ++part) {
-            const auto answers = holds<relation>(a[part], b[part]);
+            decltype(a[part] == b[part]) answers;
+            testRelation<relation>(a[part], b[part], answers);
             const int bits = step == 8 ? _mm256_movemask_ps(reinterpret_cast<__m256>(answers))
                                        : _mm256_movemask_pd(reinterpret_cast<__m256d>(answers));
             result |= static_cast<LaneMask>(bits) << part * step;
