@@ -28,7 +28,7 @@ struct Symbolic {
     std::vector<Linear> whenTrue;
     std::vector<Linear> whenFalse;
 
-    static Symbolic number(Linear value) { return {Kind::Number, std::move(value)}; }
+    static Symbolic number(Linear value);
     static Symbolic triple(Symbolic x, Symbolic y, Symbolic z);
     bool isNumber() const { return kind == Kind::Number; }
     bool isPointer() const { return kind == Kind::Pointer; }
@@ -45,6 +45,11 @@ struct SymbolicField {
 
     bool operator==(const SymbolicField &) const = default;
 };
+
+inline Symbolic Symbolic::number(Linear value)
+{
+    return {Kind::Number, std::move(value)};
+}
 
 // C's operator on two values. `ranges` gets an atom for a result that is not linear.
 Symbolic combine(std::string_view operation, const Symbolic &left, const Symbolic &right, Ranges &ranges);
