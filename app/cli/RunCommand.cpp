@@ -1,4 +1,5 @@
 #include "app/cli/Commands.h"
+#include "app/cli/LessonCommands.h"
 #include "app/cli/RunReport.h"
 #include "engine/base/Fail.h"
 #include "engine/data/DataFile.h"
@@ -41,6 +42,7 @@ Result<Status> runCommand(const Arguments &arguments, Answer &answer)
 {
     beginRunReport(answer);
     const Project project = KP_TRY(openProject(arguments, answer));
+    const std::optional<Lesson> lesson = KP_TRY(openLesson(project, answer));
     RunOptions options = KP_TRY(runOptionsFrom(arguments, project));
     options.analyse = arguments.analyse;
     // With no check to judge by, a person wants to see the numbers.
@@ -50,7 +52,11 @@ Result<Status> runCommand(const Arguments &arguments, Answer &answer)
     Worker worker(arguments.remote);
     ProgressLine progress;
     const RunResult result = worker.run(project, options, progress.job());
-    const Status status = report(result, answer);
+    Status status = report(result, answer);
+    if (lesson && !options.analyse)
+        answer.line("goal: not judged; add --analyze");
+    else if (lesson && !reportGoal(*lesson, result, answer) && status == Status::Passed)
+        status = Status::Failed;
     if (showsBuffers)
         reportBuffers(result, answer);
     KP_TRY(saveBuffers(result, arguments, progress.job()));

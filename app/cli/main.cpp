@@ -1,10 +1,13 @@
 #include "app/cli/Commands.h"
+#include "app/cli/DoctorCommand.h"
+#include "app/cli/LessonCommands.h"
 #include "app/cli/RunReport.h"
 #include "engine/base/Installation.h"
 #include "engine/runner/worker/Server.h"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace kernelpad::cli {
@@ -64,6 +67,8 @@ public:
         compile->add_option("--arch", to.architecture, "Such as sm_80; by default the project's, or the device's");
 
         addRemoteOption(addCommand("devices", "List the GPUs and the CPU device", devicesCommand));
+        addCommand("doctor", "Say which driver, NVRTC and devices were found, and what to do", doctorCommand);
+        addGradeCommand();
 
         addCommand("install-worker", "Copy this release's worker to a server, through ssh", installWorkerCommand)
             ->add_option("HOST", to.host, "As ssh knows it: gpubox, me@gpu.example.org")
@@ -119,6 +124,23 @@ private:
         return added;
     }
 
+    void addGradeCommand()
+    {
+        CLI::App *grade = addCommand("grade", "Judge a folder of submissions by a lesson's goal", nullptr);
+        grade->callback([this] {
+            m_command = [this](const Arguments &arguments, Answer &answer) {
+                return gradeCommand(arguments, m_submissions, answer);
+            };
+        });
+        grade->add_option("LESSON", m_arguments.file, "A .kpad with a [lesson] table")->required()->type_name("");
+        grade->add_option("FOLDER", m_submissions, "Holds the .cu or .kpad files")->required()->type_name("");
+        grade->add_option("--csv", m_arguments.output, "Also write the table to a file")->type_name("FILE");
+        addRepeatable(grade, "--set", m_arguments.settings, "NAME=VALUE", "Change one of the lesson's constants");
+        grade->add_option("--timeout", m_arguments.timeoutSeconds, "For each submission's launches; by default 10")
+            ->type_name("SECONDS")
+            ->check(CLI::PositiveNumber.description(""));
+    }
+
     static CLI::Option *addRepeatable(CLI::App *command, const std::string &flag, std::vector<std::string> &values,
                                       const std::string &form, const std::string &description)
     {
@@ -152,7 +174,8 @@ private:
 
     CLI::App m_app{"Kernelpad compiles and runs CUDA kernels, on a GPU or without one.", "kernelpad-cli"};
     Arguments m_arguments;
-    Command m_command = nullptr;
+    std::string m_submissions;
+    std::function<std::remove_pointer_t<Command>> m_command;
 };
 
 } // namespace

@@ -227,8 +227,9 @@ Project readProject(Section &root)
     project.loops = readAll(root, "loop", readLoop);
     project.checks = readAll(root, "check", readCheck);
     project.sharedViews = readAll(root, "view", readSharedView);
-    if (const auto lesson = root.value("lesson"); lesson && root.section("lesson"))
-        project.lesson = *lesson->as<Value::Table>();
+    if (auto lesson = root.section("lesson"))
+        for (const std::string &key : lesson->keys())
+            project.lesson.push_back({key, lesson->value(key).value_or(Value())});
     project.unknown = root.unknown();
     return project;
 }

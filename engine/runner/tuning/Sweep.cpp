@@ -1,12 +1,13 @@
 #include "engine/runner/tuning/Sweep.h"
 
+#include "engine/base/Csv.h"
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
 #include "engine/project/ProjectFile.h"
+#include "engine/runner/Deadline.h"
 #include "engine/runner/tuning/Precompiler.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <fmt/ranges.h>
 #include <utility>
 
@@ -91,33 +92,6 @@ SweepRow rowOf(std::vector<Constant> constants, const RunResult &result)
             row.registers = std::max(row.registers, (*kernel)->resources.registers);
     }
     return row;
-}
-
-// The worker's own time limit does not cover a compile that never ends.
-RunResult runWithin(std::chrono::duration<double> limit, Worker &worker, const Project &project,
-                    const RunOptions &options, const Job &job)
-{
-    std::stop_source stop;
-    const std::stop_callback forward(job.stop, [&] { stop.request_stop(); });
-    const std::jthread alarm([&](const std::stop_token &over) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        if (!std::condition_variable_any().wait_for(lock, over, limit, [&] { return over.stop_requested(); }))
-            stop.request_stop();
-    });
-    RunResult result = worker.run(project, options, {stop.get_token()});
-    if (result.error && result.error->kind == ErrorKind::Cancelled)
-        result.error = {ErrorKind::Worker,
-                        fmt::format("It had not finished compiling and running after {:.0f} s.", limit.count())};
-    return result;
-}
-
-// A text that starts like a formula would be run by a spreadsheet.
-std::string csvText(std::string_view text)
-{
-    return text.empty() ? ""
-                        : fmt::format("\"{}{}\"", std::string_view("=+-@\t\r").contains(text[0]) ? "'" : "",
-                                      replaced(text, "\"", "\"\""));
 }
 
 } // namespace

@@ -1,0 +1,56 @@
+#include "app/cli/LessonCommands.h"
+
+#include "engine/base/Fail.h"
+#include "engine/base/Files.h"
+#include "engine/base/Text.h"
+#include "engine/lesson/Grading.h"
+
+#include <algorithm>
+
+namespace kernelpad::cli {
+
+Result<std::optional<Lesson>> openLesson(const Project &project, Answer &answer)
+{
+    if (!isLesson(project))
+        return std::nullopt;
+    Lesson lesson = KP_TRY(readLesson(project));
+    answer.add(lesson.warnings);
+    return lesson;
+}
+
+bool reportGoal(const Lesson &lesson, const RunResult &run, Answer &answer)
+{
+    const std::vector<std::string> shortfalls = shortfallsOf(lesson, run);
+    answer.json["goal"] = {{"met", shortfalls.empty()}, {"reasons", shortfalls}};
+    answer.line("goal: {}", shortfalls.empty() ? "met" : "NOT MET");
+    for (const std::string &shortfall : shortfalls)
+        answer.line("    {}", shortfall);
+    return shortfalls.empty();
+}
+
+Result<Status> gradeCommand(const Arguments &arguments, const std::string &folder, Answer &answer)
+{
+    answer.json["submissions"] = Json::array();
+    const Project project = KP_TRY(openProject(arguments, answer));
+    KP_TRY(openLesson(project, answer));
+    ProgressLine progress;
+    const std::vector<Grade> grades =
+        KP_TRY(gradeFolder(project, folder, arguments.timeoutSeconds.value_or(defaultGradingSeconds), progress.job()));
+
+    std::vector<std::vector<std::string>> rows;
+    for (const Grade &grade : grades) {
+        answer.json["submissions"].push_back({{"submission", grade.submission},
+                                              {"passed", grade.passed()},
+                                              {"checks_passed", grade.checksPassed},
+                                              {"findings", grade.findings},
+                                              {"reasons", grade.shortfalls}});
+        rows.push_back({grade.submission, grade.passed() ? "passed" : "FAILED  " + grade.shortfalls.front()});
+    }
+    answer.text = formatTable(rows);
+    answer.line("{} of {} passed", std::ranges::count_if(grades, &Grade::passed), counted(grades.size(), "submission"));
+    if (!arguments.output.empty())
+        KP_TRY(writeFileAtomically(arguments.output, gradesAsCsv(grades)));
+    return Status::Passed;
+}
+
+} // namespace kernelpad::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/runner/Worker.h"
+
+#include <filesystem>
+#include <span>
+
+namespace kernelpad {
+
+constexpr double defaultGradingSeconds = 10;
+
+struct Grade {
+    std::string submission; // relative to the folder
+    std::size_t checksPassed = 0;
+    std::size_t findings = 0;
+    std::vector<std::string> shortfalls;
+
+    bool passed() const { return shortfalls.empty(); }
+};
+
+// Judges every .cu and .kpad file below a folder, in the order of their names. Only the code is a submission's own:
+// the tables and the goal are always the lesson's. `seconds` is for the launches of each.
+Result<std::vector<Grade>> gradeFolder(const Project &lesson, const std::filesystem::path &folder, double seconds,
+                                       const Job &job = {});
+
+std::string gradesAsCsv(std::span<const Grade> grades);
+
+} // namespace kernelpad
