@@ -4,6 +4,9 @@ install(TARGETS kernelpad_engine EXPORT Kernelpad FILE_SET HEADERS DESTINATION $
 install(TARGETS kernelpad-cli)
 if(KERNELPAD_WINDOW)
     install(TARGETS kernelpad)
+    install(FILES resources/desktop/kernelpad.desktop DESTINATION share/applications)
+    install(FILES resources/desktop/kernelpad.xml DESTINATION share/mime/packages)
+    install(FILES resources/icons/kernelpad.svg DESTINATION share/icons/hicolor/scalable/apps)
 endif()
 install(DIRECTORY resources/ DESTINATION share/kernelpad PATTERN embedded EXCLUDE)
 
