@@ -387,6 +387,21 @@ private slots:
         QCOMPARE(valueOf("y", 5), "20");
     }
 
+    void saysWhenPartialAndCanBeStopped()
+    {
+        ThreadsWindow &window = show("grid_stride");
+        replaceInSource("y[i] = 2 * x[i];",
+                        "for (long long j = 0; j < (blockIdx.x == 2 ? 1LL << 40 : 1); ++j) y[i] = j;");
+        KP_VERIFY_CONTAINS(window.scene().launch->whyPartial, "2 of 3 blocks traced");
+        window.pointAt({}, 35);
+        QCOMPARE(window.litAsWritten("y"), run(35, 4, 96));
+
+        window.click("traceAll");
+        Window::waitUntil([&] { return window.child<QWidget>("stopTracing")->isVisible(); });
+        clickAndRest("stopTracing");
+        QVERIFY(window.child<QWidget>("traceAll")->isVisible());
+    }
+
     void exportsAndPresents()
     {
         ThreadsWindow &window = show("vector_add");

@@ -47,7 +47,7 @@ ThreadsPanel::ThreadsPanel(Workspace &workspace)
     // It floats over the picture's corner, which would otherwise be laid out again whenever a replay is slow.
     auto *overlay = new QVBoxLayout(m_view);
     overlay->setContentsMargins(4, 2, 4, 0);
-    overlay->addWidget(makeProgressRow(), 0, Qt::AlignTop | Qt::AlignRight);
+    overlay->addWidget(makeProgressRow(), 0, Qt::AlignBottom | Qt::AlignRight);
     addCommands();
 
     m_slowness.setSingleShot(true);

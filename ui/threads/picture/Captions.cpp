@@ -73,7 +73,7 @@ private:
             head(extent == Extent::Warp ? QObject::tr("Warp %1 of block %2").arg(m_scene.warp()).arg(blockName())
                                         : QObject::tr("Block %1").arg(blockName()));
         }
-        if (!writeAccesses())
+        if (!writeAccesses() && !m_launch.arrays.empty())
             add(QObject::tr("is idle: it touches no array"), m_look.warning);
         if (extent != Extent::Thread)
             writeWhoseArithmetic();

@@ -65,7 +65,7 @@ std::vector<LegendEntry> entriesFor(const Scene &scene)
     };
     std::vector<LegendEntry> entries = entriesForColours(scene);
     const bool hasUnwritten = anyArray([](const trace::Usage &usage) { return usage.unwritten() > 0; });
-    const bool hasIdle = launch.idleThreads > 0 && !scene.variable;
+    const bool hasIdle = launch.idleThreads > 0 && !scene.variable && !launch.arrays.empty();
     if (hasIdle || hasUnwritten)
         entries.push_back({!hasUnwritten ? QObject::tr("idle")
                                : hasIdle ? QObject::tr("idle, never written")
