@@ -4,6 +4,7 @@
 #include "ui/checks/ChecksPanel.h"
 #include "ui/constants/ConstantsPanel.h"
 #include "ui/launch/LaunchPanel.h"
+#include "ui/lessons/LessonPanels.h"
 #include "ui/options/OptionsPanel.h"
 #include "ui/remote/RemoteCommands.h"
 #include "ui/results/ResultsPanel.h"
@@ -49,11 +50,12 @@ void addPanels(MainWindow &window, Workspace &workspace)
 {
     addSetupPanels(window, workspace);
     addResultPanels(window, workspace);
-    addThreadsPanel(window, workspace);
+    PictureSettings &picture = addThreadsPanel(window, workspace);
     addTuningPanels(window, workspace);
     addRemoteCommands(window, workspace);
     addEditorPanels(window, workspace);
     addAnalysisPanels(window, workspace);
+    addLessonPanels(window, workspace, picture);
 }
 
 } // namespace kernelpad::ui

@@ -1,0 +1,106 @@
+#include "ui/lessons/LessonPanel.h"
+
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/lessons/Course.h"
+#include "ui/lessons/Tutor.h"
+
+#include <QBoxLayout>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QScrollBar>
+
+namespace kernelpad::ui {
+
+LessonPanel::LessonPanel(Tutor &tutor)
+    : m_tutor(tutor)
+    , m_title(new ToneLabel({}, Tone::Accent))
+    , m_text(new ToneLabel({}, Tone::Text))
+    , m_hints(new ToneLabel({}, Tone::Accent))
+    , m_verdict(new ToneLabel)
+    , m_hintButton(new QPushButton(tr("Hint")))
+    , m_nextButton(new QPushButton(tr("Next lesson")))
+    , m_page(scrolling(createPage()))
+{
+    setObjectName("lessonPanel");
+    setAccessibleName(tr("Lesson"));
+    m_verdict->setObjectName("lessonVerdict");
+    m_page->setFocusPolicy(Qt::TabFocus);
+    m_page->setAccessibleName(tr("Lesson text"));
+    describeControl(m_hintButton, "lessonHint", tr("Hint"), tr("Show the next hint"));
+    describeControl(m_nextButton, "nextLesson", tr("Next lesson"), {});
+
+    auto *layout = new QVBoxLayout(this);
+    layout->addWidget(m_page, 1);
+    layout->addWidget(m_verdict);
+    layout->addWidget(sideBySide({m_hintButton, m_nextButton}));
+
+    connect(m_hintButton, &QPushButton::clicked, this, [this] {
+        ++m_hintsShown;
+        showHints();
+    });
+    // The page grows only at the next layout, and a new hint is at its foot.
+    connect(m_page->verticalScrollBar(), &QScrollBar::rangeChanged, this, [this](int, int end) {
+        if (m_hintsShown > 0)
+            m_page->verticalScrollBar()->setValue(end);
+    });
+    connect(m_nextButton, &QPushButton::clicked, this, [this] { emit fileWanted(std::filesystem::path(m_next)); });
+    connect(&tutor, &Tutor::lessonChanged, this, &LessonPanel::showLesson);
+    connect(&tutor, &Tutor::verdictChanged, this, &LessonPanel::showVerdict);
+    showLesson();
+}
+
+QWidget *LessonPanel::createPage()
+{
+    QFont bold;
+    bold.setBold(true);
+    m_title->setFont(bold);
+    m_title->setObjectName("lessonTitle");
+    m_text->setObjectName("lessonText");
+    m_hints->setObjectName("lessonHints");
+    auto *page = new QWidget;
+    auto *layout = new QVBoxLayout(page);
+    layout->setContentsMargins({});
+    for (ToneLabel *label : {m_title, m_text, m_hints}) {
+        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        layout->addWidget(label);
+    }
+    layout->addStretch();
+    return page;
+}
+
+void LessonPanel::showLesson()
+{
+    const auto &lesson = m_tutor.lesson();
+    setHidden(!lesson);
+    if (!lesson)
+        return;
+    m_title->setText(m_tutor.title());
+    m_text->setText(*lesson ? toQt((*lesson)->text) : QString());
+    m_hintsShown = 0;
+    m_page->verticalScrollBar()->setValue(0);
+    const std::optional<CourseEntry> next = lessonAfter(m_tutor.title());
+    m_next = next ? next->start : "";
+    m_nextButton->setVisible(next.has_value());
+    m_nextButton->setToolTip(next ? plainToolTip(next->title) : QString());
+    showHints();
+    showVerdict();
+}
+
+void LessonPanel::showHints()
+{
+    const auto &lesson = m_tutor.lesson();
+    const QStringList hints = lesson && *lesson ? toQtList((*lesson)->hints) : QStringList();
+    const QStringList shown = hints.mid(0, static_cast<qsizetype>(m_hintsShown));
+    m_hints->say(shown.join("\n\n"), Tone::Accent);
+    m_hintButton->setVisible(!hints.isEmpty());
+    m_hintButton->setEnabled(shown.size() < hints.size());
+    m_hintButton->setText(tr("Hint (%1 left)").arg(hints.size() - shown.size()));
+}
+
+void LessonPanel::showVerdict()
+{
+    m_verdict->say(m_tutor.verdict().text, m_tutor.verdict().tone);
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QWidget>
+#include <filesystem>
+
+class QPushButton;
+class QScrollArea;
+
+namespace kernelpad::ui {
+
+class ToneLabel;
+class Tutor;
+
+// A lesson's text, hints and verdict. It hides itself while the project is no lesson.
+class LessonPanel : public QWidget {
+    Q_OBJECT
+public:
+    explicit LessonPanel(Tutor &tutor);
+
+signals:
+    void fileWanted(const std::filesystem::path &file);
+
+private:
+    QWidget *createPage();
+    void showLesson();
+    void showHints();
+    void showVerdict();
+
+    Tutor &m_tutor;
+    ToneLabel *m_title;
+    ToneLabel *m_text;
+    ToneLabel *m_hints;
+    ToneLabel *m_verdict;
+    QPushButton *m_hintButton;
+    QPushButton *m_nextButton;
+    QScrollArea *m_page;
+    std::size_t m_hintsShown = 0;
+    std::filesystem::path m_next;
+};
+
+} // namespace kernelpad::ui

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "engine/lesson/Lesson.h"
+#include "ui/common/Theme.h"
+
+namespace kernelpad::ui {
+
+struct Workspace;
+
+struct GoalVerdict {
+    QString text;
+    Tone tone = Tone::Muted;
+
+    bool isMet() const { return tone == Tone::Success; }
+};
+
+// Follows the Document's lesson: judges each run by its goal, and remembers when it is met.
+class Tutor : public QObject {
+    Q_OBJECT
+public:
+    Tutor(Workspace &workspace, QObject *parent);
+
+    // Absent when the project is no lesson.
+    const std::optional<Result<Lesson>> &lesson() const { return m_lesson; }
+    QString title() const;
+    const GoalVerdict &verdict() const { return m_verdict; }
+
+signals:
+    void lessonChanged();
+    void verdictChanged();
+    void pictureWanted(kernelpad::LessonPicture picture); // once for each lesson, when there is a run to draw
+
+private:
+    void takeLesson();
+    void judge();
+    GoalVerdict verdictOn(const Lesson &lesson) const;
+
+    Workspace &m_workspace;
+    Value::Table m_table; // that m_lesson was read from
+    std::optional<Result<Lesson>> m_lesson;
+    GoalVerdict m_verdict;
+    bool m_pictureShown = false;
+};
+
+} // namespace kernelpad::ui

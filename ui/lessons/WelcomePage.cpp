@@ -1,0 +1,127 @@
+#include "ui/lessons/WelcomePage.h"
+
+#include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
+#include "ui/document/Examples.h"
+#include "ui/lessons/Course.h"
+
+#include <QBoxLayout>
+#include <QDialogButtonBox>
+#include <QFileInfo>
+#include <QListWidget>
+#include <QPushButton>
+#include <utility>
+
+namespace kernelpad::ui {
+namespace {
+
+QListWidgetItem *addFileItem(QListWidget *list, const QString &text, const QString &file)
+{
+    auto *item = new QListWidgetItem(text, list);
+    item->setData(Qt::UserRole, file);
+    return item;
+}
+
+QFont headingFont()
+{
+    QFont font;
+    font.setBold(true);
+    return font;
+}
+
+} // namespace
+
+WelcomePage::WelcomePage(const QStringList &recentFiles, QWidget *parent)
+    : QDialog(parent)
+{
+    setObjectName("welcomePage");
+    setWindowTitle(tr("Welcome to Kernelpad"));
+    auto *columns = new QHBoxLayout;
+    for (QWidget *each : {lessonColumn(), exampleColumn(), recentColumn(recentFiles)})
+        columns->addWidget(each, 1);
+
+    auto *layout = new QVBoxLayout(this);
+    layout->addWidget(new ToneLabel(tr("New to CUDA? Take the lessons in order; none needs a GPU. "
+                                       "Your edits never change the bundled files."),
+                                    Tone::Text));
+    layout->addLayout(columns, 1);
+    auto *buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+    layout->addWidget(buttons);
+    QPushButton *setUp = buttons->addButton(tr("Check My &Set-up"), QDialogButtonBox::HelpRole);
+    describeControl(setUp, "welcomeSetUp", tr("Check my set-up"), tr("Say which driver, NVRTC and devices were found"));
+    connect(setUp, &QPushButton::clicked, this, &WelcomePage::setUpWanted);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    // Enter belongs to the lists.
+    for (QPushButton *button : buttons->findChildren<QPushButton *>())
+        button->setAutoDefault(false);
+    resize(QSize(56, 28) * fontMetrics().height());
+}
+
+QWidget *WelcomePage::column(const QString &name, const QString &heading, QListWidget *list)
+{
+    describeControl(list, name, heading, tr("Click, or press Enter, to open"));
+    for (const auto picked : {&QListWidget::itemClicked, &QListWidget::itemActivated})
+        connect(list, picked, this,
+                [this](const QListWidgetItem *item) { choose(item->data(Qt::UserRole).toString()); });
+    auto *label = new ToneLabel(heading, Tone::Accent);
+    label->setFont(headingFont());
+    auto *whole = new QWidget;
+    auto *layout = new QVBoxLayout(whole);
+    layout->setContentsMargins({});
+    layout->addWidget(label);
+    layout->addWidget(list);
+    return whole;
+}
+
+QWidget *WelcomePage::lessonColumn()
+{
+    auto *list = new QListWidget;
+    list->setSpacing(2);
+    int doneCount = 0;
+    for (const CourseEntry &lesson : bundledLessons()) {
+        const bool done = isLessonDone(lesson.title);
+        const QString text = QString("%1. %2%3").arg(list->count() + 1).arg(lesson.title, done ? "  ✓" : "");
+        QListWidgetItem *item = addFileItem(list, text, toQt(lesson.start.string()));
+        doneCount += done ? 1 : 0;
+        if (!done && !list->currentItem())
+            list->setCurrentItem(item);
+    }
+    return column("welcomeLessons", tr("Lessons (%1 of %2 done)").arg(doneCount).arg(list->count()), list);
+}
+
+QWidget *WelcomePage::exampleColumn()
+{
+    auto *list = new QListWidget;
+    QString topic;
+    for (const Example &example : bundledExamples()) {
+        if (std::exchange(topic, example.topic) != example.topic) {
+            auto *heading = new QListWidgetItem(example.topic, list);
+            heading->setFlags(Qt::NoItemFlags);
+            heading->setFont(headingFont());
+            heading->setForeground(toneColor(Tone::Muted, palette()));
+        }
+        addFileItem(list, "  " + example.title, toQt(example.file.string()));
+    }
+    return column("welcomeExamples", tr("Examples"), list);
+}
+
+QWidget *WelcomePage::recentColumn(const QStringList &files)
+{
+    auto *list = new QListWidget;
+    list->setSpacing(2);
+    for (const QString &file : files)
+        addFileItem(list, QFileInfo(file).fileName(), file)->setToolTip(plainToolTip(file));
+    showHintWhenEmpty(list, tr("Files that you open or save appear here."));
+    return column("welcomeRecent", tr("Recent files"), list);
+}
+
+// A topic's heading has no file, and some styles signal one click twice.
+void WelcomePage::choose(const QString &file)
+{
+    if (file.isEmpty() || isHidden())
+        return;
+    accept();
+    emit fileWanted(file.toStdString());
+}
+
+} // namespace kernelpad::ui
