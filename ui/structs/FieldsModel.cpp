@@ -87,7 +87,7 @@ void FieldsModel::edit(const QString &description, const std::function<void(Stru
 
 Qt::ItemFlags FieldsModel::flags(const QModelIndex &index) const
 {
-    return specIndex() ? ProjectTableModel::flags(index) : QAbstractTableModel::flags(index);
+    return specIndex() ? ProjectTableModel::flags(index) : ProjectTableModel::flags(index) & ~Qt::ItemIsEditable;
 }
 
 void FieldsModel::appendEntry()
