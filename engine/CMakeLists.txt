@@ -28,6 +28,10 @@ add_library(kernelpad_engine SHARED)
 set_target_properties(kernelpad_engine PROPERTIES OUTPUT_NAME kernelpad EXPORT_NAME Engine SOVERSION 0)
 # A copy of the library finds its dependencies beside it.
 set_property(TARGET kernelpad_engine APPEND PROPERTY BUILD_RPATH "$ORIGIN")
+if(KERNELPAD_ENVIRONMENT)
+    # A program that uses the library needs the same C++ run time, and its linker the library's dependencies.
+    target_link_options(kernelpad_engine INTERFACE "$<INSTALL_INTERFACE:LINKER:-rpath,${KERNELPAD_ENVIRONMENT}/lib>")
+endif()
 target_compile_features(kernelpad_engine PUBLIC cxx_std_23)
 target_link_options(kernelpad_engine PRIVATE LINKER:-Bsymbolic-functions)
 target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOURCE_DIR}" FILES

@@ -117,17 +117,19 @@ private:
         Gate frontEndFree;
         std::stop_source stopDebug;
         const std::stop_callback forwardStop(job.stop, [&] { stopDebug.request_stop(); });
-        const bool usesTwin = !m_prepared.slowIncludes.empty();
+        // A precompiled header serves only the copy that made it; a sweep's variants have none, and spread out.
+        const Nvrtc &nvrtc = m_request.precompileHeaders ? m_toolchain.nvrtc() : m_toolchain.nextInTurn();
+        const bool usesTwin = m_request.precompileHeaders && !m_prepared.slowIncludes.empty();
         std::future<Result<>> debug;
         if (m_request.reflect) {
             debug = std::async(std::launch::async, [&] {
                 if (!usesTwin)
                     frontEndFree.wait();
-                return runDebug(usesTwin ? m_toolchain.twin() : m_toolchain.nvrtc(), stopDebug.get_token(), builds);
+                return runDebug(usesTwin ? m_toolchain.twin() : nvrtc, stopDebug.get_token(), builds);
             });
         }
         const NvrtcInput input = inputFor(optimisedFlags());
-        Result<NvrtcOutput> optimised = m_toolchain.nvrtc().compile(input, job.stop, [&] { frontEndFree.open(); });
+        Result<NvrtcOutput> optimised = nvrtc.compile(input, job.stop, [&] { frontEndFree.open(); });
         if (!optimised || !optimised->compiled)
             stopDebug.request_stop();
         frontEndFree.open();
@@ -259,10 +261,20 @@ private:
 
 } // namespace
 
-const Nvrtc &Toolchain::twin()
+const Nvrtc &Toolchain::copy(std::size_t index)
 {
-    std::call_once(m_twinLoaded, [this] { m_twin = m_nvrtc.loadTwin(); });
-    return m_twin ? *m_twin : m_nvrtc;
+    if (index == 0)
+        return m_nvrtc;
+    Copy &wanted = m_copies[index - 1];
+    std::call_once(wanted.loaded, [&] { wanted.nvrtc = m_nvrtc.loadTwin(); });
+    return wanted.nvrtc ? *wanted.nvrtc : m_nvrtc;
+}
+
+const Nvrtc &Toolchain::nextInTurn()
+{
+    constexpr unsigned coresPerCopy = 2; // what follows the front end runs in parallel anyway
+    return copy(m_turn++
+                % std::clamp<std::size_t>(std::thread::hardware_concurrency() / coresPerCopy, 1, m_copies.size() + 1));
 }
 
 Result<Builds> build(Toolchain &toolchain, const CompileRequest &request, const Flags &flags,

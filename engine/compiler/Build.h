@@ -6,6 +6,10 @@
 #include "engine/compiler/reflection/DebugInfo.h"
 #include "engine/compiler/source/Preparation.h"
 
+#include <array>
+#include <atomic>
+#include <mutex>
+
 namespace kernelpad {
 
 // What all compiles of one Compiler share.
@@ -17,14 +21,23 @@ public:
     }
 
     const Nvrtc &nvrtc() const { return m_nvrtc; }
-    // Loaded on first use; the first copy again when that fails.
-    const Nvrtc &twin();
+    // NVRTC's front end takes one source at a time, so parallel compiles need copies of the library, of about 100 MB
+    // each. A copy is loaded on first use; when that fails, it is the first one again.
+    const Nvrtc &twin() { return copy(1); }
+    const Nvrtc &nextInTurn();
     PrecompiledHeaders &precompiledHeaders() { return m_precompiledHeaders; }
 
 private:
+    struct Copy {
+        std::once_flag loaded;
+        std::optional<Nvrtc> nvrtc;
+    };
+
+    const Nvrtc &copy(std::size_t index);
+
     Nvrtc m_nvrtc;
-    std::once_flag m_twinLoaded;
-    std::optional<Nvrtc> m_twin;
+    std::array<Copy, 5> m_copies; // beside the first
+    std::atomic<std::size_t> m_turn = 0;
     PrecompiledHeaders m_precompiledHeaders;
 };
 

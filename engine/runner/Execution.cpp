@@ -222,7 +222,8 @@ Result<> Execution::collect(RunResult &result, bool check, bool keepBuffers, con
         result.checks.push_back(std::move(verdict));
     }
     result.diagnostics.insert(result.diagnostics.end(), m_buffers->warnings().begin(), m_buffers->warnings().end());
-    m_station.memory().dropSpares();
+    if (keepBuffers)
+        m_station.memory().restock();
     return {};
 }
 

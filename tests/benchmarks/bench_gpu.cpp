@@ -8,21 +8,25 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <thread>
 
 using namespace kernelpad;
 
 namespace {
 
+double millisecondsOf(const std::function<void()> &job)
+{
+    const auto began = std::chrono::steady_clock::now();
+    job();
+    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count();
+}
+
 double median(int times, const std::function<void()> &job)
 {
     Timing timing;
     job();
-    for (int sample = 0; sample < times; ++sample) {
-        const auto began = std::chrono::steady_clock::now();
-        job();
-        timing.milliseconds.push_back(
-            std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - began).count());
-    }
+    for (int sample = 0; sample < times; ++sample)
+        timing.milliseconds.push_back(millisecondsOf(job));
     return timing.median();
 }
 
@@ -101,7 +105,9 @@ void compareWithCupy(Worker &worker, const std::filesystem::path &folder)
     RunResult shown; // as a window holds the last result while the next arrives
     const auto transfer = [&] { shown = runChecked(worker, large); };
     const double download = std::stod(peer("download"));
-    report("1 GiB result, first rerun (ours also launches)", median(1, transfer), download);
+    transfer();
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    report("1 GiB result, rerun 2 s later (ours also launches)", millisecondsOf(transfer), download);
     report("1 GiB result, later reruns", median(5, transfer), download);
 }
 

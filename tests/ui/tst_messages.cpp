@@ -198,7 +198,7 @@ private slots:
         w.open("__global__ void k(float *A) {}", launchOf(1, 2000));
         w.run();
         QCOMPARE(w.model.rowCount(), 1);
-        QVERIFY(w.model.index(0, 0).data().toString().contains("1,024"));
+        QVERIFY(w.model.index(0, 0).data().toString().contains("the limit is 1024"));
     }
 
     void showsOutputAndSaysWhenItWasCut()

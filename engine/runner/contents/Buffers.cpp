@@ -336,7 +336,8 @@ Result<HostArray> Buffers::read(std::size_t buffer, const Job &job)
         && KP_TRY(matches(m_station.device(), m_addresses[buffer], initial->onHost->bytes)))
         return HostArray{plan.type, plan.shape, *initial->onHost};
     // A spare block beside both the initial contents and the result would make three copies on the host.
-    return HostArray{plan.type, plan.shape, KP_TRY(m_station.download(range(buffer), m_station.isGpu() && !initial))};
+    return HostArray{plan.type, plan.shape,
+                     KP_TRY(m_station.download(range(buffer), m_station.isGpu() && m_options.keepInitial && !initial))};
 }
 
 Result<std::optional<HostArray>> Buffers::readInitial(std::size_t buffer)

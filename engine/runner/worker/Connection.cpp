@@ -139,7 +139,8 @@ Result<wire::Frame> Connection::receive(const Job &job, std::optional<steady_clo
 
 bool Connection::hasEnded()
 {
-    return !transfer(0);
+    pollfd socket{m_socket.get(), POLLRDHUP, 0};
+    return ::poll(&socket, 1, 0) > 0;
 }
 
 Result<> Connection::transfer(int waitMilliseconds)
@@ -187,7 +188,9 @@ void Connection::readMessages()
 
 Error Connection::explainEnd()
 {
-    for (int tries = 0, status = 0; tries < 40 && !m_exitStatus; ++tries) {
+    // A killed worker closes its end at once, but has no status until its GPU context is torn down.
+    const int patience = m_remoteCommand.empty() ? 600 : 40;
+    for (int tries = 0, status = 0; tries < patience && !m_exitStatus; ++tries) {
         if (::waitpid(m_process, &status, WNOHANG) == m_process)
             m_exitStatus = status;
         else

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <sys/mman.h>
+#include <thread>
 #include <unistd.h>
+#include <utility>
 
 namespace kernelpad {
 namespace {
@@ -73,6 +75,8 @@ Result<WritableBytes> HostMemory::allocate(std::uint64_t size, bool recycled)
         std::ranges::find(*m_spares, size, [](const Segment &other) { return other.mapping->bytes.size(); });
     if (spare == m_spares->end()) {
         segment = KP_TRY(createSegment(size));
+        if (recycled)
+            m_lacked.push_back(size);
     } else {
         segment = std::move(*spare);
         m_spares->erase(spare);
@@ -80,6 +84,25 @@ Result<WritableBytes> HostMemory::allocate(std::uint64_t size, bool recycled)
     segment.recycled = recycled;
     const std::span<std::byte> bytes = segment.mapping->bytes;
     return WritableBytes{bytes, {bytes, {bytes.data(), SegmentKeeper{std::move(segment), m_spares}}}};
+}
+
+void HostMemory::restock()
+{
+    constexpr std::uint64_t leastWorthReadying = std::uint64_t{32} << 20;
+    const std::uint64_t largest = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE) / 8;
+    m_spares->clear();
+    for (const std::uint64_t size : std::exchange(m_lacked, {})) {
+        if (size < leastWorthReadying || size > largest)
+            continue;
+        if (auto spare = createSegment(size)) {
+            // Reading brings the pages in, and does no harm if a download starts writing meanwhile.
+            std::thread([mapping = spare->mapping] {
+                for (std::size_t at = 0; at < mapping->bytes.size(); at += 4096) [[maybe_unused]]
+                    const std::byte touched = static_cast<volatile std::byte &>(mapping->bytes[at]);
+            }).detach();
+            m_spares->push_back(*std::move(spare));
+        }
+    }
 }
 
 const Segment *HostMemory::segmentOf(const SharedBytes &bytes)

@@ -42,12 +42,15 @@ public:
     // A `recycled` block comes back here when its last user lets go, and is handed out again with its pages in
     // place, which makes a GPU's download several times faster.
     Result<WritableBytes> allocate(std::uint64_t size, bool recycled = false);
-    void dropSpares() { m_spares->clear(); }
+    // After a run: frees the spares that it did not use, and readies one for each block that it lacked, since the
+    // window will still hold this result when the next arrives.
+    void restock();
 
     // Null when the bytes are not a whole segment.
     static const Segment *segmentOf(const SharedBytes &bytes);
 
 private:
+    std::vector<std::uint64_t> m_lacked; // sizes
     std::shared_ptr<std::vector<Segment>> m_spares = std::make_shared<std::vector<Segment>>();
 };
 
