@@ -1,11 +1,13 @@
 #include "ui/problems/ProblemModel.h"
 
+#include "engine/base/Text.h"
 #include "ui/common/Strings.h"
 #include "ui/editor/CurrentProgram.h"
 #include "ui/editor/IncludedFiles.h"
 #include "ui/session/Workspace.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace kernelpad::ui {
 
@@ -46,6 +48,21 @@ std::vector<Decoration> marksFor(const std::vector<Problem> &problems)
 bool saysTheSame(const Problem &first, const Problem &second)
 {
     return first.message == second.message && first.location == second.location;
+}
+
+// An analysis may report on a run after its source was edited. Lines below the edits move with their text.
+void followEdits(std::vector<Problem> &problems, std::string_view asRun, Document &document)
+{
+    const auto before = split(asRun, '\n');
+    const auto now = split(document.project().code, '\n');
+    const auto firstOfTail =
+        before.rend() - std::ranges::mismatch(before | std::views::reverse, now | std::views::reverse).in1 + 1;
+    for (Problem &problem : problems) {
+        if (problem.location.line >= firstOfTail && document.findFile(problem.location.file) == &document.mainSource())
+            problem.location.line += static_cast<int>(std::ssize(now) - std::ssize(before));
+        if (!problem.notes.empty())
+            followEdits(problem.notes, asRun, document);
+    }
 }
 
 } // namespace
@@ -98,7 +115,10 @@ void ProblemModel::takeScope()
 
 void ProblemModel::takeResult()
 {
-    take(m_ofRun, runProblems(m_workspace.session, m_workspace.analyser));
+    std::vector<Problem> problems = runProblems(m_workspace.session, m_workspace.analyser);
+    if (const auto &asRun = m_workspace.session.resultProject())
+        followEdits(problems, asRun->code, m_workspace.document);
+    take(m_ofRun, std::move(problems));
     m_workspace.decorations.set("findings", marksFor(m_ofRun));
 }
 
