@@ -53,7 +53,6 @@ Stage::Stage(Station &station, Prepared prepared)
 
 Result<std::unique_ptr<Stage>> Stage::create(Workbench &workbench, Prepared prepared, const Job &job)
 {
-    // A spare block would not be zeroed.
     std::unique_ptr<Stage> stage(new Stage(*KP_TRY(workbench.station(cpuDeviceInfo())), std::move(prepared)));
     KP_TRY(stage->readSource(job));
     stage->m_execution.emplace(KP_TRY(Execution::create(stage->m_station, stage->m_prepared, Build::Debug, {}, job)));

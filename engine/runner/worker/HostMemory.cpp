@@ -73,7 +73,7 @@ Result<WritableBytes> HostMemory::allocate(std::uint64_t size, bool recycled)
     Segment segment;
     const auto spare =
         std::ranges::find(*m_spares, size, [](const Segment &other) { return other.mapping->bytes.size(); });
-    if (spare == m_spares->end()) {
+    if (!recycled || spare == m_spares->end()) {
         segment = KP_TRY(createSegment(size));
         if (recycled)
             m_lacked.push_back(size);

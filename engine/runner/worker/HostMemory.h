@@ -40,7 +40,7 @@ public:
     static constexpr std::uint64_t segmentBytes = std::uint64_t{256} << 10; // the least that is worth a segment
 
     // A `recycled` block comes back here when its last user lets go, and is handed out again with its pages in
-    // place, which makes a GPU's download several times faster.
+    // place, which makes a GPU's download several times faster. Any other block starts as zeros.
     Result<WritableBytes> allocate(std::uint64_t size, bool recycled = false);
     // After a run: frees the spares that it did not use, and readies one for each block that it lacked, since the
     // window will still hold this result when the next arrives.
