@@ -42,6 +42,6 @@ private:
 
 #define KP_VERIFY_CONTAINS(text, part)                                                                                 \
     do {                                                                                                               \
-        const std::string verifiedText(text);                                                                          \
+        const std::string verifiedText{std::string_view(text)};                                                        \
         QVERIFY2(verifiedText.contains(part), verifiedText.c_str());                                                   \
     } while (false)
