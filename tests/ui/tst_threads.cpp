@@ -71,6 +71,18 @@ class ThreadsTest : public QObject {
     }
 
 private slots:
+    void nothingIsTracedBehindAnotherTab()
+    {
+        test::Window app;
+        app.openExample("vector-add");
+        const auto *panel = app.window.findChild<ui::ThreadsPanel *>();
+        app.window.showPanel("results");
+        app.run();
+        QVERIFY(!panel->feed().scene());
+        app.window.showPanel("threads");
+        test::Window::waitUntil([&] { return panel->feed().scene() != nullptr; });
+    }
+
     void initTestCase()
     {
         m_window = std::make_unique<ThreadsWindow>();

@@ -125,16 +125,11 @@ void ThreadsPanel::addButton(QAction *action)
     m_options->addButton(action);
 }
 
-void ThreadsPanel::showEvent(QShowEvent *)
+void ThreadsPanel::setWatched(bool watched)
 {
-    m_feed.setWatched(true);
-    refreshNotes();
-}
-
-void ThreadsPanel::hideEvent(QHideEvent *)
-{
-    m_focus.setPlaying(false);
-    m_feed.setWatched(false);
+    if (!watched)
+        m_focus.setPlaying(false);
+    m_feed.setWatched(watched);
     refreshNotes();
 }
 

@@ -30,9 +30,8 @@ public:
     // At twice the screen's resolution, for slides.
     Result<> exportPicture(const std::filesystem::path &file);
 
-protected:
-    void showEvent(QShowEvent *event) override;
-    void hideEvent(QHideEvent *event) override;
+    // Nothing is traced while nobody looks. A dock behind another's tab gets no hide event, so the window says when.
+    void setWatched(bool watched);
 
 private:
     void addCommands();

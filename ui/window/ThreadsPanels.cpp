@@ -5,6 +5,7 @@
 #include "ui/threads/ThreadsPanel.h"
 #include "ui/window/MainWindow.h"
 
+#include <QDockWidget>
 #include <QMenu>
 
 namespace kernelpad::ui {
@@ -13,6 +14,8 @@ PictureSettings &addThreadsPanel(MainWindow &window, Workspace &workspace)
 {
     auto *panel = new ThreadsPanel(workspace);
     window.addPanel(MainWindow::Area::Results, "threads", QObject::tr("Threads"), panel);
+    QObject::connect(window.findChild<QDockWidget *>("threadsDock"), &QDockWidget::visibilityChanged, panel,
+                     &ThreadsPanel::setWatched);
     QObject::connect(&panel->settings(), &PictureSettings::revealed, panel, [&window] { window.showPanel("threads"); });
 
     QAction *present = (new Presentation(window, *panel, workspace.theme))->action();
