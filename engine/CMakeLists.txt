@@ -30,7 +30,8 @@ set_target_properties(kernelpad_engine PROPERTIES OUTPUT_NAME kernelpad EXPORT_N
 set_property(TARGET kernelpad_engine APPEND PROPERTY BUILD_RPATH "$ORIGIN")
 if(KERNELPAD_ENVIRONMENT)
     # A program that uses the library needs the same C++ run time, and its linker the library's dependencies.
-    target_link_options(kernelpad_engine INTERFACE "$<INSTALL_INTERFACE:LINKER:-rpath,${KERNELPAD_ENVIRONMENT}/lib>")
+    set(folder "${KERNELPAD_ENVIRONMENT}/lib")
+    target_link_options(kernelpad_engine INTERFACE "$<INSTALL_INTERFACE:LINKER:-rpath,${folder},-rpath-link,${folder}>")
 endif()
 target_compile_features(kernelpad_engine PUBLIC cxx_std_23)
 target_link_options(kernelpad_engine PRIVATE LINKER:-Bsymbolic-functions)

@@ -20,13 +20,13 @@ from sequences import sequences
 SAMPLED_SEQUENCES = 200
 
 
-def assemble(batch: list[Case]) -> tuple[list[Case], bytes]:
+def assemble(batch: list[Case], level: int) -> tuple[list[Case], bytes]:
     """The cases that ptxas accepts, and their cubin."""
     with tempfile.TemporaryDirectory() as folder:
         source, cubin = Path(folder, "cases.ptx"), Path(folder, "cases.cubin")
         while batch:
             source.write_text(kernel_of(batch))
-            command = ["ptxas", "-arch=sm_90", "--fmad=false", source, "-o", cubin]
+            command = ["ptxas", "-arch=sm_90", "--fmad=false", f"-O{level}", source, "-o", cubin]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode == 0:
                 return batch, cubin.read_bytes()
@@ -49,9 +49,10 @@ def run_on_gpu(batch: list[Case], cubin: bytes, seed: int) -> Bits:
     return outputs.get()
 
 
-def record(cases: list[Case], seed: int, batch_size: int = 100) -> Recording:
+def record(cases: list[Case], seed: int, level: int, batch_size: int = 100) -> Recording:
     with ThreadPoolExecutor() as pool:
-        built = [(batch, cubin) for batch, cubin in pool.map(assemble, batches_of(cases, batch_size)) if batch]
+        assembled = pool.map(lambda batch: assemble(batch, level), batches_of(cases, batch_size))
+        built = [(batch, cubin) for batch, cubin in assembled if batch]
     answers = [each for batch, cubin in built for each in split_by_case(batch, run_on_gpu(batch, cubin, seed))]
     return Recording(seed, [case for batch, _ in built for case in batch], list(answers))
 
@@ -70,6 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--level", type=int, default=3, help="how much ptxas optimises")
     parser.add_argument("--sequences", type=int, default=1000)
     arguments = parser.parse_args()
     seed, choose = arguments.seed, random.Random(arguments.seed)
