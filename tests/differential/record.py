@@ -74,7 +74,7 @@ def main() -> None:
     parser.add_argument("--level", type=int, default=3, help="how much ptxas optimises")
     parser.add_argument("--sequences", type=int, default=1000)
     arguments = parser.parse_args()
-    seed, choose = arguments.seed, random.Random(arguments.seed)
+    seed, level, choose = arguments.seed, arguments.level, random.Random(arguments.seed)
 
     families = {
         "integer": [*forms.integer_forms(), *forms.bit_forms(choose), *forms.warp_forms(), *forms.memory_forms()],
@@ -82,10 +82,11 @@ def main() -> None:
         "conversion": [*forms.conversion_forms()],
         "video": [*forms.video_forms(choose)],
     }
-    recordings = {name: record(cases, seed) for name, cases in families.items()}
+    recordings = {name: record(cases, seed, level) for name, cases in families.items()}
     valid = [case for recording in recordings.values() for case in recording.cases]
-    recordings["sequence"] = record(sequences(valid, arguments.sequences, seed), seed, batch_size=10)
-    recordings["tensor"] = record([*tensor_forms.product_forms(), *tensor_forms.fragment_forms()], seed, batch_size=10)
+    recordings["sequence"] = record(sequences(valid, arguments.sequences, seed), seed, level, batch_size=10)
+    tensors = [*tensor_forms.product_forms(), *tensor_forms.fragment_forms()]
+    recordings["tensor"] = record(tensors, seed, level, batch_size=10)
     recordings["sample"] = sample_of(recordings)
 
     arguments.folder.mkdir(parents=True, exist_ok=True)
