@@ -91,6 +91,13 @@ private slots:
         QVERIFY(elementsOf<float>(result, "none").empty());
     }
 
+    void mathsFunctionsTakeIndices()
+    {
+        const std::string fill = "fill = 'sqrt(i * i) + cos(row) + round(pow(2, i)) + fmod(i, 2.0) + sqrt(0.25f)'";
+        QCOMPARE(elementsOf<double>(run(projectOf("", buffer("a", "double", "3", fill))), "a"),
+                 (std::vector{2.5, 5.5, 7.5}));
+    }
+
     void aBadFormulaNamesItsBuffer()
     {
         const std::string message =

@@ -21,3 +21,21 @@ __host__ __device__ constexpr long long cdiv(long long a, long long b) { return 
 // CUDA has no min or max for an int beside a long long, which is what `min(i, 5)` is.
 template <class A, class B> __host__ __device__ constexpr auto min(A a, B b) -> decltype(a + b) { return b < a ? b : a; }
 template <class A, class B> __host__ __device__ constexpr auto max(A a, B b) -> decltype(a + b) { return a < b ? b : a; }
+
+// NVRTC finds `sin(i)` ambiguous, where C++ takes the double function.
+#define KP_OF_INTEGERS(name) \
+    using ::name; \
+    __device__ inline double name(int x) { return ::name((double)x); } \
+    __device__ inline double name(long long x) { return ::name((double)x); }
+KP_OF_INTEGERS(sin) KP_OF_INTEGERS(cos) KP_OF_INTEGERS(tan) KP_OF_INTEGERS(atan) KP_OF_INTEGERS(tanh)
+KP_OF_INTEGERS(exp) KP_OF_INTEGERS(exp2) KP_OF_INTEGERS(log) KP_OF_INTEGERS(log2) KP_OF_INTEGERS(log10)
+KP_OF_INTEGERS(sqrt) KP_OF_INTEGERS(cbrt) KP_OF_INTEGERS(fabs) KP_OF_INTEGERS(floor) KP_OF_INTEGERS(ceil)
+
+#define KP_OF_MIXED(name, Other) \
+    __device__ inline double name(long long x, Other y) { return ::name((double)x, (double)y); } \
+    __device__ inline double name(Other x, long long y) { return ::name((double)x, (double)y); }
+#define KP_OF_TWO(name) \
+    using ::name; \
+    KP_OF_MIXED(name, int) KP_OF_MIXED(name, float) KP_OF_MIXED(name, double) \
+    __device__ inline double name(long long x, long long y) { return ::name((double)x, (double)y); }
+KP_OF_TWO(pow) KP_OF_TWO(fmod) KP_OF_TWO(atan2) KP_OF_TWO(hypot)
