@@ -83,8 +83,7 @@ void BugFinder::blockEnded(cpu::BlockView block)
 
 void BugFinder::accessed(cpu::WarpView warp, const cpu::MemoryEvent &event)
 {
-    const LaneMask lanes = event.lanes | event.faulted;
-    const cpu::Region *first = lanes != 0 ? event.targets[firstLane(lanes)].region : nullptr;
+    const cpu::Region *first = event.targets.regions.empty() ? nullptr : event.targets.regions.front().region;
     if (first && first->space == cpu::Space::Local)
         m_localBounds->access(warp, event);
 

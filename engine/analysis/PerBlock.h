@@ -1,9 +1,8 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <memory>
-#include <unordered_map>
-#include <vector>
 
 namespace kernelpad::analysis {
 
@@ -19,7 +18,11 @@ public:
         return *m_latest;
     }
 
-    void end(std::uint64_t block) { m_spare = std::move(m_running.extract(block).mapped()); }
+    void end(std::uint64_t block) 
+    {
+        m_spare = std::move(m_running.at(block));
+        m_running.erase(block);
+    }
 
     State &operator[](std::uint64_t block)
     {
@@ -31,7 +34,7 @@ public:
     }
 
 private:
-    std::unordered_map<std::uint64_t, std::unique_ptr<State>> m_running;
+    boost::unordered_flat_map<std::uint64_t, std::unique_ptr<State>> m_running;
     std::unique_ptr<State> m_spare;
     std::uint64_t m_latestBlock = 0;
     State *m_latest = nullptr;

@@ -8,6 +8,7 @@ namespace kernelpad::analysis {
 
 using cpu::eachLane;
 using cpu::firstLane;
+using cpu::forEachRun;
 using cpu::hasLane;
 using cpu::LaneMask;
 using cpu::warpSize;
@@ -24,6 +25,7 @@ struct ByteSpan {
     std::uint64_t begin = ~std::uint64_t{0};
     std::uint64_t end = 0;
 
+    bool empty() const { return begin >= end; }
     bool overlaps(ByteSpan other) const { return begin < other.end && other.begin < end; }
     void include(ByteSpan other)
     {
@@ -31,6 +33,21 @@ struct ByteSpan {
         end = std::max(end, other.end);
     }
 };
+
+// The bytes of a run of adjoining lanes.
+inline ByteSpan spanOf(const cpu::MemoryEvent &event, unsigned first, unsigned last)
+{
+    return {static_cast<std::uint64_t>(event.targets.offsets[first]),
+            static_cast<std::uint64_t>(event.targets.offsets[last]) + event.width};
+}
+
+inline ByteSpan spanOf(const cpu::MemoryEvent &event, LaneMask lanes)
+{
+    ByteSpan span;
+    forEachRun(lanes, event.targets.adjoining(),
+               [&](unsigned first, unsigned last) { span.include(spanOf(event, first, last)); });
+    return span;
+}
 
 // The lanes of a memory event that reached one region.
 struct Request {
@@ -42,7 +59,7 @@ struct Request {
     LaneMask lanes;
     ByteSpan span;
 
-    std::uint64_t offset(unsigned lane) const { return static_cast<std::uint64_t>(event.targets[lane].offset); }
+    std::uint64_t offset(unsigned lane) const { return static_cast<std::uint64_t>(event.targets.offsets[lane]); }
     unsigned thread(unsigned lane) const { return warp * warpSize + lane; }
     bool isShared() const { return region.space == cpu::Space::Shared; }
 };
@@ -51,20 +68,9 @@ template <class Visit>
 void forEachRequest(cpu::WarpView warp, const cpu::MemoryEvent &event, Visit visit)
 {
     const cpu::Site &site = event.site.line != 0 ? event.site : warp.userSite(event.site);
-    for (LaneMask rest = event.lanes; rest != 0;) {
-        const cpu::Region *region = event.targets[firstLane(rest)].region;
-        LaneMask lanes = rest;
-        ByteSpan span;
-        for (const unsigned lane : eachLane(rest)) {
-            const cpu::LaneTarget &target = event.targets[lane];
-            const auto offset = static_cast<std::uint64_t>(target.offset);
-            if (target.region == region) [[likely]]
-                span.include({offset, offset + event.width});
-            else
-                lanes &= ~laneBit(lane);
-        }
-        rest &= ~lanes;
-        visit(Request{event, site, *region, warp.block().index(), warp.index(), lanes, span});
+    for (const cpu::RegionLanes &part : event.targets.regions) {
+        if (const LaneMask lanes = part.lanes & event.lanes)
+            visit(Request{event, site, *part.region, warp.block().index(), warp.index(), lanes, spanOf(event, lanes)});
     }
 }
 

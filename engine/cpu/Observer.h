@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/cpu/Site.h"
-#include "engine/cpu/memory/Region.h"
+#include "engine/cpu/memory/Targets.h"
 
 // How analyses watch the CPU device: put an Observer in CpuOptions::observers. Events come one warp instruction at a
 // time, from one thread, in the same order in every run. Blocks run one after another in order, except that a block
@@ -97,13 +97,7 @@ enum class AccessKind : std::uint8_t { Load, Store, Atomic };
 enum class Ordering : std::uint8_t { Weak, Volatile, Relaxed, Acquire, Release, AcquireRelease };
 enum class Scope : std::uint8_t { Block, Device, System };
 
-struct LaneTarget {
-    const Region *region; // null for an address near no array
-    std::int64_t offset; // in bytes; outside the region for an overrun
-    std::byte *data; // only for a lane that did not fault
-};
-
-// Sent once the access is done. One generic access may reach different regions, and spaces, in different lanes.
+// Sent once the access is done.
 struct MemoryEvent {
     const Site &site;
     AccessKind kind;
@@ -113,10 +107,11 @@ struct MemoryEvent {
     unsigned width; // bytes for each lane
     LaneMask lanes; // whose access was made
     LaneMask faulted; // out of bounds or misaligned, and already a finding
-    std::span<const LaneTarget, warpSize> targets;
-    // 32 packed values of `width` bytes: what a lane loaded or stored, or what its atomic left in memory.
+    const Targets &targets;
+    // 32 packed values of `width` bytes: what a lane stored or its atomic left in memory, and what that replaced.
+    // Both are null for a load.
     const std::byte *values;
-    const std::byte *previous; // the same, for what a store or an atomic replaced; null for a load
+    const std::byte *previous;
 };
 
 // Sent before a statement runs.
@@ -126,6 +121,13 @@ struct InstructionEvent {
     LaneMask enabled; // the active lanes whose guard (@p) holds: for a branch, those that take it
 
     bool diverges() const { return site.statement->opcode == "bra" && enabled != 0 && enabled != active; }
+};
+
+// Statements in a row that the same lanes run. Only the last can have a guard, branch or wait.
+struct StretchEvent {
+    std::span<const Site> sites;
+    LaneMask active;
+    LaneMask enabled; // in the last statement
 };
 
 struct MbarrierEvent {
@@ -140,6 +142,7 @@ struct MbarrierEvent {
 
 struct Interests {
     bool instructions = false; // executing() is called
+    bool stretches = false; // executingStretch() is called, which costs far less
     bool registers = false; // every register keeps its value for FrameView::registerValue(), which is slower
 };
 
@@ -165,6 +168,7 @@ public:
     virtual void blockEnded(BlockView) {}
 
     virtual void executing(WarpView, const InstructionEvent &) {}
+    virtual void executingStretch(WarpView, const StretchEvent &) {}
     virtual void accessed(WarpView, const MemoryEvent &) {}
     virtual void exited(WarpView, LaneMask) {}
 

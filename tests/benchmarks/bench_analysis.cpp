@@ -24,6 +24,19 @@ KERNEL(inPlace) { a[I] = 2 * a[I] + b[I]; }
 KERNEL(bytes) { unsigned char *pixels = (unsigned char *)a; pixels[I] = 255 - pixels[I]; }
 KERNEL(histogram) { atomicAdd(&b[(I * 2654435761u >> 24) + (int)a[I]], 1.0f); }
 
+KERNEL(gather) { c[I] = a[I * 2654435761u % (side * side)]; }
+KERNEL(strided) { c[I] = a[I % side * side + I / side]; }
+KERNEL(quads) { if (I < side * side / 4) ((float4 *)c)[I] = ((float4 *)a)[I]; }
+
+KERNEL(shuffle)
+{
+    float sum = a[I];
+    for (int step = 16; step > 0; step /= 2)
+        sum += __shfl_down_sync(~0u, sum, step);
+    if (threadIdx.x % 32 == 0)
+        c[I / 32] = sum;
+}
+
 KERNEL(stencil)
 {
     const int i = I;
@@ -58,7 +71,15 @@ KERNEL(reduce)
     }
 }
 
-// A side x 32 matrix times a 32 x side one.
+// These multiply a side x 32 matrix by a 32 x side one.
+KERNEL(naive)
+{
+    float sum = 0;
+    for (int k = 0; k < 32; ++k)
+        sum += a[I / side * 32 + k] * b[k * side + I % side];
+    c[I] = sum;
+}
+
 KERNEL(product)
 {
     __shared__ float left[16][16], right[16][16];
@@ -199,7 +220,7 @@ try {
                                      {"inPlace", 8},
                                      {"bytes", 1},
                                      {"histogram", 4},
-                                     {"stencil", 8},
+                                     {"gather", 8}, {"strided", 8}, {"quads", 8}, {"shuffle", 4}, {"stencil", 8}, {"naive", 4},
                                      {"transpose", 8},
                                      {"reduce", 4},
                                      {"product", 4}}) {

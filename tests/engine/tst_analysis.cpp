@@ -100,7 +100,7 @@ private slots:
     void sectors()
     {
         const auto count = [](unsigned width, auto ofLane, LaneMask lanes = cpu::allLanes) {
-            const SectorCount counted = countSectors(addressesOf(ofLane), lanes, width);
+            const SectorCount counted = countSectors({addressesOf(ofLane), lanes, width});
             return std::pair(counted.touched, counted.ideal);
         };
         QCOMPARE(count(4, [](unsigned lane) { return 4 * lane; }), std::pair(4u, 4u));
@@ -115,7 +115,7 @@ private slots:
     void bankConflicts()
     {
         const auto count = [](unsigned width, auto ofLane, LaneMask lanes = cpu::allLanes) {
-            return countBankConflicts(addressesOf(ofLane), lanes, width);
+            return countBankConflicts({addressesOf(ofLane), lanes, width});
         };
         QCOMPARE(count(1, [](unsigned lane) { return lane; }), 0u);
         QCOMPARE(count(4, [](unsigned lane) { return 8 * lane; }), 1u);

@@ -78,10 +78,10 @@ struct Recorder : cpu::Observer {
 
     void accessed(cpu::WarpView warp, const cpu::MemoryEvent &event) override
     {
-        const cpu::LaneTarget &first = event.targets[cpu::firstLane(event.lanes)];
+        const unsigned first = cpu::firstLane(event.lanes);
         events.push_back(fmt::format("line {} {} {}+{} {:#x}", warp.userSite(event.site).line,
-                                     event.kind == cpu::AccessKind::Load ? "reads" : "writes", first.region->label.name,
-                                     first.offset, event.lanes));
+                                     event.kind == cpu::AccessKind::Load ? "reads" : "writes", event.targets.regionOf(first)->label.name,
+                                     event.targets.offsets[first], event.lanes));
     }
 
     void barrierReleased(cpu::BlockView, const cpu::Site &site, unsigned, std::uint32_t warps) override

@@ -19,11 +19,17 @@ GlobalTraffic &globalTrafficOf(Counters &counters, cpu::AccessKind kind)
 void CountingObserver::launchBegan(cpu::LaunchView launch)
 {
     m_sites.assign(launch.sites().size(), {});
+    m_stretches.assign(launch.sites().size(), {});
 }
 
 void CountingObserver::launchEnded(cpu::LaunchView launch, LaunchOutcome &)
 {
     for (const cpu::Site &site : launch.sites()) {
+        const Stretch &stretch = m_stretches[site.index];
+        for (Counters &counters : std::span(m_sites).subspan(site.index, stretch.length)) {
+            counters.warpInstructions += stretch.warps;
+            counters.threadInstructions += stretch.threads;
+        }
         if (m_sites[site.index] != Counters{})
             m_counters->add(site.location(), m_sites[site.index]);
     }
@@ -34,49 +40,67 @@ Counters &CountingObserver::countersOf(cpu::WarpView warp, const cpu::Site &site
     return m_sites[site.line != 0 ? site.index : warp.userSite(site).index];
 }
 
-void CountingObserver::executing(cpu::WarpView warp, const cpu::InstructionEvent &event)
+void CountingObserver::executingStretch(cpu::WarpView warp, const cpu::StretchEvent &event)
 {
-    Counters &counters = countersOf(warp, event.site);
-    ++counters.warpInstructions;
-    counters.threadInstructions +=
-        event.active == cpu::allLanes ? cpu::warpSize : static_cast<unsigned>(std::popcount(event.active));
-    if (event.site.statement->guard && event.site.statement->opcode == "bra") {
+    const cpu::Site &last = event.sites.back();
+    const unsigned threads = event.active == cpu::allLanes ? cpu::warpSize : std::popcount(event.active);
+    Stretch &stretch = m_stretches[event.sites.front().index];
+    if (stretch.length == 0) {
+        stretch.length = event.sites.size();
+        stretch.endsInBranch = last.statement->guard && last.statement->opcode == "bra";
+    }
+    // Once a function's sites have lines, all the later ones do. The others count for the line that called it.
+    if (event.sites.front().line != 0) [[likely]] {
+        ++stretch.warps;
+        stretch.threads += threads;
+    } else {
+        for (const cpu::Site &site : event.sites) {
+            Counters &counters = countersOf(warp, site);
+            ++counters.warpInstructions;
+            counters.threadInstructions += threads;
+        }
+    }
+    if (stretch.endsInBranch) {
+        Counters &counters = countersOf(warp, last);
         ++counters.branches;
-        counters.divergentBranches += event.diverges();
+        counters.divergentBranches += event.enabled != 0 && event.enabled != event.active;
     }
 }
 
 void CountingObserver::accessed(cpu::WarpView warp, const cpu::MemoryEvent &event)
 {
     cpu::LaneAddresses addresses;
-    cpu::LaneMask global = 0;
-    cpu::LaneMask shared = 0;
-    for (cpu::LaneMask rest = event.lanes; rest != 0;) {
-        const cpu::Region *region = event.targets[cpu::firstLane(rest)].region;
-        const std::uint64_t start = region->space == cpu::Space::Shared ? region->sharedOffset : region->address;
-        cpu::LaneMask elsewhere = 0;
-        for (const unsigned lane : cpu::eachLane(rest)) {
-            addresses[lane] = start + static_cast<std::uint64_t>(event.targets[lane].offset);
-            if (event.targets[lane].region != region) [[unlikely]]
-                elsewhere |= cpu::LaneMask{1} << lane;
+    Traffic global{addresses, 0, event.width, event.targets.adjoining()};
+    Traffic shared = global;
+    for (const cpu::RegionLanes &part : event.targets.regions) {
+        const cpu::Region *region = part.region;
+        const cpu::LaneMask lanes = part.lanes & event.lanes;
+        if (lanes == 0 || (region->space != cpu::Space::Shared && region->space != cpu::Space::Global))
+            continue;
+        const bool isShared = region->space == cpu::Space::Shared;
+        const std::uint64_t start = isShared ? region->sharedOffset : region->address;
+        if ((global.lanes | shared.lanes) == 0) {
+            for (unsigned lane = 0; lane < cpu::warpSize; ++lane)
+                addresses[lane] = start + event.targets.offsets[lane];
+        } else {
+            for (const unsigned lane : cpu::eachLane(lanes))
+                addresses[lane] = start + event.targets.offsets[lane];
         }
-        global |= region->space == cpu::Space::Global ? rest & ~elsewhere : 0;
-        shared |= region->space == cpu::Space::Shared ? rest & ~elsewhere : 0;
-        rest = elsewhere;
+        (isShared ? shared : global).lanes |= lanes;
     }
 
     Counters &counters = countersOf(warp, event.site);
-    if (global != 0) {
-        const SectorCount sectors = countSectors(addresses, global, event.width);
+    if (global.lanes != 0) {
+        const SectorCount sectors = countSectors(global);
         GlobalTraffic &traffic = globalTrafficOf(counters, event.kind);
         ++traffic.requests;
         traffic.sectors += sectors.touched;
         traffic.idealSectors += sectors.ideal;
     }
-    if (shared != 0 && event.kind != cpu::AccessKind::Atomic) {
+    if (shared.lanes != 0 && event.kind != cpu::AccessKind::Atomic) {
         SharedTraffic &traffic = event.kind == cpu::AccessKind::Load ? counters.sharedLoads : counters.sharedStores;
         ++traffic.requests;
-        traffic.bankConflicts += countBankConflicts(addresses, shared, event.width);
+        traffic.bankConflicts += countBankConflicts(shared);
     }
 }
 

@@ -11,17 +11,25 @@ public:
     // Launches are added to `counters` as they end.
     void countInto(LaunchCounters &counters) { m_counters = &counters; }
 
-    cpu::Interests interests() const override { return {.instructions = true}; }
+    cpu::Interests interests() const override { return {.stretches = true}; }
     void launchBegan(cpu::LaunchView launch) override;
     void launchEnded(cpu::LaunchView launch, LaunchOutcome &) override;
-    void executing(cpu::WarpView warp, const cpu::InstructionEvent &event) override;
+    void executingStretch(cpu::WarpView warp, const cpu::StretchEvent &event) override;
     void accessed(cpu::WarpView warp, const cpu::MemoryEvent &event) override;
 
 private:
+    struct Stretch {
+        std::size_t length = 0;
+        std::uint64_t warps = 0;
+        std::uint64_t threads = 0;
+        bool endsInBranch = false; // that has a condition
+    };
+
     Counters &countersOf(cpu::WarpView warp, const cpu::Site &site);
 
     LaunchCounters *m_counters = nullptr;
     std::vector<Counters> m_sites;
+    std::vector<Stretch> m_stretches; // by their first site
 };
 
 } // namespace kernelpad::analysis

@@ -1,37 +1,84 @@
 #include "engine/analysis/counters/Transactions.h"
 
+#include "engine/analysis/Request.h"
+
 #include <algorithm>
-#include <span>
+#include <limits>
+#include <utility>
 
 namespace kernelpad::analysis {
 namespace {
 
-using cpu::eachLane;
 using cpu::LaneAddresses;
-using cpu::LaneMask;
-using cpu::warpSize;
 
-std::span<std::uint64_t> gather(const LaneAddresses &addresses, LaneMask lanes, LaneAddresses &storage)
-{
-    std::size_t count = 0;
-    for (const unsigned lane : eachLane(lanes))
-        storage[count++] = addresses[lane];
-    return {storage.data(), count};
-}
-
-SectorCount countInOrder(std::span<const std::uint64_t> sorted, unsigned width)
-{
-    unsigned sectors = 1;
-    unsigned different = 1;
-    for (std::size_t index = 1; index < sorted.size(); ++index) {
-        const std::uint64_t change = sorted[index] ^ sorted[index - 1];
-        sectors += change >= sectorBytes;
-        different += change != 0;
+// Spans must come in the order of their beginnings.
+class SectorTally {
+public:
+    void add(ByteSpan span)
+    {
+        const std::uint64_t end = std::max(span.end, m_end);
+        const auto sectorsBelow = [](std::uint64_t address) { return (address + sectorBytes - 1) / sectorBytes; };
+        m_bytes += end - std::max(span.begin, m_end);
+        m_sectors += sectorsBelow(end) - std::max(span.begin / sectorBytes, sectorsBelow(m_end));
+        m_end = end;
     }
-    return {sectors, (different * width + sectorBytes - 1) / sectorBytes};
+
+    SectorCount count() const
+    {
+        return {static_cast<unsigned>(m_sectors), static_cast<unsigned>((m_bytes + sectorBytes - 1) / sectorBytes)};
+    }
+
+private:
+    std::uint64_t m_end = 0;
+    std::uint64_t m_bytes = 0;
+    std::uint64_t m_sectors = 0;
+};
+
+// Sorting would mispredict a branch for most lanes. A lane's rank is how many others come before it.
+[[KP_VECTORISED]] SectorCount countScattered(const Traffic &traffic)
+{
+    constexpr std::int64_t absent = std::numeric_limits<std::int64_t>::max();
+    std::array<std::int64_t, warpSize> keys;
+    keys.fill(absent);
+    for (const unsigned lane : eachLane(traffic.lanes))
+        keys[lane] = static_cast<std::int64_t>(traffic.addresses[lane]);
+    std::array<std::int64_t, warpSize> ranks{};
+    for (const std::int64_t other : keys) {
+#pragma GCC unroll 8
+        for (unsigned lane = 0; lane < warpSize; ++lane)
+            ranks[lane] += std::int64_t{other < keys[lane]};
+    }
+    LaneAddresses sorted;
+    LaneMask taken = 0;
+    for (const unsigned lane : eachLane(traffic.lanes)) {
+        sorted[ranks[lane]] = traffic.addresses[lane];
+        taken |= laneBit(ranks[lane]);
+    }
+    SectorTally tally;
+    for (const unsigned rank : eachLane(taken))
+        tally.add({sorted[rank], sorted[rank] + traffic.width});
+    return tally.count();
 }
 
-// Without a branch, for the usual case.
+// For a few runs, which may repeat each other, as the rows of a block do. A run must span at most 32 words.
+bool usesEachBankOnce(const Traffic &traffic, LaneMask lanes)
+{
+    std::uint32_t used = 0;
+    std::uint32_t shared = 0;
+    ByteSpan before;
+    forEachRun(lanes, traffic.adjoining, [&](unsigned first, unsigned last) {
+        const ByteSpan words{traffic.addresses[first] / bankBytes,
+                             (traffic.addresses[last] + traffic.width - 1) / bankBytes + 1};
+        const std::uint32_t banks = std::rotl(cpu::allLanes >> (bankCount - (words.end - words.begin)),
+                                              static_cast<int>(words.begin % bankCount));
+        shared |= words.begin == before.begin && words.end == before.end ? 0 : used & banks;
+        used |= banks;
+        before = words;
+    });
+    return shared == 0;
+}
+
+// Without a branch.
 bool hasOneWordPerBank(const LaneAddresses &addresses, LaneMask lanes)
 {
     std::array<std::uint64_t, bankCount> wanted;
@@ -44,8 +91,11 @@ bool hasOneWordPerBank(const LaneAddresses &addresses, LaneMask lanes)
 }
 
 // Lanes that want the same word share a turn; different words of one bank each take their own.
-unsigned conflictsAmong(const LaneAddresses &addresses, LaneMask lanes)
+unsigned conflictsAmong(const Traffic &traffic, LaneMask lanes)
 {
+    const LaneAddresses &addresses = traffic.addresses;
+    if (traffic.adjoining != 0 && usesEachBankOnce(traffic, lanes))
+        return 0;
     if (hasOneWordPerBank(addresses, lanes))
         return 0;
     std::array<std::array<std::uint32_t, warpSize>, bankCount> words;
@@ -74,30 +124,31 @@ bool pairsUp(const LaneAddresses &addresses, LaneMask lanes, unsigned partnerBit
 
 } // namespace
 
-SectorCount countSectors(const LaneAddresses &addresses, LaneMask lanes, unsigned width)
+SectorCount countSectors(const Traffic &traffic)
 {
-    if (lanes == 0)
-        return {};
-    if (lanes == cpu::allLanes && std::ranges::is_sorted(addresses))
-        return countInOrder(addresses, width);
-    LaneAddresses storage;
-    const std::span<std::uint64_t> gathered = gather(addresses, lanes, storage);
-    std::ranges::sort(gathered);
-    return countInOrder(gathered, width);
+    SectorTally tally;
+    std::uint64_t latest = 0;
+    bool isInOrder = true;
+    forEachRun(traffic.lanes, traffic.adjoining, [&](unsigned first, unsigned last) {
+        isInOrder &= std::exchange(latest, traffic.addresses[first]) <= traffic.addresses[first];
+        tally.add({latest, traffic.addresses[last] + traffic.width});
+    });
+    return isInOrder ? tally.count() : countScattered(traffic);
 }
 
 // A turn moves 128 bytes, so 8-byte accesses go half a warp at a time and 16-byte ones a quarter. Twice as many
 // lanes go together when they want the same data in pairs. As accesses are aligned, their first words decide.
-unsigned countBankConflicts(const LaneAddresses &addresses, LaneMask lanes, unsigned width)
+unsigned countBankConflicts(const Traffic &traffic)
 {
+    const auto &[addresses, lanes, width, adjoining] = traffic;
     if (width <= bankBytes)
-        return conflictsAmong(addresses, lanes);
+        return conflictsAmong(traffic, lanes);
     unsigned together = bankCount * bankBytes / width;
     if (pairsUp(addresses, lanes, 1) || pairsUp(addresses, lanes, 2))
         together *= 2;
     unsigned conflicts = 0;
     for (unsigned first = 0; first < warpSize; first += together)
-        conflicts += conflictsAmong(addresses, lanes & cpu::allLanes >> (warpSize - together) << first);
+        conflicts += conflictsAmong(traffic, lanes & cpu::allLanes >> (warpSize - together) << first);
     return conflicts;
 }
 

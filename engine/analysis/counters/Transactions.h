@@ -16,9 +16,16 @@ struct SectorCount {
     bool operator==(const SectorCount &) const = default;
 };
 
-SectorCount countSectors(const cpu::LaneAddresses &addresses, cpu::LaneMask lanes, unsigned width);
+struct Traffic {
+    const cpu::LaneAddresses &addresses;
+    cpu::LaneMask lanes;
+    unsigned width;
+    cpu::LaneMask adjoining = 0; // as in cpu::Targets; it only saves time
+};
+
+SectorCount countSectors(const Traffic &traffic);
 
 // The turns that a request takes beyond the fewest for its width. Addresses count from the block's shared memory.
-unsigned countBankConflicts(const cpu::LaneAddresses &addresses, cpu::LaneMask lanes, unsigned width);
+unsigned countBankConflicts(const Traffic &traffic);
 
 } // namespace kernelpad::analysis

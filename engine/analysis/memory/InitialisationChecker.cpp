@@ -16,6 +16,40 @@ std::uint64_t bitsOfWidth(unsigned width)
     return (std::uint64_t{1} << width) - 1;
 }
 
+// Calls visit(word, bits) for the bits of a span's bytes.
+template <class Visit>
+[[gnu::always_inline]] inline void forEachWord(ByteSpan span, Visit visit)
+{
+    const std::uint64_t last = (span.end - 1) / bitsPerWord;
+    std::uint64_t bits = ~std::uint64_t{0} << span.begin % bitsPerWord;
+    for (std::uint64_t word = span.begin / bitsPerWord; word < last; ++word)
+        visit(word, std::exchange(bits, ~std::uint64_t{0}));
+    visit(last, bits & ~std::uint64_t{0} >> -span.end % bitsPerWord);
+}
+
+// Returns how many bytes had not been written before.
+[[KP_VECTORISED, gnu::flatten]] std::uint64_t markWritten(const Request &request, std::uint64_t *words)
+{
+    std::uint64_t newBytes = 0;
+    forEachRun(request.lanes, request.event.targets.adjoining(), [&](unsigned first, unsigned last) {
+        forEachWord(spanOf(request.event, first, last), [&](std::uint64_t word, std::uint64_t bits) {
+            newBytes += std::popcount(bits & ~words[word]);
+            words[word] |= bits;
+        });
+    });
+    return newBytes;
+}
+
+bool isAllWritten(const Request &request, const std::uint64_t *words)
+{
+    std::uint64_t unwritten = 0;
+    forEachRun(request.lanes, request.event.targets.adjoining(), [&](unsigned first, unsigned last) {
+        forEachWord(spanOf(request.event, first, last),
+                    [&](std::uint64_t word, std::uint64_t bits) { unwritten |= bits & ~words[word]; });
+    });
+    return unwritten == 0;
+}
+
 bool usesOldValue(const cpu::MemoryEvent &event)
 {
     return event.kind == cpu::AccessKind::Load
@@ -73,22 +107,10 @@ void InitialisationChecker::access(const Request &request)
     WrittenBytes &written = writtenOf(request);
     if (written.unwritten == 0)
         return;
-    if (usesOldValue(request.event))
+    if (usesOldValue(request.event) && !isAllWritten(request, written.bits.data()))
         checkRead(request, written);
-    if (request.event.kind == cpu::AccessKind::Load)
-        return;
-
-    const unsigned width = request.event.width;
-    std::uint64_t newBytes = 0;
-    for (const unsigned lane : eachLane(request.lanes)) {
-        std::uint64_t &word = written.bits[request.offset(lane) / bitsPerWord];
-        const std::uint64_t bits = bitsOfWidth(width) << request.offset(lane) % bitsPerWord;
-        const std::uint64_t fresh = bits & ~word;
-        if (fresh != 0)
-            newBytes += fresh == bits ? width : static_cast<unsigned>(std::popcount(fresh));
-        word |= bits;
-    }
-    written.unwritten -= newBytes;
+    if (request.event.kind != cpu::AccessKind::Load)
+        written.unwritten -= markWritten(request, written.bits.data());
 }
 
 void InitialisationChecker::checkRead(const Request &request, const WrittenBytes &written)
@@ -97,7 +119,7 @@ void InitialisationChecker::checkRead(const Request &request, const WrittenBytes
         const std::uint64_t offset = request.offset(lane);
         const std::uint64_t unwritten =
             ~written.bits[offset / bitsPerWord] >> offset % bitsPerWord & bitsOfWidth(request.event.width);
-        if (unwritten == 0) [[likely]]
+        if (unwritten == 0)
             continue;
         if (const std::optional<unsigned> byte = firstDataByte(request, lane, unwritten))
             report(request, lane, *byte);

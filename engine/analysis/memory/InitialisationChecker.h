@@ -4,6 +4,7 @@
 #include "engine/analysis/PerBlock.h"
 #include "engine/analysis/Request.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <set>
 
 namespace kernelpad::analysis {
@@ -47,7 +48,7 @@ private:
 
     const ArrayNames &m_names;
     std::set<std::string> m_unwrittenBuffers;
-    std::unordered_map<std::uint64_t, WrittenBytes> m_globals; // by Region::id
+    boost::unordered_flat_map<std::uint64_t, WrittenBytes> m_globals; // by Region::id
     PerBlock<std::vector<WrittenBytes>> m_shared;
     std::map<std::tuple<std::string_view, int, std::string>, BadRead> m_badReads; // by file, line and array
 };

@@ -62,7 +62,7 @@ void LocalBounds::access(cpu::WarpView warp, const cpu::MemoryEvent &event)
     const auto lastOffset = static_cast<std::int64_t>(variable->type.size) - event.width;
     LaneMask outside = 0;
     for (const unsigned lane : eachLane(event.lanes | event.faulted)) {
-        const std::int64_t offset = event.targets[lane].offset - start;
+        const std::int64_t offset = event.targets.offsets[lane] - start;
         outside |= LaneMask{offset < 0 || offset > lastOffset} << lane;
     }
     if (outside == 0) [[likely]]
@@ -76,7 +76,7 @@ void LocalBounds::access(cpu::WarpView warp, const cpu::MemoryEvent &event)
             .variable = variable,
             .location = site.location(),
             .thread = m_launch.threadId(warp.block().index(), warp.index() * warpSize + lane),
-            .offset = event.targets[lane].offset - start,
+            .offset = event.targets.offsets[lane] - start,
             .width = event.width,
             .isLoad = event.kind == cpu::AccessKind::Load,
         };

@@ -38,8 +38,10 @@ void BlockOrder::begin(std::uint64_t block, std::uint32_t threads, const RecordF
     m_common = {};
     m_warps.assign((threads + warpSize - 1) / warpSize, {.live = cpu::allLanes});
     m_warps.back().live >>= m_warps.size() * warpSize - threads;
-    m_barriers = {};
-    m_blockReleases = {};
+    for (const unsigned barrier : eachLane(std::exchange(m_pendingBarriers, 0)))
+        m_barriers[barrier] = {};
+    if (!m_blockReleases.empty())
+        m_blockReleases = {};
 }
 
 bool BlockOrder::isOrderedFinely(Record earlier, Record current, Distance distance) const
@@ -116,7 +118,8 @@ void BlockOrder::markFenced(unsigned warp, LaneMask lanes, bool forDevice)
 
 void BlockOrder::reachBarrier(unsigned warp, unsigned barrier, bool waits)
 {
-    Barrier &state = m_barriers[barrier % m_barriers.size()];
+    Barrier &state = m_barriers[barrier];
+    m_pendingBarriers |= 1u << barrier;
     if (waits)
         state.waiting |= 1u << warp;
     else
@@ -125,7 +128,8 @@ void BlockOrder::reachBarrier(unsigned warp, unsigned barrier, bool waits)
 
 bool BlockOrder::releaseBarrier(unsigned barrier)
 {
-    Barrier state = std::exchange(m_barriers[barrier % m_barriers.size()], {});
+    Barrier state = std::exchange(m_barriers[barrier], {});
+    m_pendingBarriers &= ~(1u << barrier);
     bool holdsAll = !state.arrived.known;
     for (unsigned warp = 0; warp < m_warps.size(); ++warp)
         holdsAll &= hasLane(state.waiting, warp) || m_warps[warp].live == 0;

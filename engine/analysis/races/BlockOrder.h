@@ -92,6 +92,7 @@ private:
     View m_common; // of all its threads
     std::vector<Warp> m_warps;
     std::array<Barrier, 16> m_barriers;
+    std::uint32_t m_pendingBarriers = 0; // a bit for each that a warp has reached
     Releases m_blockReleases;
 };
 

@@ -1,5 +1,7 @@
 #include "engine/analysis/races/RaceDetector.h"
 
+#include "engine/analysis/races/Succession.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -20,11 +22,6 @@ Role roleOf(const cpu::MemoryEvent &event)
     if (event.ordering == cpu::Ordering::Volatile)
         return Role::VolatileWrite;
     return isWeak ? Role::Write : Role::Atomic;
-}
-
-constexpr bool isPlainWrite(Role role)
-{
-    return role == Role::Write || role == Role::VolatileWrite;
 }
 
 // Whatever would race with an earlier access that is ordered before this one races with this one too.
@@ -169,18 +166,12 @@ void RaceDetector::record(const Request &request, BlockState &block, Role role, 
     }
 
     const auto widthBits = static_cast<unsigned>(std::countr_zero(request.event.width));
-    const Time deadBefore = request.isShared() ? block.order.floor() : 0;
-    for (const unsigned lane : eachLane(lanes)) {
+    const Succession succession(m_format, role, request.isShared() ? block.order.floor() : 0);
+    for (const unsigned lane : eachLane(succession.recordRuns(request, lanes, laneZero, history.shadow))) {
         const Record current = RecordFormat::inLane(laneZero, lane);
         forEachCell(history.shadow, request.offset(lane), widthBits, [&](Shadow::Page &page, std::uint64_t offset) {
             const std::span<Record> cell = page.cell(offset);
-            // Nearly always the cell is empty, or its one Record is from before a barrier or from this thread.
-            const Role earlier = RecordFormat::role(cell[0]);
-            const bool isAlone = cell.size() == 1 || cell[1] == 0;
-            if (cell[0] == 0
-                || (isAlone && earlier != Role::PendingCopy
-                    && (m_format.time(cell[0]) < deadBefore
-                        || (m_format.sameThread(cell[0], current) && supersedes(role, earlier))))) {
+            if ((cell.size() == 1 || cell[1] == 0) && succession.allows(cell[0], current)) {
                 cell[0] = current;
                 return;
             }

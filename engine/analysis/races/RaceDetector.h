@@ -5,6 +5,8 @@
 #include "engine/analysis/races/History.h"
 #include "engine/analysis/races/RaceLog.h"
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 namespace kernelpad::analysis {
 
 // Global arrays, by name, whose every read must be kept. One is added when a launch writes it after so many reads
@@ -70,7 +72,7 @@ private:
     RaceLog m_log;
     Releases m_releases;
     PerBlock<BlockState> m_blocks;
-    std::unordered_map<std::uint64_t, History> m_globals; // by Region::id
+    boost::unordered_flat_map<std::uint64_t, History> m_globals; // by Region::id
 };
 
 } // namespace kernelpad::analysis

@@ -23,6 +23,11 @@ constexpr bool writes(Role role)
     return role >= Role::Atomic;
 }
 
+constexpr bool isPlainWrite(Role role)
+{
+    return role == Role::Write || role == Role::VolatileWrite;
+}
+
 // Threads may talk through these without any order between them.
 constexpr bool synchronises(Role role)
 {
@@ -48,6 +53,7 @@ using Record = std::uint64_t;
 class RecordFormat {
 public:
     static constexpr unsigned roleBits = 3;
+    static constexpr Record roleMask = (1 << roleBits) - 1;
     static constexpr unsigned originBits = 13;
     static constexpr unsigned laneShift = roleBits + originBits;
     static constexpr unsigned warpShift = laneShift + 5;
@@ -70,17 +76,17 @@ public:
     static Record inLane(Record laneZero, unsigned lane) { return laneZero | Record{lane} << laneShift; }
     static Record withRole(Record record, Role role)
     {
-        return (record & ~bitsBelow(roleBits)) | static_cast<unsigned>(role);
+        return (record & ~roleMask) | static_cast<unsigned>(role);
     }
 
-    static Role role(Record record) { return static_cast<Role>(record & bitsBelow(roleBits)); }
+    static Role role(Record record) { return static_cast<Role>(record & roleMask); }
     static std::uint32_t origin(Record record) { return (record & bitsBelow(laneShift)) >> roleBits; }
     static unsigned lane(Record record) { return (record >> laneShift) % warpSize; }
     unsigned thread(Record record) const { return (record & bitsBelow(m_blockShift)) >> laneShift; }
     std::uint64_t block(Record record) const { return (record & m_threadMask) >> m_blockShift; }
     Time time(Record record) const { return static_cast<Time>(record >> m_timeShift); }
 
-    bool sameThread(Record a, Record b) const { return ((a ^ b) & m_threadMask) == 0; }
+    Record threadBits() const { return m_threadMask; }
 
     Distance distance(Record a, Record b) const
     {

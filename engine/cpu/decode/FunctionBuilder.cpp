@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {
@@ -74,7 +75,9 @@ Result<FlowGraph> FunctionBuilder::build()
             copyParametersToLocalFrame();
         for (; label != syntax().labels.end() && label->statement == index; ++label)
             placeLabel(numberOf(*label));
-        KP_TRY(index < statements.size() ? decodeStatement(statements[index]) : decodeUnguarded(impliedReturn()));
+        const std::size_t nextLabel = label == syntax().labels.end() ? statements.size() : label->statement;
+        KP_TRY(index < statements.size() ? decodeStatement(statements[index], index + 1 == nextLabel)
+                                         : decodeUnguarded(impliedReturn()));
     }
     return buildFlowGraph(std::move(m_nodes), m_labelCount);
 }
@@ -260,7 +263,7 @@ void FunctionBuilder::placeLabel(std::uint32_t label)
     add({{}, Flow::Label, Pattern::Other, 0, {label}});
 }
 
-Result<> FunctionBuilder::decodeStatement(const ptx::Statement &statement)
+Result<> FunctionBuilder::decodeStatement(const ptx::Statement &statement, bool isBeforeLabel)
 {
     m_scope = statement.scope;
     Operand guard = m_kernel.constant(1, RowKind::Predicate);
@@ -273,9 +276,22 @@ Result<> FunctionBuilder::decodeStatement(const ptx::Statement &statement)
     }
     if (m_kernel.options().announceStatements)
         add(announcementNode(guard, negated));
-    if (!statement.guard)
-        return decodeUnguarded(statement);
 
+    const std::ptrdiff_t start = std::ssize(m_nodes);
+    KP_TRY(statement.guard ? decodeGuarded(statement, guard, negated) : decodeUnguarded(statement));
+    if (!m_kernel.options().announceStretches)
+        return {};
+    ++m_stretchLength;
+    const auto mayChangeLanes = [](const Node &node) { return node.flow != Flow::Straight; };
+    if (isBeforeLabel || std::any_of(m_nodes.begin() + start, m_nodes.end(), mayChangeLanes)) {
+        add(stretchNode(guard, negated, std::exchange(m_stretchLength, 0)));
+        std::rotate(m_nodes.begin() + start, m_nodes.end() - 1, m_nodes.end());
+    }
+    return {};
+}
+
+Result<> FunctionBuilder::decodeGuarded(const ptx::Statement &statement, Operand guard, bool negated)
+{
     const std::uint32_t run = addLabel();
     const std::uint32_t skip = addLabel();
     add(negated ? branchNode(guard, skip, run) : branchNode(guard, run, skip));

@@ -48,7 +48,8 @@ private:
     Result<> placeInLocalFrame(Symbol &symbol);
     void giveRows(Symbol &symbol, std::string_view name);
     void copyParametersToLocalFrame();
-    Result<> decodeStatement(const ptx::Statement &statement);
+    Result<> decodeStatement(const ptx::Statement &statement, bool isBeforeLabel);
+    Result<> decodeGuarded(const ptx::Statement &statement, Operand guard, bool negated);
     Result<> decodeUnguarded(const ptx::Statement &statement);
 
     KernelBuilder &m_kernel;
@@ -61,6 +62,7 @@ private:
     std::vector<Node> m_nodes;
     std::uint32_t m_site = 0;
     std::uint32_t m_scope = 0;
+    std::uint32_t m_stretchLength = 0; // statements not yet announced
 };
 
 } // namespace kernelpad::cpu

@@ -49,6 +49,7 @@ struct DecodeOptions {
     bool optimise = true;
     bool observed = false;
     bool announceStatements = false;
+    bool announceStretches = false;
     bool keepRegisters = false;
 
     auto operator<=>(const DecodeOptions &) const = default;

@@ -33,19 +33,23 @@ const Instruction *Warp::meet(const Instruction &instruction, Delivery delivery)
     const Operand operand = instruction.operands[MembersOperand];
     const LaneMask *members = row<LaneMask>(operand);
     LaneMask needed = members[firstLane(active)];
+    LaneMask common = needed;
     LaneMask strangers = active & ~needed;
     if (operand.bank() != Bank::Launch) {
         strangers = 0;
         for (const unsigned lane : eachLane(active)) {
             needed |= members[lane];
+            common &= members[lane];
             strangers |= ~members[lane] & LaneMask{1} << lane;
         }
     }
     if (strangers != 0) [[unlikely]]
         checkMembers(instruction, strangers);
 
-    if ((needed & m_live & ~active) == 0 && m_observers.empty()) [[likely]] {
+    // Observers hear of each group that meets, and lanes with different masks are different groups.
+    if ((needed & m_live & ~active) == 0 && (m_observers.empty() || common == needed)) [[likely]] {
         delivery(instruction, *this, {active, place(instruction.operands[ValueOperand])});
+        announceMeeting(instruction, active, delivery == deliverNothing);
         return goOn(&instruction + 1);
     }
     for (const unsigned lane : eachLane(active))

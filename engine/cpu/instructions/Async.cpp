@@ -126,18 +126,19 @@ void useMbarrier(const Instruction &instruction, Lanes &lanes)
     const LaneAddresses all = displaced(lanes, operands[2], 0);
     const Request request(instruction, warp, {static_cast<Space>(instruction.mode >> 16), 8, lanes.active, all.data()},
                           AccessKind::Atomic, 8);
+    const Targets &targets = request.targets();
     LaneMask passed = ~request.lanes();
     for (const unsigned lane : eachLane(request.lanes())) {
         const auto tell = [&](MbarrierEvent::Kind kind) {
             for (Observer *observer : warp.observers())
                 observer->mbarrierUsed(
                     WarpView(warp),
-                    {warp.siteOf(instruction), kind, lane, *request[lane].region, request[lane].offset});
+                    {warp.siteOf(instruction), kind, lane, *targets.regionOf(lane), targets.offsets[lane]});
         };
         const auto number = lanes.get<uint64_t>(operands[3], lane);
         const auto bytes = lanes.get<uint32_t>(operands[4], lane);
         Mbarrier state{};
-        std::memcpy(&state, request[lane].data, sizeof state);
+        std::memcpy(&state, targets.dataOf(lane), sizeof state);
         if (does(Tests | TestsParity)) {
             if (((does(Tests) ? std::bit_cast<Mbarrier>(number).phase : number) ^ state.phase) % 2 != 0) {
                 passed |= LaneMask{1} << lane;
@@ -157,7 +158,7 @@ void useMbarrier(const Instruction &instruction, Lanes &lanes)
             state = {state.expected, state.expected, 0, (state.phase + 1U) % 8};
             tell(PhaseCompleted);
         }
-        std::memcpy(request[lane].data, &state, sizeof state);
+        std::memcpy(targets.dataOf(lane), &state, sizeof state);
     }
     lanes.setPredicate(operands[1], passed);
     if (does(Tests | TestsParity) && (lanes.active & ~passed) != 0)

@@ -40,21 +40,18 @@ template <class T>
 template <class T>
 void updateLanes(const Instruction &instruction, Warp &warp, LaneMask lanes, Update<T> update, Update<T> updateOnChip)
 {
-    const auto mode = std::bit_cast<AccessMode>(instruction.mode);
     const LaneAddresses all = addressesOf(instruction, warp, atomicValueOperands);
-    Request request(instruction, warp, {mode.space, sizeof(T), lanes, all.data()}, AccessKind::Atomic, sizeof(T));
-    request.ordering = mode.ordering;
-    request.scope = mode.scope;
+    const Request request(instruction, warp, lanes, all, AccessKind::Atomic);
 
     const bool isConcurrent = warp.core().grid().isConcurrent();
     std::array<T, warpSize> before{};
     std::array<T, warpSize> after{};
     for (const unsigned lane : eachLane(request.lanes())) {
-        const bool isGlobal = request[lane].region->space == Space::Global;
+        const bool isGlobal = request.targets().regionOf(lane)->space == Space::Global;
         const Update<T> chosen = isGlobal ? update : updateOnChip;
         const T value = warp.get<T>(instruction.operands[1], lane);
         const T second = warp.get<T>(instruction.operands[2], lane);
-        before[lane] = applyUpdate(chosen, request[lane].data, value, second, isGlobal && isConcurrent);
+        before[lane] = applyUpdate(chosen, request.targets().dataOf(lane), value, second, isGlobal && isConcurrent);
         after[lane] = chosen(before[lane], value, second);
     }
     const uint64_t asked = warp.get<T>(instruction.operands[1], firstLane(lanes));
@@ -189,8 +186,6 @@ Handler wideCountHandler(uint32_t mode)
     return handlers[std::to_underlying(std::bit_cast<AccessMode>(mode).form)];
 }
 
-using HandlerChoice = Handler (*)(uint32_t);
-
 enum AtomicOperation : std::uint8_t {
     AtomicAdd,
     AtomicMin,
@@ -268,7 +263,7 @@ bool decodeAtomic(Decoder &decoder)
     if (type == ValueType::B128)
         return decoder.refuse("128-bit atomics");
     const HandlerChoice choice =
-        operation && type ? chooseUpdate(*operation, *type, mayUseWideAccess(kernel)) : nullptr;
+        operation && type ? chooseUpdate(*operation, *type, hasWideVectors() && !kernel.options().observed) : nullptr;
     if (!choice)
         return false;
     mode.ordering = std::max<Ordering>(mode.ordering, Ordering::Relaxed);

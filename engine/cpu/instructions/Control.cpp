@@ -118,12 +118,27 @@ void runSleep(const Instruction &instruction, Lanes &lanes)
     warpOf(lanes).polled(instruction, lanes.active);
 }
 
+LaneMask enabledLanes(const Instruction &announcement, const Lanes &lanes)
+{
+    return (lanes.predicate(announcement.operands[0]) ^ announcement.mode) & lanes.active;
+}
+
 void announceStatement(const Instruction &instruction, Lanes &lanes)
 {
     const Warp &warp = warpOf(lanes);
-    const LaneMask enabled = (lanes.predicate(instruction.operands[0]) ^ instruction.mode) & lanes.active;
+    const InstructionEvent event{warp.siteOf(instruction), lanes.active, enabledLanes(instruction, lanes)};
     for (Observer *observer : warp.observers())
-        observer->executing(WarpView(warp), {warp.siteOf(instruction), lanes.active, enabled});
+        observer->executing(WarpView(warp), event);
+}
+
+// The offset is how many statements come before this one.
+void announceStretch(const Instruction &instruction, Lanes &lanes)
+{
+    const Warp &warp = warpOf(lanes);
+    const Site *last = &warp.siteOf(instruction);
+    const StretchEvent event{{last - instruction.offset, last + 1}, lanes.active, enabledLanes(instruction, lanes)};
+    for (Observer *observer : warp.observers())
+        observer->executingStretch(WarpView(warp), event);
 }
 
 const ptx::Label *labelOperand(Decoder &decoder, std::size_t index)
@@ -303,6 +318,14 @@ Node announcementNode(Operand guard, bool negated)
              .sources = {guard},
              .mode = negated ? allLanes : 0,
              .effect = Effect::Reads}};
+}
+
+Node stretchNode(Operand guard, bool negated, std::uint32_t statements)
+{
+    Node node = announcementNode(guard, negated);
+    node.handler = handlerOf<announceStretch>;
+    node.offset = statements - 1;
+    return node;
 }
 
 Node lateRefusalNode()

@@ -9,6 +9,7 @@ Node branchNode(Operand condition, std::uint32_t taken, std::uint32_t notTaken);
 Node unwindNode(); // goes on by returning, which empties the host's stack
 Node endOfPrologueNode();
 Node announcementNode(Operand guard, bool negated); // of the statement, to observers
+Node stretchNode(Operand guard, bool negated, std::uint32_t statements); // goes before the last of them
 Node lateRefusalNode();
 
 // A call of a function that the module declares and the device provides, such as vprintf.

@@ -24,6 +24,18 @@ bool isInRegisters(Decoder &decoder, const ptx::Argument *address)
     return symbol && symbol->variable->storage == ptx::Storage::Param && symbol->space != Space::Local;
 }
 
+// Only the general way notices a load that polls.
+HandlerChoice loadHandlers(const KernelBuilder &kernel, AccessMode mode)
+{
+    const bool isWide = hasWideVectors() && mode.ordering == Ordering::Weak;
+    return isWide ? wideLoadHandlers(kernel.options().observed) : generalLoadHandler;
+}
+
+HandlerChoice storeHandlers(const KernelBuilder &kernel)
+{
+    return hasWideVectors() ? wideStoreHandlers(kernel.options().observed) : generalStoreHandler;
+}
+
 bool decodeTransfer(Decoder &decoder)
 {
     const bool isLoad = decoder.opcode() != "st";
@@ -49,11 +61,10 @@ bool decodeTransfer(Decoder &decoder)
 
     KernelBuilder &kernel = decoder.function().kernel();
     const AddressOperand address = decoder.address(addressIndex, mode.space);
-    const bool isWide = mayUseWideAccess(kernel) && (mode.ordering == Ordering::Weak || !isLoad);
     decoder.function().add(isLoad ? accessNode(kernel, {.destinations = values, .effect = Effect::Reads}, address, mode,
-                                               isWide ? wideLoadHandler : generalLoadHandler)
+                                               loadHandlers(kernel, mode))
                                   : accessNode(kernel, {.sources = values, .effect = Effect::Writes}, address, mode,
-                                               isWide ? wideStoreHandler : generalStoreHandler));
+                                               storeHandlers(kernel)));
     return true;
 }
 
@@ -170,13 +181,8 @@ AccessMode takeAccessModifiers(Decoder &decoder)
     return mode;
 }
 
-bool mayUseWideAccess(const KernelBuilder &kernel)
-{
-    return hasWideVectors() && !kernel.options().observed;
-}
-
 Node accessNode(KernelBuilder &kernel, Emission emission, AddressOperand address, AccessMode mode,
-                Handler (*chooseHandler)(std::uint32_t))
+                HandlerChoice chooseHandler)
 {
     emission.sources.push_back(address.base);
     emission.sources.push_back(kernel.constant(0, RowKind::Narrow));
@@ -193,7 +199,7 @@ Node localStoreNode(KernelBuilder &kernel, AddressOperand address, Row value)
     AccessMode mode{.space = Space::Local};
     mode.elementBytesLog = value.kind == RowKind::Wide ? 3 : 2;
     return accessNode(kernel, {.sources = {value.operand}, .effect = Effect::Reads}, address, mode,
-                      mayUseWideAccess(kernel) ? wideStoreHandler : generalStoreHandler);
+                      storeHandlers(kernel));
 }
 
 } // namespace kernelpad::cpu

@@ -9,7 +9,6 @@ namespace kernelpad::cpu {
 AccessMode takeAccessModifiers(Decoder &decoder);
 // Ignores the operand that goes with .L2::cache_hint.
 void takeCacheHints(Decoder &decoder);
-bool mayUseWideAccess(const KernelBuilder &kernel);
 
 // Adds the address to the emission's sources, and chooses its handler.
 Node accessNode(KernelBuilder &kernel, Emission emission, AddressOperand address, AccessMode mode,

@@ -26,7 +26,8 @@ void withWidth(unsigned width, Work work)
 
 struct Fault {
     std::string_view verb;
-    LaneTarget target;
+    const Region *region;
+    std::int64_t offset;
     DeviceAddress address;
     unsigned width;
     std::int64_t elementBytes;
@@ -34,7 +35,7 @@ struct Fault {
     // The element that holds the first byte at or after `from`.
     ElementId elementAt(std::int64_t from) const
     {
-        return {target.region->label.name, (from - (from < 0 ? elementBytes - 1 : 0)) / elementBytes};
+        return {region->label.name, (from - (from < 0 ? elementBytes - 1 : 0)) / elementBytes};
     }
 };
 
@@ -51,12 +52,12 @@ std::string nameOfMemory(const Region &region)
 
 void wordMisaligned(const Fault &fault, Finding &finding)
 {
-    const Region &region = *fault.target.region;
-    std::string place = fmt::format("byte {} of {}", fault.target.offset, nameOfMemory(region));
+    const Region &region = *fault.region;
+    std::string place = fmt::format("byte {} of {}", fault.offset, nameOfMemory(region));
     if (!region.label.name.empty()) {
-        finding.element = fault.elementAt(fault.target.offset);
-        if (region.label.element.size != 0 && fault.target.offset % fault.elementBytes == 0)
-            place = fmt::format("{}[{}], byte {}", region.label.name, finding.element->index, fault.target.offset);
+        finding.element = fault.elementAt(fault.offset);
+        if (region.label.element.size != 0 && fault.offset % fault.elementBytes == 0)
+            place = fmt::format("{}[{}], byte {}", region.label.name, finding.element->index, fault.offset);
     }
     finding.message =
         fmt::format("{} {} bytes at {}, which is not a multiple of {}", fault.verb, fault.width, place, fault.width);
@@ -80,8 +81,8 @@ void wordWildAccess(const Fault &fault, Finding &finding)
 
 void wordOutOfBounds(const Fault &fault, Finding &finding)
 {
-    const Region &region = *fault.target.region;
-    const std::int64_t offset = fault.target.offset;
+    const Region &region = *fault.region;
+    const std::int64_t offset = fault.offset;
     const auto size = static_cast<std::int64_t>(region.size);
     if (offset >= 0 && offset + fault.width <= size) {
         finding.message = fmt::format("{} {}, which a kernel can only read", fault.verb, nameOfMemory(region));
@@ -106,17 +107,93 @@ void wordOutOfBounds(const Fault &fault, Finding &finding)
     }
 }
 
+AccessMode modeOf(const Instruction &instruction)
+{
+    return std::bit_cast<AccessMode>(instruction.mode);
+}
+
+// What makes an address of some space generic.
+struct Window {
+    DeviceAddress start;
+    DeviceAddress keptBits;
+
+    explicit Window(Space space)
+        : start(addresses::toGeneric(space, 0))
+        , keptBits(start != 0 ? 0xffffffff : ~DeviceAddress{0})
+    {
+    }
+
+    DeviceAddress operator()(std::uint64_t address) const { return start + (address & keptBits); }
+};
+
+RegionLanes partIn(const Extent &extent, LaneMask lanes)
+{
+    return {extent.region, lanes, static_cast<std::uint32_t>(extent.laneStride), extent.data};
+}
+
+constexpr auto laneBits = [] {
+    std::array<std::uint64_t, warpSize> bits{};
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+        bits[lane] = std::uint64_t{1} << lane;
+    return bits;
+}();
+
+// Without a branch for any lane. False unless all are aligned and inside `extent`, of which `size` bytes may be used.
+[[KP_VECTORISED]] bool placeTogether(const LaneAccess &access, const Extent &extent, std::uint64_t size,
+                                     Targets &targets)
+{
+    const Window window(access.space);
+    const std::uint64_t width = access.width;
+    const std::uint64_t *__restrict addresses = access.addresses;
+    const std::uint64_t start = extent.start;
+    const std::uint64_t faultBits = std::uint64_t{1} << 63 | (width - 1);
+    std::uint64_t good = 0;
+    std::uint64_t following = 0;
+    std::uint64_t repeating = 0;
+#pragma GCC ivdep
+    for (std::size_t lane = 0; lane < warpSize; ++lane) {
+        const std::uint64_t offset = window(addresses[lane]) - start;
+        targets.offsets[lane] = static_cast<std::int64_t>(offset);
+        const std::uint64_t room = (size & ~(width - 1)) - width - offset;
+        good |= laneBits[lane] & -std::uint64_t{((offset | room) & faultBits) == 0};
+    }
+    // Lanes 1 to 31 do not fill whole vectors, but two halves that overlap do.
+    for (const std::size_t first : {1U, warpSize / 2}) {
+        for (std::size_t lane = first; lane < first + warpSize / 2; ++lane) {
+            const std::uint64_t step = addresses[lane] - addresses[lane - 1];
+            following |= laneBits[lane] & -std::uint64_t{step == width};
+            repeating |= laneBits[lane] & -std::uint64_t{step == 0};
+        }
+    }
+    if ((access.lanes & ~good) != 0)
+        return false;
+    const LaneMask afterAnother = extent.laneStride == 0 ? access.lanes & access.lanes << 1 : 0;
+    targets.following = following & afterAnother;
+    targets.repeating = repeating & afterAnother;
+    targets.regions.push_back(partIn(extent, access.lanes));
+    return true;
+}
+
 } // namespace
 
-LaneAddresses addressesOf(const Instruction &instruction, const Lanes &lanes, std::size_t valueOperands)
+[[KP_VECTORISED]] LaneAddresses addressesOf(const Instruction &instruction, const Lanes &lanes, std::size_t valueOperands)
 {
-    const auto mode = std::bit_cast<AccessMode>(instruction.mode);
+    const AccessMode mode = modeOf(instruction);
     const std::uint64_t *base = lanes.row<std::uint64_t>(instruction.operands[valueOperands]);
     const std::uint32_t *index = lanes.row<std::uint32_t>(instruction.operands[valueOperands + 1]);
-    const std::uint64_t signBit = mode.form == AddressForm::SignedIndex ? 0x80000000 : 0;
+    const std::int64_t offset = instruction.offset;
+    const std::uint32_t scale = mode.scale;
     LaneAddresses all;
+    if (mode.form == AddressForm::Row) {
+        for (unsigned lane = 0; lane < warpSize; ++lane)
+            all[lane] = base[lane] + offset;
+        return all;
+    }
+    // Vectors multiply only 32 bits by 32, so a signed index is moved into the unsigned range.
+    const std::uint32_t bias = mode.form == AddressForm::SignedIndex ? 0x80000000 : 0;
+    const std::uint64_t origin = base[0] + offset - std::uint64_t{bias} * scale;
     for (unsigned lane = 0; lane < warpSize; ++lane)
-        all[lane] = base[lane] + ((index[lane] ^ signBit) - signBit) * mode.scale + instruction.offset;
+        all[lane] = origin + std::uint64_t{index[lane] ^ bias} * scale;
     return all;
 }
 
@@ -127,49 +204,61 @@ Request::Request(const Instruction &instruction, Warp &warp, const LaneAccess &a
     , m_kind(kind)
     , m_width(access.width)
 {
-    const bool isWindow = access.space == Space::Shared || access.space == Space::Local;
-    const DeviceAddress window = addresses::toGeneric(access.space, 0);
-    const DeviceAddress kept = isWindow ? 0xffffffff : ~DeviceAddress{0};
-    Extent extent;
-    std::uint64_t size = 0;
+    if (access.lanes == 0)
+        return;
+    const Extent extent = warp.extentAt(Window(access.space)(access.addresses[firstLane(access.lanes)]));
+    if (!placeTogether(access, extent, kind == AccessKind::Load ? extent.readable : extent.writable, m_targets))
+        placeEach(access, elementBytes);
+    m_lanes = access.lanes & ~m_faulted;
+}
+
+Request::Request(const Instruction &instruction, Warp &warp, LaneMask lanes, const LaneAddresses &all, AccessKind kind)
+    : Request(instruction, warp, {modeOf(instruction).space, modeOf(instruction).width(), lanes, all.data()}, kind,
+              modeOf(instruction).elementBytes())
+{
+    ordering = modeOf(instruction).ordering;
+    scope = modeOf(instruction).scope;
+}
+
+void Request::placeEach(const LaneAccess &access, unsigned elementBytes)
+{
+    const Window window(access.space);
     LaneMask misaligned = 0;
     for (const unsigned lane : eachLane(access.lanes)) {
-        const DeviceAddress address = window + (access.addresses[lane] & kept);
-        if (address - extent.start >= size) {
-            extent = warp.extentAt(address);
-            size = kind == AccessKind::Load ? extent.readable : extent.writable;
-        }
+        const DeviceAddress address = window(access.addresses[lane]);
+        const Extent extent = m_warp.extentAt(address);
+        const std::uint64_t size = m_kind == AccessKind::Load ? extent.readable : extent.writable;
         const std::uint64_t offset = address - extent.start;
-        const bool isInside = offset < size && m_width <= size - offset;
-        const bool isGood = isInside && (offset & (m_width - 1)) == 0;
-        m_targets[lane] = {extent.region, static_cast<std::int64_t>(offset),
-                           isGood ? extent.data + lane * extent.laneStride + offset : nullptr};
-        if (!isGood) [[unlikely]] {
-            m_faulted |= LaneMask{1} << lane;
-            misaligned |= LaneMask{offset < size && (offset & (m_width - 1)) != 0} << lane;
-        }
+        const bool isAligned = (offset & (m_width - 1)) == 0;
+        const bool isGood = isAligned && offset < size && m_width <= size - offset;
+        m_targets.offsets[lane] = static_cast<std::int64_t>(offset);
+        m_faulted |= LaneMask{!isGood} << lane;
+        misaligned |= LaneMask{offset < size && !isAligned} << lane;
+
+        auto part = std::ranges::find(m_targets.regions, extent.region, &RegionLanes::region);
+        if (part == m_targets.regions.end())
+            part = m_targets.regions.insert(part, partIn(extent, 0));
+        part->lanes |= LaneMask{1} << lane;
     }
-    m_lanes = access.lanes & ~m_faulted;
-    if (m_faulted != 0) [[unlikely]]
-        reportFaults(access, misaligned, elementBytes);
+    reportFaults(access, misaligned, elementBytes);
 }
 
 void Request::reportFaults(const LaneAccess &access, LaneMask misaligned, unsigned elementBytes) const
 {
     for (LaneMask rest = m_faulted; rest != 0;) {
         const unsigned first = firstLane(rest);
-        const Region *region = m_targets[first].region;
+        const Region *region = m_targets.regionOf(first);
         const bool isMisaligned = hasLane(misaligned, first);
         LaneMask alike = 0;
         for (const unsigned lane : eachLane(rest & (isMisaligned ? misaligned : ~misaligned)))
-            alike |= LaneMask{m_targets[lane].region == region} << lane;
+            alike |= LaneMask{m_targets.regionOf(lane) == region} << lane;
         rest &= ~alike;
 
         const std::uint64_t typed = region ? region->label.element.size : 0;
         const Fault fault{m_kind == AccessKind::Load        ? "read"
                               : m_kind == AccessKind::Store ? "wrote"
                                                             : "updated",
-                          m_targets[first], access.addresses[first], m_width,
+                          region, m_targets.offsets[first], access.addresses[first], m_width,
                           static_cast<std::int64_t>(typed != 0 ? typed : elementBytes)};
         const auto word = isMisaligned ? wordMisaligned : region ? wordOutOfBounds : wordWildAccess;
         m_warp.block().report(m_warp, {&m_instruction, &m_warp.frame(), alike},
@@ -178,26 +267,44 @@ void Request::reportFaults(const LaneAccess &access, LaneMask misaligned, unsign
     }
 }
 
+// Calls move(data, packedOffset, bytes) for the lanes that did not fault, in order.
+template <class Move>
+void Request::forEachPlace(Move move) const
+{
+    withWidth(m_width, [&](auto width) {
+        if (m_targets.following == allLanes << 1)
+            return move(m_targets.dataOf(0), 0, warpSize * width);
+        for (const RegionLanes part : m_targets.regions) {
+            const auto moveLane = [&](std::size_t lane) {
+                move(part.data + lane * part.laneStride + m_targets.offsets[lane], lane * width, width);
+            };
+            if ((part.lanes & m_lanes) == allLanes) {
+#pragma GCC unroll 8
+                for (std::size_t lane = 0; lane < warpSize; ++lane)
+                    moveLane(lane);
+            } else {
+                for (const unsigned lane : eachLane(part.lanes & m_lanes))
+                    moveLane(lane);
+            }
+        }
+    });
+}
+
 void Request::load(void *values) const
 {
-    auto *bytes = static_cast<std::byte *>(values);
-    withWidth(m_width, [&](auto width) {
-        for (const unsigned lane : eachLane(m_lanes))
-            std::memcpy(bytes + lane * width, m_targets[lane].data, width);
-    });
+    auto *packed = static_cast<std::byte *>(values);
+    forEachPlace([packed](std::byte *data, std::size_t at, auto bytes) { std::memcpy(packed + at, data, bytes); });
     for (const unsigned lane : eachLane(m_faulted))
-        std::memset(bytes + lane * m_width, 0, m_width);
-    announce(values, nullptr);
+        std::memset(packed + lane * m_width, 0, m_width);
+    announce(nullptr, nullptr);
 }
 
 void Request::store(const void *values) const
 {
     Values previous;
-    withWidth(m_width, [&](auto width) {
-        for (const unsigned lane : eachLane(m_lanes)) {
-            std::memcpy(previous.data() + lane * width, m_targets[lane].data, width);
-            std::memcpy(m_targets[lane].data, static_cast<const std::byte *>(values) + lane * width, width);
-        }
+    forEachPlace([&previous, values](std::byte *data, std::size_t at, auto bytes) {
+        std::memcpy(previous.data() + at, data, bytes);
+        std::memcpy(data, static_cast<const std::byte *>(values) + at, bytes);
     });
     announce(values, previous.data());
 }
@@ -210,6 +317,30 @@ void Request::announce(const void *values, const void *previous) const
                             m_targets, static_cast<const std::byte *>(values),
                             static_cast<const std::byte *>(previous)});
     }
+}
+
+[[KP_VECTORISED]] void announceHalves(const Instruction &instruction, Warp &warp, const Halves &halves,
+                                      const std::byte *values, const std::byte *previous)
+{
+    constexpr unsigned half = warpSize / 2;
+    const AccessMode mode = modeOf(instruction);
+    const std::int64_t step = halves.step;
+    const std::int64_t first = halves.data[0] - halves.extent.data;
+    const std::int64_t second = halves.data[1] - halves.extent.data;
+    Targets targets;
+    for (std::int64_t lane = 0, distance = 0; lane < half; ++lane, distance += step) {
+        targets.offsets[lane] = first + distance;
+        targets.offsets[half + lane] = second + distance;
+    }
+    targets.regions.push_back(partIn(halves.extent, allLanes));
+    const LaneMask gap = LaneMask{second != first + half * step} << half;
+    (step == 0 ? targets.repeating : targets.following) = allLanes << 1 & ~gap;
+
+    const AccessKind kind = values ? AccessKind::Store : AccessKind::Load;
+    const MemoryEvent event{warp.siteOf(instruction), kind, mode.ordering, mode.scope, false, mode.width(), allLanes, 0,
+                            targets, values, previous};
+    for (Observer *observer : warp.observers())
+        observer->accessed(WarpView(warp), event);
 }
 
 std::uint64_t hashOfPoll(LaneMask lanes, const LaneAddresses &addresses, const void *values, unsigned width)

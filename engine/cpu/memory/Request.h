@@ -28,6 +28,8 @@ struct AccessMode {
     unsigned width() const { return elementBytes() * count; }
 };
 
+using HandlerChoice = Handler (*)(std::uint32_t mode); // for an AccessMode
+
 // `valueOperands` is how many operands come before the base.
 LaneAddresses addressesOf(const Instruction &instruction, const Lanes &lanes, std::size_t valueOperands);
 
@@ -40,9 +42,11 @@ public:
     // `elementBytes` is the size of an element of an array that has no type.
     Request(const Instruction &instruction, Warp &warp, const LaneAccess &access, AccessKind kind,
             unsigned elementBytes);
+    // For an instruction whose mode is an AccessMode.
+    Request(const Instruction &instruction, Warp &warp, LaneMask lanes, const LaneAddresses &all, AccessKind kind);
 
     LaneMask lanes() const { return m_lanes; }
-    const LaneTarget &operator[](unsigned lane) const { return m_targets[lane]; }
+    const Targets &targets() const { return m_targets; }
 
     // These tell the observers too.
     void load(void *values) const;
@@ -54,6 +58,9 @@ public:
     bool isAsync = false;
 
 private:
+    void placeEach(const LaneAccess &access, unsigned elementBytes);
+    template <class Move>
+    void forEachPlace(Move move) const;
     void reportFaults(const LaneAccess &access, LaneMask misaligned, unsigned elementBytes) const;
 
     const Instruction &m_instruction;
@@ -62,8 +69,18 @@ private:
     unsigned m_width;
     LaneMask m_lanes = 0;
     LaneMask m_faulted = 0;
-    std::array<LaneTarget, warpSize> m_targets;
+    Targets m_targets;
 };
+
+// A whole warp's request that is done already. In each half, a lane's bytes are `step` after the previous lane's.
+struct Halves {
+    const Extent &extent;
+    std::array<std::byte *, 2> data;
+    std::int64_t step;
+};
+
+void announceHalves(const Instruction &instruction, Warp &warp, const Halves &halves, const std::byte *values,
+                    const std::byte *previous);
 
 // For Warp::polled(): what these lanes saw at these addresses.
 std::uint64_t hashOfPoll(LaneMask lanes, const LaneAddresses &addresses, const void *values, unsigned width);

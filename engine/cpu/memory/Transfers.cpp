@@ -16,14 +16,27 @@ void withElementType(AccessMode mode, Work work)
     }
 }
 
-Request requestFor(const Instruction &instruction, Warp &warp, LaneMask lanes, const LaneAddresses &all,
-                   AccessKind kind)
+// In a whole warp, one value for each lane is a loop of vector instructions.
+template <class Move>
+[[gnu::always_inline]] inline void forEachValue(AccessMode mode, LaneMask lanes, Move move)
 {
-    const auto mode = std::bit_cast<AccessMode>(instruction.mode);
-    Request request(instruction, warp, {mode.space, mode.width(), lanes, all.data()}, kind, mode.elementBytes());
-    request.ordering = mode.ordering;
-    request.scope = mode.scope;
-    return request;
+    if (lanes == allLanes && mode.count == 1) {
+#pragma GCC ivdep
+        for (std::size_t lane = 0; lane < warpSize; ++lane)
+            move(0, lane, lane);
+        return;
+    }
+    for (std::size_t element = 0; element < mode.count; ++element) {
+        for (const unsigned lane : eachLane(lanes))
+            move(element, lane, lane * mode.count + element);
+    }
+}
+
+template <class T>
+std::array<Cell<T> *, 4> valueRows(const Instruction &instruction, const Lanes &lanes)
+{
+    const auto row = [&](std::size_t element) { return lanes.row<T>(instruction.operands[element]); };
+    return {row(0), row(1), row(2), row(3)};
 }
 
 } // namespace
@@ -32,14 +45,14 @@ void loadRegisters(const Instruction &instruction, Warp &warp, LaneMask lanes)
 {
     const auto mode = std::bit_cast<AccessMode>(instruction.mode);
     const LaneAddresses all = addressesOf(instruction, warp, mode.count);
+    const Request request(instruction, warp, lanes, all, AccessKind::Load);
     withElementType(mode, [&]<class T>(T) {
         std::array<T, 4 * warpSize> values;
-        requestFor(instruction, warp, lanes, all, AccessKind::Load).load(values.data());
-        for (unsigned element = 0; element < mode.count; ++element) {
-            Cell<T> *cells = warp.row<T>(instruction.operands[element]);
-            for (const unsigned lane : eachLane(lanes))
-                cells[lane] = toCell(values[lane * mode.count + element]);
-        }
+        request.load(values.data());
+        const auto rows = valueRows<T>(instruction, warp);
+        forEachValue(mode, lanes, [&](std::size_t element, std::size_t lane, std::size_t packed) {
+            rows[element][lane] = toCell(values[packed]);
+        });
         if (mode.ordering != Ordering::Weak)
             warp.polled(instruction, hashOfPoll(lanes, all, values.data(), mode.width()));
     });
@@ -48,15 +61,14 @@ void loadRegisters(const Instruction &instruction, Warp &warp, LaneMask lanes)
 void storeRegisters(const Instruction &instruction, Warp &warp, LaneMask lanes)
 {
     const auto mode = std::bit_cast<AccessMode>(instruction.mode);
-    const LaneAddresses all = addressesOf(instruction, warp, mode.count);
+    const Request request(instruction, warp, lanes, addressesOf(instruction, warp, mode.count), AccessKind::Store);
     withElementType(mode, [&]<class T>(T) {
         std::array<T, 4 * warpSize> values;
-        for (unsigned element = 0; element < mode.count; ++element) {
-            const Cell<T> *cells = warp.row<T>(instruction.operands[element]);
-            for (const unsigned lane : eachLane(lanes))
-                values[lane * mode.count + element] = fromCell<T>(cells[lane]);
-        }
-        requestFor(instruction, warp, lanes, all, AccessKind::Store).store(values.data());
+        const auto rows = valueRows<T>(instruction, warp);
+        forEachValue(mode, lanes, [&](std::size_t element, std::size_t lane, std::size_t packed) {
+            values[packed] = fromCell<T>(rows[element][lane]);
+        });
+        request.store(values.data());
     });
 }
 

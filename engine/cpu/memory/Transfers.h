@@ -9,10 +9,10 @@ namespace kernelpad::cpu {
 void loadRegisters(const Instruction &instruction, Warp &warp, LaneMask lanes);
 void storeRegisters(const Instruction &instruction, Warp &warp, LaneMask lanes);
 
-// For an AccessMode. The wide ones are for weak accesses that nothing observes.
+// For an AccessMode. The wide ones need wide vectors, and do not notice a load that polls.
 Handler generalLoadHandler(std::uint32_t mode);
 Handler generalStoreHandler(std::uint32_t mode);
-Handler wideLoadHandler(std::uint32_t mode);
-Handler wideStoreHandler(std::uint32_t mode);
+HandlerChoice wideLoadHandlers(bool isObserved);
+HandlerChoice wideStoreHandlers(bool isObserved);
 
 } // namespace kernelpad::cpu

@@ -6,7 +6,7 @@
 #include <bit>
 #include <immintrin.h>
 
-// The fast way through a warp's addresses, for a run that nothing observes on a processor with wide vectors. Most
+// The fast way through a warp's addresses, on a processor with wide vectors. Most
 // requests stay in one array, and are made of runs of lanes that are at neighbouring addresses or at the same one. A
 // run is checked at its two ends and moved as a whole.
 namespace kernelpad::cpu {
@@ -34,6 +34,14 @@ public:
         return byGroups(instruction, lanes);
     }
 
+    // For a Watched mover. Observers must see a request whole, so any other goes the general way.
+    [[KP_WIDE]] static const Instruction *watchedByHalves(const Instruction &instruction, Lanes &lanes)
+    {
+        if (lanes.active != allLanes || !moveWatched(instruction, warpOf(lanes)))
+            Mover::finish(instruction, warpOf(lanes), lanes.active);
+        return proceed(instruction, lanes);
+    }
+
     [[KP_WIDE, gnu::noinline]] static const Instruction *byGroups(const Instruction &instruction, Lanes &lanes)
     {
         if (const LaneMask undone = Walk(instruction, lanes).moveGroups(warpOf(lanes))) [[unlikely]]
@@ -56,6 +64,25 @@ private:
             m_scale = std::bit_cast<AccessMode>(instruction.mode).scale;
             m_origin += m_bases[0];
         }
+    }
+
+    [[KP_WIDE, gnu::noinline]] static bool moveWatched(const Instruction &instruction, Warp &warp)
+    {
+        Walk walk(instruction, warp);
+        const Extent extent = walk.useAnyArray(warp, 0);
+        if (extent.laneStride != 0 || !walk.template moveRuns<warpSize / 2, 2>(0))
+            return false;
+        walk.m_mover.announce(instruction, warp, extent);
+        return true;
+    }
+
+    [[gnu::always_inline]] Extent useAnyArray(const Warp &warp, unsigned lane)
+    {
+        const DeviceAddress address = offsetOf(lane);
+        const Extent extent = m_space == Space::Shared ? warp.sharedExtentAt(static_cast<std::uint32_t>(address))
+                                                       : warp.extentAt(addresses::toGeneric(m_space, address));
+        use(extent, extent.start - addresses::toGeneric(m_space, 0));
+        return extent;
     }
 
     // Takes the array that a lane is in, if that is a buffer or is shared by the instruction's own word.
@@ -87,8 +114,7 @@ private:
     {
         const LaneMask active = warp.active;
         if (!findArray(warp, firstLane(active))) {
-            const Extent extent = warp.extentAt(addresses::toGeneric(m_space, offsetOf(firstLane(active))));
-            use(extent, extent.start - addresses::toGeneric(m_space, 0));
+            const Extent extent = useAnyArray(warp, firstLane(active));
             if (extent.laneStride != 0)
                 return moveEach(active, extent.laneStride);
         }
@@ -207,14 +233,5 @@ private:
     std::byte *m_data = nullptr;
     std::uint64_t m_places = 0; // how many aligned accesses fit in the array
 };
-
-template <class Mover>
-Handler handlerForForm(AddressForm form)
-{
-    using enum AddressForm;
-    return form == Row        ? Walk<Row, Mover>::byHalves
-        : form == SignedIndex ? Walk<SignedIndex, Mover>::byHalves
-                              : Walk<UnsignedIndex, Mover>::byHalves;
-}
 
 } // namespace kernelpad::cpu

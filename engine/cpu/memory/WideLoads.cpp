@@ -1,5 +1,5 @@
 #include "engine/cpu/memory/Transfers.h"
-#include "engine/cpu/memory/Walk.h"
+#include "engine/cpu/memory/Watched.h"
 
 #include <bit>
 #include <cstring>
@@ -52,23 +52,29 @@ struct WideLoad {
     }
 };
 
-} // namespace
-
-Handler wideLoadHandler(std::uint32_t bits)
+template <bool isObserved>
+Handler chooseWideLoad(std::uint32_t bits)
 {
     const auto mode = std::bit_cast<AccessMode>(bits);
     const auto is = [&](unsigned bytes, unsigned count) { return mode.elementBytes() == bytes && mode.count == count; };
-    const auto choose = is(4, 1)     ? handlerForForm<WideLoad<std::uint32_t, 1>>
-        : is(4, 2)                   ? handlerForForm<WideLoad<std::uint32_t, 2>>
-        : is(4, 4)                   ? handlerForForm<WideLoad<std::uint32_t, 4>>
-        : is(8, 1)                   ? handlerForForm<WideLoad<std::uint64_t, 1>>
-        : is(8, 2)                   ? handlerForForm<WideLoad<std::uint64_t, 2>>
-        : is(1, 1) && mode.isSigned  ? handlerForForm<WideLoad<std::int8_t, 1>>
-        : is(1, 1)                   ? handlerForForm<WideLoad<std::uint8_t, 1>>
-        : is(1, 4) && !mode.isSigned ? handlerForForm<WideLoad<std::uint8_t, 4>>
-        : is(2, 1) && !mode.isSigned ? handlerForForm<WideLoad<std::uint16_t, 1>>
+    const auto choose = is(4, 1)     ? handlerForForm<WideLoad<std::uint32_t, 1>, isObserved>
+        : is(4, 2)                   ? handlerForForm<WideLoad<std::uint32_t, 2>, isObserved>
+        : is(4, 4)                   ? handlerForForm<WideLoad<std::uint32_t, 4>, isObserved>
+        : is(8, 1)                   ? handlerForForm<WideLoad<std::uint64_t, 1>, isObserved>
+        : is(8, 2)                   ? handlerForForm<WideLoad<std::uint64_t, 2>, isObserved>
+        : is(1, 1) && mode.isSigned  ? handlerForForm<WideLoad<std::int8_t, 1>, isObserved>
+        : is(1, 1)                   ? handlerForForm<WideLoad<std::uint8_t, 1>, isObserved>
+        : is(1, 4) && !mode.isSigned ? handlerForForm<WideLoad<std::uint8_t, 4>, isObserved>
+        : is(2, 1) && !mode.isSigned ? handlerForForm<WideLoad<std::uint16_t, 1>, isObserved>
                                      : nullptr;
     return choose ? choose(mode.form) : generalLoadHandler(bits);
+}
+
+} // namespace
+
+HandlerChoice wideLoadHandlers(bool isObserved)
+{
+    return isObserved ? chooseWideLoad<true> : chooseWideLoad<false>;
 }
 
 } // namespace kernelpad::cpu

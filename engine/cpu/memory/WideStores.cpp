@@ -1,5 +1,5 @@
 #include "engine/cpu/memory/Transfers.h"
-#include "engine/cpu/memory/Walk.h"
+#include "engine/cpu/memory/Watched.h"
 
 #include <bit>
 
@@ -43,21 +43,27 @@ struct WideStore {
     }
 };
 
-} // namespace
-
-Handler wideStoreHandler(std::uint32_t bits)
+template <bool isObserved>
+Handler chooseWideStore(std::uint32_t bits)
 {
     const auto mode = std::bit_cast<AccessMode>(bits);
     const auto is = [&](unsigned bytes, unsigned count) { return mode.elementBytes() == bytes && mode.count == count; };
-    const auto choose = is(4, 1) ? handlerForForm<WideStore<std::uint32_t, 1>>
-        : is(4, 2)               ? handlerForForm<WideStore<std::uint32_t, 2>>
-        : is(4, 4)               ? handlerForForm<WideStore<std::uint32_t, 4>>
-        : is(8, 1)               ? handlerForForm<WideStore<std::uint64_t, 1>>
-        : is(8, 2)               ? handlerForForm<WideStore<std::uint64_t, 2>>
-        : is(1, 1)               ? handlerForForm<WideStore<std::uint8_t, 1>>
-        : is(2, 1)               ? handlerForForm<WideStore<std::uint16_t, 1>>
+    const auto choose = is(4, 1) ? handlerForForm<WideStore<std::uint32_t, 1>, isObserved>
+        : is(4, 2)               ? handlerForForm<WideStore<std::uint32_t, 2>, isObserved>
+        : is(4, 4)               ? handlerForForm<WideStore<std::uint32_t, 4>, isObserved>
+        : is(8, 1)               ? handlerForForm<WideStore<std::uint64_t, 1>, isObserved>
+        : is(8, 2)               ? handlerForForm<WideStore<std::uint64_t, 2>, isObserved>
+        : is(1, 1)               ? handlerForForm<WideStore<std::uint8_t, 1>, isObserved>
+        : is(2, 1)               ? handlerForForm<WideStore<std::uint16_t, 1>, isObserved>
                                  : nullptr;
     return choose ? choose(mode.form) : generalStoreHandler(bits);
+}
+
+} // namespace
+
+HandlerChoice wideStoreHandlers(bool isObserved)
+{
+    return isObserved ? chooseWideStore<true> : chooseWideStore<false>;
 }
 
 } // namespace kernelpad::cpu

@@ -48,9 +48,9 @@ public:
 
     void accessed(cpu::WarpView, const cpu::MemoryEvent &event) override
     {
-        for (unsigned lane = 0; lane < cpu::warpSize; ++lane)
-            if ((event.lanes >> lane & 1) != 0 && event.targets[lane].region->space == cpu::Space::Global)
-                work.bytes += event.width;
+        for (const cpu::RegionLanes &part : event.targets.regions)
+            if (part.region && part.region->space == cpu::Space::Global)
+                work.bytes += event.width * std::popcount(part.lanes & event.lanes);
     }
 
     CountedWork work;

@@ -29,9 +29,9 @@ void addCost(MemoryPattern &pattern, std::uint32_t lanes)
         addresses[address.lane] = address.byte;
     if (pattern.isShared) {
         pattern.idealCost = std::max<std::uint32_t>(pattern.width / bankBytes, 1);
-        pattern.cost = pattern.idealCost + analysis::countBankConflicts(addresses, lanes, pattern.width);
+        pattern.cost = pattern.idealCost + analysis::countBankConflicts({addresses, lanes, pattern.width});
     } else {
-        const analysis::SectorCount sectors = analysis::countSectors(addresses, lanes, pattern.width);
+        const analysis::SectorCount sectors = analysis::countSectors({addresses, lanes, pattern.width});
         pattern.cost = sectors.touched;
         pattern.idealCost = sectors.ideal;
     }

@@ -93,7 +93,7 @@ void BlockRecorder::touched(cpu::WarpView warp, const cpu::MemoryEvent &event, s
                                 static_cast<std::uint32_t>(m_trace.offsets.size()),
                                 static_cast<std::uint32_t>(m_trace.stored.size())});
     for (const unsigned lane : cpu::eachLane(lanes)) {
-        m_trace.offsets.push_back(event.targets[lane].offset);
+        m_trace.offsets.push_back(event.targets.offsets[lane]);
         const std::byte *value = event.values + std::size_t{lane} * event.width;
         if (kind != AccessKind::Read)
             m_trace.stored.insert(m_trace.stored.end(), value, value + event.width);

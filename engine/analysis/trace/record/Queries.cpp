@@ -24,7 +24,7 @@ void ElementRecorder::touched(cpu::WarpView warp, const cpu::MemoryEvent &event,
     if (storage != m_storage || (m_block && *m_block != warp.block().index()))
         return;
     for (const unsigned lane : cpu::eachLane(lanes)) {
-        const std::int64_t offset = event.targets[lane].offset;
+        const std::int64_t offset = event.targets.offsets[lane];
         if (offset >= m_end || offset + event.width <= m_begin)
             continue;
         if (m_trace.threads.size() == maxAccesses)

@@ -59,7 +59,7 @@ void Summariser::touched(cpu::WarpView warp, const cpu::MemoryEvent &event, std:
     bool depends = false;
     for (const unsigned lane : cpu::eachLane(lanes)) {
         const Toucher by{firstOfWarp + lane, firstOfWarp, firstOfBlock, blockSize};
-        forEachElement(*counted.array, event.targets[lane].offset, event.width,
+        forEachElement(*counted.array, event.targets.offsets[lane], event.width,
                        [&](std::int64_t index, std::uint32_t bytes) {
                            depends |= counted.counter.note(index, bytes, kind, by);
                            box.add(index, width);

@@ -16,12 +16,9 @@ Tracer::Tracer(const KernelMap &map, const LaunchTrace &launch)
 void Tracer::accessed(cpu::WarpView warp, const cpu::MemoryEvent &event)
 {
     const bool writes = event.kind != cpu::AccessKind::Load;
-    for (cpu::LaneMask rest = event.lanes | event.faulted; rest != 0;) {
-        const cpu::Region *region = event.targets[cpu::firstLane(rest)].region;
-        cpu::LaneMask lanes = 0;
-        for (const unsigned lane : cpu::eachLane(rest))
-            lanes |= cpu::LaneMask{event.targets[lane].region == region} << lane;
-        rest &= ~lanes;
+    for (const cpu::RegionLanes &part : event.targets.regions) {
+        const cpu::Region *region = part.region;
+        const cpu::LaneMask lanes = part.lanes;
         if (!region)
             continue;
         if (const std::optional<std::uint32_t> storage = m_map.storageOf(*region)) {
@@ -46,10 +43,7 @@ void Tracer::exited(cpu::WarpView warp, cpu::LaneMask lanes)
 void Tracer::noteWritten(const cpu::MemoryEvent &event, std::uint32_t storage, cpu::LaneMask lanes)
 {
     ByteSpan &span = m_written[storage];
-    for (const unsigned lane : cpu::eachLane(lanes)) {
-        const auto offset = static_cast<std::uint64_t>(event.targets[lane].offset);
-        span = {std::min(span.begin, offset), std::max(span.end, offset + event.width)};
-    }
+    span.include(analysis::spanOf(event, lanes));
     span.end = std::min(span.end, m_launch.storages[storage].size);
 }
 
@@ -63,9 +57,9 @@ void Tracer::watchFrame(cpu::WarpView warp, const cpu::MemoryEvent &event, const
         LaneValues values{};
         cpu::LaneMask hit = 0;
         for (const unsigned lane : cpu::eachLane(lanes)) {
-            const cpu::LaneTarget &target = event.targets[lane];
-            if (target.offset < slot.offset + size && slot.offset < target.offset + event.width) {
-                std::memcpy(&values[lane], target.data + (slot.offset - target.offset), size);
+            const std::int64_t offset = event.targets.offsets[lane];
+            if (offset < slot.offset + size && slot.offset < offset + event.width) {
+                std::memcpy(&values[lane], event.targets.dataOf(lane) + (slot.offset - offset), size);
                 hit |= 1U << lane;
             }
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/Request.h"
 #include "engine/analysis/trace/record/KernelMap.h"
 
 namespace kernelpad::trace {
@@ -11,12 +12,7 @@ std::span<T> writable(const SharedBytes &memory)
     return {reinterpret_cast<T *>(const_cast<std::byte *>(memory.bytes.data())), memory.bytes.size() / sizeof(T)};
 }
 
-struct ByteSpan {
-    std::uint64_t begin = ~std::uint64_t{0};
-    std::uint64_t end = 0;
-
-    bool empty() const { return begin >= end; }
-};
+using analysis::ByteSpan;
 
 using LaneValues = std::array<std::uint64_t, warpSize>;
 

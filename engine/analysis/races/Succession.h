@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/analysis/races/Shadow.h"
+
+namespace kernelpad::analysis {
+
+// The usual case of an access: its cell is empty, or its one Record is from before a barrier or from the same thread,
+// and the new Record simply takes that one's place.
+class Succession {
+public:
+    Succession(const RecordFormat &format, Role role, Time deadBefore)
+        : m_firstAlive(format.pack(Role::Read, 0, 0, 0, deadBefore))
+        , m_bitsToMatch(format.threadBits() | (isPlainWrite(role) ? 0 : RecordFormat::roleMask))
+    {
+    }
+
+    // For Records or vectors of them; not zero where it holds.
+    template <class Records>
+    [[gnu::always_inline]] auto allows(Records earlier, Records current) const
+    {
+        const auto isPending = (earlier & RecordFormat::roleMask) == static_cast<Record>(Role::PendingCopy);
+        const auto isSuperseded = ((earlier ^ current) & m_bitsToMatch) == 0;
+        return (earlier == 0) | ((isPending == 0) & ((earlier < m_firstAlive) | isSuperseded));
+    }
+
+    // Records the lanes whose cells lie side by side, in order, until one needs a closer look. Returns those left.
+    LaneMask recordRuns(const Request &request, LaneMask lanes, Record laneZero, Shadow &shadow) const;
+
+private:
+    Record m_firstAlive;
+    Record m_bitsToMatch;
+};
+
+} // namespace kernelpad::analysis
