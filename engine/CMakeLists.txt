@@ -43,7 +43,5 @@ target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOU
     runner/Devices.h runner/Kernels.h Kernelpad.h)
 
 foreach(module base data compiler device gpu cpu analysis project runner lesson)
-    if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt")
-        add_subdirectory(${module})
-    endif()
+    add_subdirectory(${module})
 endforeach()

@@ -3,6 +3,8 @@
 #include "engine/base/Installation.h"
 
 #include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
 
 namespace kernelpad {
 
@@ -15,6 +17,25 @@ std::optional<SharedLibrary> SharedLibrary::open(const std::filesystem::path &fi
 void *SharedLibrary::address(const char *name) const
 {
     return ::dlsym(m_handle, name);
+}
+
+void releaseCodePages(const std::filesystem::path &library)
+{
+    const auto release = [](dl_phdr_info *loaded, std::size_t, void *name) {
+        if (*static_cast<const std::string *>(name) != loaded->dlpi_name)
+            return 0;
+        constexpr std::uintptr_t pageMask = 4095;
+        for (const Elf64_Phdr &part : std::span(loaded->dlpi_phdr, loaded->dlpi_phnum)) {
+            // Only whole pages: a neighbour that is writable may share the first or the last.
+            const std::uintptr_t begin = (loaded->dlpi_addr + part.p_vaddr + pageMask) & ~pageMask;
+            const std::uintptr_t end = (loaded->dlpi_addr + part.p_vaddr + part.p_filesz) & ~pageMask;
+            if (part.p_type == PT_LOAD && (part.p_flags & PF_W) == 0 && begin < end)
+                ::madvise(reinterpret_cast<void *>(begin), end - begin, MADV_DONTNEED);
+        }
+        return 1;
+    };
+    std::string name = library;
+    ::dl_iterate_phdr(release, &name);
 }
 
 std::vector<ToolkitFile> findToolkitLibraries(std::span<const std::string_view> names)

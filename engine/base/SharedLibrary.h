@@ -30,6 +30,9 @@ private:
     void *m_handle;
 };
 
+// Takes a loaded library's read-only pages out of this process. They come back from the system's file cache on use.
+void releaseCodePages(const std::filesystem::path &library);
+
 struct ToolkitFile {
     std::filesystem::path root;
     std::filesystem::path file;

@@ -42,6 +42,13 @@ std::string lowercase(std::string_view text)
     return result;
 }
 
+std::string withoutSpaces(std::string_view text)
+{
+    std::string tight(text);
+    std::erase_if(tight, [](unsigned char character) { return std::isspace(character); });
+    return tight;
+}
+
 std::string_view withoutByteOrderMark(std::string_view text)
 {
     return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;

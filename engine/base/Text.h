@@ -11,6 +11,7 @@ namespace kernelpad {
 
 std::string_view trimmed(std::string_view text);
 std::string lowercase(std::string_view text);
+std::string withoutSpaces(std::string_view text);
 std::string_view withoutByteOrderMark(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string replaced(std::string_view text, std::string_view from, std::string_view to);

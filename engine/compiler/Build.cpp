@@ -3,6 +3,8 @@
 #include "engine/base/Text.h"
 #include "engine/compiler/Names.h"
 #include "engine/compiler/messages/Log.h"
+#include "engine/compiler/reflection/ModuleOutline.h"
+#include "engine/data/Declaration.h"
 
 #include <algorithm>
 #include <fmt/ranges.h>
@@ -94,13 +96,17 @@ public:
         , m_prepared(prepared)
         , m_nameExpressions(nameExpressionsOf(request, prepared))
     {
+        for (const Declaration *declaration : prepared.kept)
+            if (declaration->isKernel() || declaration->kind == Declaration::Kind::Variable
+                || declaration->isOnDevice())
+                m_deviceNames.insert(declaration->names.begin(), declaration->names.end());
     }
 
     Result<Builds> run(const Job &job)
     {
         std::vector<Diagnostic> refused;
         while (true) {
-            Builds builds = KP_TRY(runBoth(job));
+            Builds builds = KP_TRY(runOnce(job));
             if (!dropRefusedKernels(builds.optimised, refused)) {
                 builds.refusedKernels = std::move(refused);
                 return builds;
@@ -109,9 +115,58 @@ public:
     }
 
 private:
+    Result<Builds> runOnce(const Job &job)
+    {
+        if (!m_request.reflect)
+            return runSideBySide(false, job);
+        std::string key = reflectionKey();
+        const bool maySkipDebug = !m_request.keepDebugBuild && m_request.assemble;
+        std::optional<Reflection> known = maySkipDebug ? m_toolchain.reflections().find(key) : std::nullopt;
+        Builds builds = KP_TRY(runSideBySide(!known, job));
+        if (!builds.optimised.compiled)
+            return builds;
+
+        std::set<std::string> symbols = userSymbolsIn(builds.optimised.ptx);
+        if (known && known->symbols == symbols) {
+            builds.reflection = *std::move(known);
+            return builds;
+        }
+        if (known)
+            KP_TRY(runDebug(usesTwin() ? m_toolchain.twin() : m_toolchain.nvrtc(), job.stop, builds));
+        builds.reflection.symbols = std::move(symbols);
+        if (builds.debug->compiled)
+            m_toolchain.reflections().add(std::move(key), builds.reflection);
+        return builds;
+    }
+
+    std::string reflectionKey() const
+    {
+        std::string structs;
+        for (const Type &type : m_request.declaredStructs)
+            structs += declareAlone(type);
+        return contentKey(fmt::format("{} {} {} {} {:?} {}", debugFlags(), m_request.options.strict, m_nameExpressions,
+                                      m_request.types, structs, declarationsOf(m_prepared)));
+    }
+
+    bool isUsers(const std::string &symbol) const { return m_deviceNames.contains(baseName(sourceName(symbol))); }
+
+    std::set<std::string> userSymbolsIn(std::string_view ptx) const
+    {
+        const ModuleOutline outline = outlineOfPtx(ptx);
+        std::set<std::string> symbols;
+        for (const KernelInfo &kernel : outline.kernels)
+            symbols.insert(kernel.symbol);
+        for (const VariableInfo &variable : outline.variables)
+            symbols.insert(variable.symbol);
+        std::erase_if(symbols, [this](const std::string &symbol) { return !isUsers(symbol); });
+        return symbols;
+    }
+
+    bool usesTwin() const { return m_request.precompileHeaders && !m_prepared.slowIncludes.empty(); }
+
     // The front end takes one source at a time. The shorter -G build waits for the optimised one to leave it, and
     // so ends first or is spared by a mistake. With slow headers the front end is most of the work, hence the twin.
-    Result<Builds> runBoth(const Job &job)
+    Result<Builds> runSideBySide(bool withDebug, const Job &job)
     {
         Builds builds;
         Gate frontEndFree;
@@ -119,13 +174,12 @@ private:
         const std::stop_callback forwardStop(job.stop, [&] { stopDebug.request_stop(); });
         // A precompiled header serves only the copy that made it; a sweep's variants have none, and spread out.
         const Nvrtc &nvrtc = m_request.precompileHeaders ? m_toolchain.nvrtc() : m_toolchain.nextInTurn();
-        const bool usesTwin = m_request.precompileHeaders && !m_prepared.slowIncludes.empty();
         std::future<Result<>> debug;
-        if (m_request.reflect) {
+        if (withDebug) {
             debug = std::async(std::launch::async, [&] {
-                if (!usesTwin)
+                if (!usesTwin())
                     frontEndFree.wait();
-                return runDebug(usesTwin ? m_toolchain.twin() : nvrtc, stopDebug.get_token(), builds);
+                return runDebug(usesTwin() ? m_toolchain.twin() : nvrtc, stopDebug.get_token(), builds);
             });
         }
         const NvrtcInput input = inputFor(optimisedFlags());
@@ -207,16 +261,11 @@ private:
             builds.debug = KP_TRY(nvrtc.compile(input, stop));
         } while (!builds.debug->compiled && dropRefusedTypes(*builds.debug, types));
 
-        std::set<std::string_view> names;
-        for (const Declaration *declaration : m_prepared.kept)
-            if (declaration->isKernel() || declaration->kind == Declaration::Kind::Variable
-                || declaration->isOnDevice())
-                names.insert(declaration->names.begin(), declaration->names.end());
-        builds.debugInfo = readDebugInfo(std::move(builds.debug->cubin), types, [&](const std::string &symbol) {
-            return names.contains(baseName(sourceName(symbol)));
-        });
-        for (std::size_t index = 0; index < std::min(types.size(), builds.debugInfo.probed.size()); ++index)
-            builds.probedTypes[types[index]] = builds.debugInfo.probed[index];
+        auto &[debugInfo, probedTypes, symbols] = builds.reflection;
+        debugInfo = readDebugInfo(std::move(builds.debug->cubin), types,
+                                  [this](const std::string &symbol) { return isUsers(symbol); });
+        for (std::size_t index = 0; index < std::min(types.size(), debugInfo.probed.size()); ++index)
+            probedTypes[types[index]] = debugInfo.probed[index];
         return {};
     }
 
@@ -257,6 +306,7 @@ private:
     const Flags &m_flags;
     const source::PreparedSource &m_prepared;
     std::vector<std::string> m_nameExpressions;
+    std::set<std::string_view> m_deviceNames;
 };
 
 } // namespace

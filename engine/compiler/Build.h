@@ -3,8 +3,7 @@
 #include "engine/compiler/Flags.h"
 #include "engine/compiler/Nvrtc.h"
 #include "engine/compiler/PrecompiledHeaders.h"
-#include "engine/compiler/reflection/DebugInfo.h"
-#include "engine/compiler/source/Preparation.h"
+#include "engine/compiler/reflection/Reflections.h"
 
 #include <array>
 #include <atomic>
@@ -26,6 +25,7 @@ public:
     const Nvrtc &twin() { return copy(1); }
     const Nvrtc &nextInTurn();
     PrecompiledHeaders &precompiledHeaders() { return m_precompiledHeaders; }
+    Reflections &reflections() { return m_reflections; }
 
 private:
     struct Copy {
@@ -39,18 +39,18 @@ private:
     std::array<Copy, 5> m_copies; // beside the first
     std::atomic<std::size_t> m_turn = 0;
     PrecompiledHeaders m_precompiledHeaders;
+    Reflections m_reflections;
 };
 
 struct Builds {
     std::vector<std::string> flags; // of the optimised build
     NvrtcOutput optimised;
-    std::optional<NvrtcOutput> debug; // when reflection was asked for and the optimised build compiled
-    DebugInfo debugInfo;
-    std::map<std::string, Type> probedTypes; // by spelling
+    std::optional<NvrtcOutput> debug; // when it was needed and the optimised build compiled
+    Reflection reflection;
     std::vector<Diagnostic> refusedKernels; // requests for template arguments that do not fit
 };
 
-// Runs the optimised and the -G build side by side.
+// Runs the optimised build, and beside it the -G build where that is needed.
 Result<Builds> build(Toolchain &toolchain, const CompileRequest &request, const Flags &flags,
                      const source::PreparedSource &prepared, const Job &job);
 

@@ -157,7 +157,8 @@ Result<std::shared_ptr<const Program>> Compiler::compile(const CompileRequest &r
     const auto start = std::chrono::steady_clock::now();
     const Flags flags = flagsOf(request.source, request.options);
     std::string key = keyOf(request, flags);
-    if (auto known = m_state->cache.find(key, request.source))
+    auto known = m_state->cache.find(key, request.source);
+    if (known && !(request.reflect && request.keepDebugBuild && known->compiled && known->debug.userFiles.empty()))
         return known;
 
     ProgramCache::Headers headers;

@@ -18,6 +18,8 @@ struct Source {
 
     // The kind follows the extension.
     static Result<Source> fromFile(const std::filesystem::path &path);
+
+    bool operator==(const Source &) const = default;
 };
 
 // An option that is left out is not passed to NVRTC.
@@ -45,8 +47,11 @@ struct CompileRequest {
     std::vector<std::string> types; // spellings to describe in Program::types; those the source lacks are left out
     std::vector<Type> declaredStructs; // made in the table: declared for the source, unless it defines them itself
     bool reflect = true; // off: no -G build, and parameters are known by size only
+    bool keepDebugBuild = true; // off: Program::debug is empty when an earlier compile has told the types already
     bool assemble = true; // off: no cubin and no resources, which is all that the CPU device needs
     bool precompileHeaders = true; // off for variants that are each compiled once
+
+    bool operator==(const CompileRequest &) const = default;
 };
 
 // The flags that these options become, without those that the compiler adds for its own headers. Needs no NVRTC.

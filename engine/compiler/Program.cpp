@@ -9,11 +9,6 @@
 namespace kernelpad {
 namespace {
 
-std::string withoutSpaces(std::string_view text)
-{
-    return replaced(text, " ", "");
-}
-
 std::vector<const KernelInfo *> kernelsMatching(const Program &program, std::string_view name)
 {
     const auto requested = program.requestedSymbols.find(std::string(name));

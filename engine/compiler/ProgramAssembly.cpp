@@ -67,7 +67,7 @@ void addKernelsAndVariables(Program &program, const Builds &builds, const Parsed
     for (KernelInfo &kernel : outline.kernels) {
         if (!std::ranges::contains(files, kernel.location.file) && !declarationOf(kernel.name, prepared))
             continue; // a library's own
-        addParameterTypes(kernel, builds.debugInfo);
+        addParameterTypes(kernel, builds.reflection.debugInfo);
         if (const auto found = log.resources.find(kernel.symbol); found != log.resources.end())
             kernel.resources = found->second;
         kernel.resources.constantBytes = constantBytes;
@@ -79,8 +79,8 @@ void addKernelsAndVariables(Program &program, const Builds &builds, const Parsed
     for (VariableInfo &variable : outline.variables) {
         if (!declarationOf(variable.name, prepared) || variable.symbol.starts_with("_ZZ"))
             continue;
-        if (const auto found = builds.debugInfo.variables.find(variable.symbol);
-            found != builds.debugInfo.variables.end())
+        if (const auto found = builds.reflection.debugInfo.variables.find(variable.symbol);
+            found != builds.reflection.debugInfo.variables.end())
             variable.type = found->second;
         program.variables.push_back(std::move(variable));
     }
@@ -137,7 +137,7 @@ Program programFrom(Builds builds, const CompileRequest &request, const source::
     for (const std::string &name : request.kernels)
         if (const auto kernel = program.findKernel(name))
             program.requestedSymbols.emplace(name, (*kernel)->symbol);
-    program.types = std::move(builds.probedTypes);
+    program.types = std::move(builds.reflection.probedTypes);
     for (const std::string &spelling : request.types)
         if (auto type = builtinType(spelling))
             program.types.emplace(spelling, *std::move(type));

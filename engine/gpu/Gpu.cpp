@@ -7,6 +7,8 @@
 #include "engine/gpu/Launcher.h"
 #include "engine/gpu/StagedDownload.h"
 
+#include <algorithm>
+
 namespace kernelpad {
 namespace gpu {
 namespace {
@@ -102,12 +104,21 @@ public:
 
     Result<> download(std::span<std::byte> to, DeviceAddress from) override
     {
+        if (to.size() >= largeDownloadBytes)
+            return downloadInParts({from, to.size()}, to.size(), [to](std::uint64_t at, std::span<const std::byte> part) {
+                std::ranges::copy(part, &to[at]);
+                return true;
+            });
+        return inContext(
+            [&] { return m_driver.check(m_driver.cuMemcpyDtoH(to.data(), from, to.size()), "copy from the GPU"); });
+    }
+
+    Result<> downloadInParts(DeviceRange from, std::uint64_t stretchBytes, const DownloadSink &sink) override
+    {
         return inContext([&]() -> Result<> {
-            if (to.size() < StagedDownload::worthwhileBytes)
-                return m_driver.check(m_driver.cuMemcpyDtoH(to.data(), from, to.size()), "copy from the GPU");
             if (!m_stagedDownload)
                 m_stagedDownload.emplace(KP_TRY(StagedDownload::create(m_context)));
-            return m_stagedDownload->run(to, from);
+            return m_stagedDownload->run(from, stretchBytes, sink);
         });
     }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <thread>
 
 namespace kernelpad::gpu {
@@ -26,22 +25,27 @@ Result<StagedDownload> StagedDownload::create(const std::shared_ptr<Context> &co
     return download;
 }
 
-Result<> StagedDownload::run(std::span<std::byte> to, CUdeviceptr from) const
+Result<> StagedDownload::run(DeviceRange from, std::uint64_t stretchBytes, const DownloadSink &sink) const
 {
     const Driver &driver = m_context->driver;
-    std::atomic<std::size_t> next = 0;
+    const std::uint64_t stretches = (from.size + stretchBytes - 1) / stretchBytes;
+    const std::uint64_t parts = stretches * ((stretchBytes + stagingBytes - 1) / stagingBytes);
+    std::atomic<std::uint64_t> next = 0;
     std::atomic<CUresult> failure = CUDA_SUCCESS;
     const auto work = [&](const Lane &lane) {
         const Context::Scope current(*m_context);
-        for (std::size_t at; failure == CUDA_SUCCESS && (at = next.fetch_add(stagingBytes)) < to.size();) {
-            const std::size_t size = std::min(stagingBytes, to.size() - at);
-            CUresult status = driver.cuMemcpyDtoHAsync(lane.staging.get(), from + at, size, lane.stream.get());
+        for (std::uint64_t part; failure == CUDA_SUCCESS && (part = next++) < parts;) {
+            const std::uint64_t at = part % stretches * stretchBytes + part / stretches * stagingBytes;
+            if (at >= from.size)
+                continue;
+            const std::size_t size = std::min(stagingBytes, from.size - at);
+            CUresult status = driver.cuMemcpyDtoHAsync(lane.staging.get(), from.address + at, size, lane.stream.get());
             if (status == CUDA_SUCCESS)
                 status = driver.cuStreamSynchronize(lane.stream.get());
-            if (status == CUDA_SUCCESS)
-                std::memcpy(to.data() + at, lane.staging.get(), size);
-            else
+            if (status != CUDA_SUCCESS)
                 failure = status;
+            else if (!sink(at, {static_cast<const std::byte *>(lane.staging.get()), size}))
+                failure = CUDA_ERROR_OUT_OF_MEMORY;
         }
     };
     {

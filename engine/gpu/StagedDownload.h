@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/gpu/Driver.h"
+#include "engine/gpu/Gpu.h"
 
 #include <span>
 #include <vector>
@@ -11,12 +12,10 @@ namespace kernelpad::gpu {
 // ordinary memory uses one thread, and spends most of its time in memcpy and page faults.
 class StagedDownload {
 public:
-    static constexpr std::size_t worthwhileBytes = std::size_t{32} << 20;
-
     // Needs the context to be current.
     static Result<StagedDownload> create(const std::shared_ptr<Context> &context);
 
-    Result<> run(std::span<std::byte> to, CUdeviceptr from) const;
+    Result<> run(DeviceRange from, std::uint64_t stretchBytes, const DownloadSink &sink) const;
 
 private:
     struct Lane {

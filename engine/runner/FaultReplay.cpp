@@ -27,9 +27,11 @@ std::vector<BlockRange> edgesFirst(const LaunchShape &shape)
     return {{0, edge}, {blocks - edge, edge}, {edge, blocks - 2 * edge}};
 }
 
-Result<RunResult> replayUpTo(std::uint32_t launch, Build build, Station &station, const Prepared &prepared,
-                             const Job &job)
+Result<RunResult> replayUpTo(std::uint32_t launch, Build build, Workbench &workbench, Prepared prepared, const Job &job)
 {
+    Station &station = *KP_TRY(workbench.station(cpuDeviceInfo()));
+    if (build == Build::Debug)
+        prepared.program = KP_TRY(workbench.compile(prepared.project, prepared.program->architecture, job, true));
     const BufferOptions buffers{.keepInitial = false, .timeLimitSeconds = replaySeconds};
     Execution execution = KP_TRY(Execution::create(station, prepared, build, buffers, job));
     auto &device = static_cast<CpuDevice &>(station.device());
@@ -57,10 +59,8 @@ Result<RunResult> replayUpTo(std::uint32_t launch, Build build, Station &station
 std::expected<std::vector<Finding>, std::string> causesOf(const Finding &fault, Workbench &workbench,
                                                           const Prepared &prepared, const Job &job)
 {
-    const Result<Station *> station = workbench.station(cpuDeviceInfo());
     for (const Build build : {Build::Optimised, Build::Debug}) {
-        const auto replay =
-            station.and_then([&](Station *cpu) { return replayUpTo(fault.launch, build, *cpu, prepared, job); });
+        const auto replay = replayUpTo(fault.launch, build, workbench, prepared, job);
         if (!replay)
             return std::unexpected("The CPU device could not replay it: " + replay.error().message);
         std::vector<Finding> causes;

@@ -1,6 +1,7 @@
 #include "engine/runner/Run.h"
 
 #include "engine/base/Fail.h"
+#include "engine/cpu/CpuDevice.h"
 #include "engine/gpu/Gpu.h"
 #include "engine/runner/Analysis.h"
 #include "engine/runner/Execution.h"
@@ -42,8 +43,9 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
     const RunOptions &options = request.options;
     result.device = KP_TRY(findDevice(options.analyse ? DeviceChoice{DeviceKind::Cpu} : options.device));
     workbench.warmUp(result.device);
-    const Prepared prepared =
-        KP_TRY(workbench.prepare(request.project, result.device.architecture, job, options.propose, &result.program));
+    const Prepared prepared = KP_TRY(workbench.prepare(request.project, result.device.architecture, job,
+                                                       {options.propose, options.analyse, request.program},
+                                                       &result.program));
     if (!prepared.program->compiled)
         return {};
     if (options.propose && prepared.project.launches.empty())
@@ -60,9 +62,12 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
 
 Result<MachineInfo> serve(const MachineRequest &, Workbench &workbench, const Job &)
 {
-    MachineInfo machine{listDevices()};
-    if (const auto gpus = listGpus(); !gpus)
+    MachineInfo machine;
+    if (auto gpus = listGpus())
+        machine.devices = *std::move(gpus);
+    else
         machine.gpuProblem = gpus.error();
+    machine.devices.push_back(cpuDeviceInfo());
     if (const auto compiler = workbench.compiler())
         machine.compiler = compiler->info();
     else

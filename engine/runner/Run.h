@@ -22,6 +22,7 @@ struct RunRequest {
     using Reply = RunResult;
     Project project;
     RunOptions options;
+    std::shared_ptr<const Program> program; // spares the compile; may be null
 };
 
 Result<MachineInfo> serve(const MachineRequest &request, Workbench &workbench, const Job &job);

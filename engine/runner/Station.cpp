@@ -3,6 +3,7 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
+#include "engine/gpu/Gpu.h"
 
 #include <algorithm>
 
@@ -96,8 +97,12 @@ Result<bool> Station::equalOnGpu(DeviceRange first, DeviceAddress second, const 
 Result<SharedBytes> Station::download(DeviceRange range, bool recycled)
 {
     const WritableBytes block = KP_TRY(m_memory.allocate(range.size, recycled));
-    if (range.size > 0)
+    if (isGpu() && range.size >= Gpu::largeDownloadBytes) {
+        const DownloadSink sink = std::bind_front(&Segment::write, HostMemory::segmentOf(block.shared));
+        KP_TRY(static_cast<Gpu &>(*m_device).downloadInParts(range, slabBytes(range.size), sink));
+    } else if (range.size > 0) {
         KP_TRY(m_device->download(block.bytes, range.address));
+    }
     return block.shared;
 }
 

@@ -1,9 +1,11 @@
 #include "engine/runner/Workbench.h"
 
+#include "engine/base/SharedLibrary.h"
 #include "engine/project/proposal/Proposal.h"
 #include "engine/runner/tuning/Precompiler.h"
 
 #include <algorithm>
+#include <malloc.h>
 
 namespace kernelpad {
 
@@ -38,28 +40,37 @@ bool Workbench::usable() const
     return std::ranges::all_of(m_stations, [](const auto &entry) { return entry.second->device().usable(); });
 }
 
+void Workbench::rest() const
+{
+    ::malloc_trim(0);
+    if (m_compiler)
+        releaseCodePages(m_compiler->info().library);
+}
+
 Result<std::shared_ptr<const Program>> Workbench::compile(const Project &project, const std::string &architecture,
-                                                          const Job &job)
+                                                          const Job &job, bool withDebugBuild)
 {
     job.report({"Compiling"});
-    const CompileRequest request = KP_TRY(compileRequestFor(project, architecture));
+    CompileRequest request = KP_TRY(compileRequestFor(project, architecture));
+    request.keepDebugBuild = withDebugBuild;
     if (const auto ready = state<Precompiler>().take(request, job))
         return *ready;
     return KP_TRY(compiler()).compile(request, job);
 }
 
-Result<Prepared> Workbench::prepare(Project project, const std::string &architecture, const Job &job, bool propose,
-                                    std::shared_ptr<const Program> *program)
+Result<Prepared> Workbench::prepare(Project project, const std::string &architecture, const Job &job,
+                                    const PrepareOptions &options, std::shared_ptr<const Program> *program)
 {
-    auto compiled = KP_TRY(compile(project, architecture, job));
-    if (propose) {
+    const auto compileNow = [&] { return compile(project, architecture, job, options.withDebugBuild); };
+    auto compiled = options.compiled ? options.compiled : KP_TRY(compileNow());
+    if (options.propose) {
         project = withProposals(std::move(project), *compiled);
         if (needsInstantiation(project, *compiled)) {
-            compiled = KP_TRY(compile(project, architecture, job));
+            compiled = KP_TRY(compileNow());
             project = withProposals(std::move(project), *compiled);
         }
         // The proposed buffers may name types that the first compile was not asked about.
-        compiled = KP_TRY(compile(project, architecture, job));
+        compiled = KP_TRY(compileNow());
     }
     if (program)
         *program = compiled;

@@ -17,6 +17,12 @@ struct Prepared {
     Scope scope; // empty when the source did not compile
 };
 
+struct PrepareOptions {
+    bool propose = false; // guess the buffers and the launch of a bare source
+    bool withDebugBuild = false;
+    std::shared_ptr<const Program> compiled; // of this project, by another worker
+};
+
 // All that a worker keeps between requests.
 class Workbench {
 public:
@@ -25,11 +31,13 @@ public:
     // Starts opening a GPU in the background, which takes as long as a compile. station() waits for it.
     void warmUp(const DeviceInfo &device);
     bool usable() const;
+    // For a worker that has been idle a while: gives back the memory that it can soon get again.
+    void rest() const;
 
     Result<std::shared_ptr<const Program>> compile(const Project &project, const std::string &architecture,
-                                                   const Job &job);
+                                                   const Job &job, bool withDebugBuild = false);
     // `program` is set as soon as there is one, so that its diagnostics can be shown beside an error.
-    Result<Prepared> prepare(Project project, const std::string &architecture, const Job &job, bool propose = false,
+    Result<Prepared> prepare(Project project, const std::string &architecture, const Job &job, const PrepareOptions &options = {},
                              std::shared_ptr<const Program> *program = nullptr);
 
     // What one kind of request keeps for the next, default-constructed on first use.

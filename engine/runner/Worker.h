@@ -32,8 +32,10 @@ public:
     // `architecture` is the device's, for a project that names none.
     Result<std::shared_ptr<const Program>> compile(const Project &project, const std::string &architecture,
                                                    const Job &job = {});
-    // Never fails: what went wrong is in the result. Its arrays outlive the worker.
-    RunResult run(const Project &project, const RunOptions &options, const Job &job = {});
+    // Never fails: what went wrong is in the result. Its arrays outlive the worker. A `program` that compile() gave
+    // for this project and device spares a second compile; an analysis cannot use one.
+    RunResult run(const Project &project, const RunOptions &options, const Job &job = {},
+                  std::shared_ptr<const Program> program = nullptr);
 
     // Any request that worker/Messages.cpp lists.
     template <class Request>

@@ -1,5 +1,5 @@
-// An edit to a kernel, compiled by Kernelpad (the optimised build, the -G build and reflection) beside one plain
-// NVRTC compile to a cubin.
+// An edit to a kernel, compiled as the window does it, beside one plain NVRTC compile to a cubin. An edit inside a
+// function needs the optimised build; one to a declaration needs the -G build too.
 #include "engine/compiler/Nvrtc.h"
 
 #include <algorithm>
@@ -71,22 +71,26 @@ int main()
 
     constexpr int edits = 5;
     fmt::println("NVRTC {}.{}; median of {} edits, in ms", nvrtc.info().major, nvrtc.info().minor, edits);
-    fmt::println("{:<20}{:>12}{:>12}{:>12}{:>16}", "", "plain NVRTC", "first time", "Kernelpad", "plain/Kernelpad");
+    fmt::println("{:<20}{:>12}{:>12}{:>19}{:>19}", "", "plain NVRTC", "first time", "in a function", "to a declaration");
     int edit = 0;
     for (const Sample &sample : samples) {
         const auto edited = [&] { return fmt::format(fmt::runtime(sample.text), ++edit); };
         const auto plain = [&] {
             return nvrtc.compile({.name = "kernel.cu", .text = edited(), .flags = flags}, {}).value().compiled;
         };
-        const auto ours = [&] { return compiler->compile({{edited()}}).value()->compiled; };
-        const double first = millisecondsOf(ours);
-        std::vector<double> plainTimes;
-        std::vector<double> ourTimes;
+        const auto ours = [&](const std::string &declaration) {
+            return compiler->compile({.source = {edited() + declaration}, .keepDebugBuild = false}).value()->compiled;
+        };
+        const double first = millisecondsOf([&] { return ours(""); });
+        std::array<std::vector<double>, 3> times;
         for (int round = 0; round < edits; ++round) {
-            plainTimes.push_back(millisecondsOf(plain));
-            ourTimes.push_back(millisecondsOf(ours));
+            times[0].push_back(millisecondsOf(plain));
+            times[1].push_back(millisecondsOf([&] { return ours(""); }));
+            times[2].push_back(millisecondsOf([&] { return ours(fmt::format("struct New{} {{}};", round)); }));
         }
-        fmt::println("{:<20}{:>12.0f}{:>12.0f}{:>12.0f}{:>16.2f}", sample.name, medianOf(plainTimes), first,
-                     medianOf(ourTimes), medianOf(plainTimes) / medianOf(ourTimes));
+        fmt::print("{:<20}{:>12.0f}{:>12.0f}", sample.name, medianOf(times[0]), first);
+        for (const double each : {medianOf(times[1]), medianOf(times[2])})
+            fmt::print("{:>12.0f}{:>6.1f}×", each, medianOf(times[0]) / each);
+        fmt::println("");
     }
 }

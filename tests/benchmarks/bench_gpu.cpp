@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <thread>
 
 using namespace kernelpad;
 
@@ -58,7 +57,7 @@ RunResult runChecked(Worker &worker, const Project &project)
 
 void report(std::string_view job, double ours, double theirs)
 {
-    fmt::println("{:<52}{:>10.1f}{:>10.1f}{:>9.2f}", job, ours, theirs, theirs / ours);
+    fmt::println("{:<58}{:>10.1f}{:>10.1f}{:>9.2f}", job, ours, theirs, theirs / ours);
     std::fflush(stdout);
 }
 
@@ -76,7 +75,7 @@ void compareWithCupy(Worker &worker, const std::filesystem::path &folder)
         return outputOf(fmt::format(R"("$KERNELPAD_CUPY_PYTHON" "$KERNELPAD_BENCH/peer.py" {})", job));
     };
     const Project matmul = loadProject(folder / "matmul.kpad").value().project;
-    fmt::println("{:<52}{:>10}{:>10}{:>9}", "milliseconds, median", "Kernelpad", "CuPy", "speed-up");
+    fmt::println("{:<58}{:>10}{:>10}{:>9}", "milliseconds, median", "Kernelpad", "CuPy", "speed-up");
 
     const double edit = median(15, [&] { runChecked(worker, changed(matmul)); });
     report("Changed source to result, warm", edit, std::stod(peer("edit")));
@@ -101,14 +100,18 @@ void compareWithCupy(Worker &worker, const std::filesystem::path &folder)
     });
     report("32 variants, warm (ours also timed and checked)", sweep, std::stod(peer("sweep")));
 
-    const Project large = parseProject(gibibyte, file).value().project;
-    RunResult shown; // as a window holds the last result while the next arrives
-    const auto transfer = [&] { shown = runChecked(worker, large); };
     const double download = std::stod(peer("download"));
-    transfer();
-    std::this_thread::sleep_for(std::chrono::seconds(2));
-    report("1 GiB result, rerun 2 s later (ours also launches)", millisecondsOf(transfer), download);
-    report("1 GiB result, later reruns", median(5, transfer), download);
+    for (const bool inPlace : {false, true}) {
+        Project large = parseProject(gibibyte, file).value().project;
+        if (inPlace)
+            large.buffers[0].contents = RandomFill{};
+        RunResult shown; // as a window holds the last result while the next arrives
+        const auto transfer = [&] { shown = runChecked(worker, large); };
+        const std::string_view name = inPlace ? "1 GiB changed in place" : "1 GiB written";
+        transfer();
+        report(fmt::format("{}, first rerun (ours also launches)", name), millisecondsOf(transfer), download);
+        report(fmt::format("{}, later reruns", name), median(5, transfer), download);
+    }
 }
 
 } // namespace

@@ -105,9 +105,12 @@ void measureWindow(int millions)
     timeStep("the line plot", [&] { show(ui::ViewKind::Plot); });
     timeStep("the histogram", [&] { show(ui::ViewKind::Histogram); });
     const double buffers = 2.0 * millions * 4e6 / (1 << 20);
-    const double held = proportionalMebibytes("self");
-    fmt::println("  window and workers hold {:.0f} MiB, {:.2f} times the buffers' {:.0f} MiB", held, held / buffers,
-                 buffers);
+    for (const int pause : {0, 2000}) {
+        QTest::qWait(pause);
+        const double held = proportionalMebibytes("self");
+        fmt::println("  {} ms later, window and workers hold {:.0f} MiB, {:.2f} times the buffers' {:.0f} MiB", pause,
+                     held, held / buffers, buffers);
+    }
 
     const std::vector<BufferResult> &arrays = window.session.result()->buffers;
     const std::vector<std::byte> twin(arrays[1].contents.data.bytes.begin(), arrays[1].contents.data.bytes.end());

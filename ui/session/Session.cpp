@@ -21,19 +21,9 @@ constexpr std::chrono::seconds staleCompileGrace{8};
 // A larger project is not run merely for being opened.
 constexpr std::uint64_t maxHarmlessBytes = std::uint64_t{64} << 20;
 
-bool isSameRequest(const CompileRequest &a, const CompileRequest &b)
-{
-    const auto parts = [](const CompileRequest &request) {
-        return std::tie(request.source.text, request.source.path, request.source.openFiles, request.options,
-                        request.kernels, request.types, request.declaredStructs);
-    };
-    return parts(a) == parts(b);
-}
-
 bool isSameProgram(const Program &a, const Program &b)
 {
-    return a.compiled == b.compiled && a.log == b.log && a.debug.ptx == b.debug.ptx
-        && a.optimised.ptx == b.optimised.ptx && a.types == b.types;
+    return a.compiled == b.compiled && a.log == b.log && a.optimised.ptx == b.optimised.ptx && a.types == b.types;
 }
 
 } // namespace
@@ -259,7 +249,7 @@ void Session::advance()
             m_request.reset();
             m_compileJob.cancel();
             takeProgram(std::unexpected(request.error()));
-        } else if (std::exchange(m_recheck, false) || !m_request || !isSameRequest(*m_request, *request)) {
+        } else if (std::exchange(m_recheck, false) || m_request != *request) {
             compile(std::move(*request));
         }
     } while (!m_compileJob.isBusy() && propose());
@@ -271,7 +261,7 @@ void Session::advance()
 
 void Session::compile(CompileRequest request)
 {
-    const bool repeated = m_request && isSameRequest(*m_request, request) && !m_compileJob.isBusy();
+    const bool repeated = m_request == request && !m_compileJob.isBusy();
     m_request = std::move(request);
     if (!m_compiles.empty())
         QTimer::singleShot(staleCompileGrace, this, [stale = m_compiles.back()]() mutable { stale.request_stop(); });
@@ -319,7 +309,7 @@ bool Session::propose()
     const QScopedValueRollback proposing(m_proposing, true);
     m_document.amend([&](Project &tables) { tables = project; });
     const auto request = compileRequestFor(project, architecture());
-    return !request || !isSameRequest(*request, *m_request);
+    return !request || *request != m_request;
 }
 
 void Session::refreshScope()
@@ -358,9 +348,11 @@ void Session::startRun(bool asked)
     const auto project = std::make_shared<const Project>(m_document.project());
     if (m_runOptions.stopAfter && m_runOptions.stopAfter->launch >= project->launches.size())
         m_runOptions.stopAfter.reset();
+    // A server compiles for itself, with an NVRTC that suits its driver.
     m_runJob.start(
-        [worker = m_runWorker, project, options = m_runOptions](const Job &job) {
-            return std::make_shared<const RunResult>(worker->run(*project, options, job));
+        [worker = m_runWorker, project, options = m_runOptions,
+         program = m_remoteCommand.empty() ? m_program : nullptr](const Job &job) {
+            return std::make_shared<const RunResult>(worker->run(*project, options, job, program));
         },
         [this, project, asked, options = m_runOptions](std::shared_ptr<const RunResult> result) {
             m_result = std::move(result);

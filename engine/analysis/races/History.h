@@ -30,8 +30,8 @@ struct History {
     bool droppedReads = false; // there were too many to save
     std::uint64_t pendingCopies = 0;
 
-    explicit History(std::uint64_t bytes)
-        : shadow(bytes)
+    History(RecordPool &pool, std::uint64_t bytes)
+        : shadow(pool, bytes)
     {
     }
 

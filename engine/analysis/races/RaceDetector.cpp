@@ -74,7 +74,7 @@ void RaceDetector::beginBlock(std::uint64_t block)
         history.settle();
     }
     for (const cpu::Region &variable : m_launch.sharedVariables().subspan(state.shared.size()))
-        state.shared.emplace_back(variable.size);
+        state.shared.emplace_back(m_pool, variable.size);
     m_log.beginPhase();
 }
 
@@ -123,10 +123,18 @@ History &RaceDetector::historyOf(const Request &request, BlockState &block)
 {
     if (request.isShared())
         return block.shared[request.region.id];
-    const auto [entry, isNew] = m_globals.try_emplace(request.region.id, request.region.size);
+    const auto [entry, isNew] = m_globals.try_emplace(request.region.id, m_pool, request.region.size);
     if (isNew)
         entry->second.savesReads = !request.region.isDynamic && !m_watched.contains(request.region.label.name);
     return entry->second;
+}
+
+void RaceDetector::forget(const cpu::Region &region)
+{
+    if (const auto found = m_globals.find(region.id); found != m_globals.end()) {
+        found->second.shadow.release();
+        m_globals.erase(found);
+    }
 }
 
 void RaceDetector::access(const Request &request)
@@ -179,7 +187,7 @@ void RaceDetector::record(const Request &request, BlockState &block, Role role, 
             const bool repeatsValue =
                 role >= Role::Flag && storesSameValue(request.event, lane, within, page.cellBytes());
             check({request, block.order, offset, current, repeatsValue}, cell);
-            insert(page, offset, current);
+            insert(history.shadow, page, offset, current);
         });
     }
 }
@@ -216,7 +224,7 @@ void RaceDetector::enterSavedReads(History &history) const
             forEachCell(history.shadow, saved.offsets[lane], saved.widthBits,
                         [&](Shadow::Page &page, std::uint64_t offset) {
                             std::ranges::fill(std::ranges::remove_if(page.cell(offset), isSuperseded), 0);
-                            insert(page, offset, read);
+                            insert(history.shadow, page, offset, read);
                         });
         }
     }
@@ -290,7 +298,7 @@ void RaceDetector::report(const Visit &visit, std::span<const Record> cell, unsi
 
 // A cell keeps two Records of each role: the latest, and the one whose thread is farthest from that. An access that
 // some thread's Record would race with is then nearly sure to race with one of these.
-void RaceDetector::insert(Shadow::Page &page, std::uint64_t offset, Record current) const
+void RaceDetector::insert(Shadow &shadow, Shadow::Page &page, std::uint64_t offset, Record current) const
 {
     std::span<Record> cell = page.cell(offset);
     std::size_t used = 0;
@@ -306,7 +314,7 @@ void RaceDetector::insert(Shadow::Page &page, std::uint64_t offset, Record curre
         for (std::size_t slot = keepsOlder ? *newer : *older; slot < used; ++slot)
             cell[slot] = cell[slot + 1];
     } else if (used == cell.size()) {
-        page.deepen();
+        shadow.deepen(page);
         cell = page.cell(offset);
     }
     cell[used] = current;

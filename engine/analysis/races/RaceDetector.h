@@ -26,7 +26,7 @@ public:
     void commitCopies(std::uint64_t block, unsigned warp, LaneMask lanes);
     void awaitCopies(std::uint64_t block, unsigned warp, LaneMask lanes, unsigned groupsLeft);
     void access(const Request &request);
-    void forget(const cpu::Region &region) { m_globals.erase(region.id); }
+    void forget(const cpu::Region &region);
 
     std::vector<Finding> findings() const;
 
@@ -64,13 +64,14 @@ private:
     // Reports the races of an access with a cell's Records, and drops those that it makes needless.
     void check(const Visit &visit, std::span<Record> cell);
     void report(const Visit &visit, std::span<const Record> cell, unsigned suspects, bool readsCommonValue);
-    void insert(Shadow::Page &page, std::uint64_t offset, Record current) const;
+    void insert(Shadow &shadow, Shadow::Page &page, std::uint64_t offset, Record current) const;
 
     cpu::LaunchView m_launch;
     WatchedArrays &m_watched;
     RecordFormat m_format;
     RaceLog m_log;
     Releases m_releases;
+    RecordPool m_pool;
     PerBlock<BlockState> m_blocks;
     boost::unordered_flat_map<std::uint64_t, History> m_globals; // by Region::id
 };

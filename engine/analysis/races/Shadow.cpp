@@ -1,20 +1,20 @@
 #include "engine/analysis/races/Shadow.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::analysis {
 
-void Shadow::Page::reshape(unsigned newCellBits, unsigned newDepth)
+void Shadow::reshape(Page &page, unsigned cellBits, unsigned depth)
 {
-    const std::uint64_t cells = pageBytes >> newCellBits;
-    auto reshaped = std::make_unique<Record[]>(cells * newDepth);
-    if (records) {
+    const std::uint64_t cells = pageBytes >> cellBits;
+    Record *reshaped = m_pool->take(cells * depth).data();
+    if (page.records) {
         for (std::uint64_t index = 0; index < cells; ++index)
-            std::ranges::copy(cell(index << newCellBits), &reshaped[index * newDepth]);
+            std::ranges::copy(page.cell(index << cellBits), reshaped + index * depth);
+        m_pool->giveBack(page.all());
     }
-    records = std::move(reshaped);
-    cellBits = static_cast<std::uint8_t>(newCellBits);
-    depth = static_cast<std::uint8_t>(newDepth);
+    page = {reshaped, static_cast<std::uint8_t>(cellBits), static_cast<std::uint8_t>(depth)};
 }
 
 void Shadow::prepare(std::uint64_t index, unsigned widthBits)
@@ -23,15 +23,20 @@ void Shadow::prepare(std::uint64_t index, unsigned widthBits)
     if (index >= m_pages.size())
         m_pages.resize(std::min(2 * index, m_bytes >> pageBits) + 1);
     Page &page = m_pages[index];
-    page.reshape(widthBits, std::max<unsigned>(page.depth, 1));
+    reshape(page, widthBits, std::max<unsigned>(page.depth, 1));
 }
 
 void Shadow::clear()
 {
-    for (Page &page : m_pages) {
+    for (const Page &page : m_pages)
+        std::ranges::fill(page.all(), 0);
+}
+
+void Shadow::release()
+{
+    for (const Page &page : std::exchange(m_pages, {}))
         if (page.records)
-            std::fill_n(page.records.get(), (pageBytes >> page.cellBits) * page.depth, 0);
-    }
+            m_pool->giveBack(page.all());
 }
 
 } // namespace kernelpad::analysis

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/analysis/races/Record.h"
+#include "engine/analysis/races/RecordPool.h"
 
 namespace kernelpad::analysis {
 
@@ -13,7 +13,7 @@ public:
     static constexpr std::uint64_t pageBytes = 1 << pageBits;
 
     struct Page {
-        std::unique_ptr<Record[]> records;
+        Record *records = nullptr;
         std::uint8_t cellBits = 0xFF;
         std::uint8_t depth = 0;
 
@@ -22,12 +22,12 @@ public:
         {
             return {&records[(offset % pageBytes >> cellBits) * depth], depth};
         }
-        void deepen() { reshape(cellBits, depth + 1); }
-        void reshape(unsigned newCellBits, unsigned newDepth);
+        std::span<Record> all() const { return {records, records ? (pageBytes >> cellBits) * depth : 0}; }
     };
 
-    explicit Shadow(std::uint64_t bytes)
-        : m_bytes(bytes)
+    Shadow(RecordPool &pool, std::uint64_t bytes)
+        : m_pool(&pool)
+        , m_bytes(bytes)
     {
     }
 
@@ -40,12 +40,16 @@ public:
         return m_pages[index];
     }
 
+    void deepen(Page &page) { reshape(page, page.cellBits, page.depth + 1); }
     // Forgets every access and keeps the memory, for the next block's shared memory.
     void clear();
+    void release(); // gives the memory back to the pool
 
 private:
     void prepare(std::uint64_t index, unsigned widthBits);
+    void reshape(Page &page, unsigned cellBits, unsigned depth);
 
+    RecordPool *m_pool;
     std::uint64_t m_bytes;
     std::vector<Page> m_pages;
 };

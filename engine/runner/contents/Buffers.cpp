@@ -89,7 +89,6 @@ Result<std::unique_ptr<Buffers>> Buffers::create(Station &station, const Prepare
                   [&](const auto &entry) { return !std::ranges::contains(self->m_keys, entry.first); });
     for (std::size_t buffer = 0; buffer < count; ++buffer)
         KP_TRY(within("Buffer " + self->planned(buffer).name, self->place(buffer, module)));
-    self->m_addresses = self->m_homes;
     for (std::size_t buffer = 0; buffer < count; ++buffer)
         KP_TRY(self->fill(buffer, job));
     return self;
@@ -141,7 +140,7 @@ Result<> Buffers::place(std::size_t buffer, Module &module)
             allocation = m_station.device().allocate(bytes, {name, type, shape});
         }
         m_allocations.push_back(KP_TRY(std::move(allocation)));
-        m_homes.push_back(m_allocations.back()->address());
+        m_addresses.push_back(m_allocations.back()->address());
         return {};
     }
     const auto &variables = m_prepared.program->variables;
@@ -151,7 +150,7 @@ Result<> Buffers::place(std::size_t buffer, Module &module)
     const DeviceRange variable = KP_TRY(module.variable(known == variables.end() ? name : known->symbol));
     if (bytes > variable.size)
         return fail("it has {}, but the variable of that name holds {}.", byteCount(bytes), byteCount(variable.size));
-    m_homes.push_back(variable.address);
+    m_addresses.push_back(variable.address);
     return {};
 }
 
@@ -307,15 +306,6 @@ Result<> Buffers::reset(std::size_t buffer)
         return fail("Buffer {} cannot be reset while it is swapped with a buffer of another size.",
                     planned(buffer).name);
     return restore(buffer, m_addresses[buffer]);
-}
-
-Result<> Buffers::resetAll()
-{
-    m_addresses = m_homes;
-    m_scope = m_prepared.scope;
-    for (std::size_t buffer = 0; buffer < m_addresses.size(); ++buffer)
-        KP_TRY(reset(buffer));
-    return {};
 }
 
 InitialContents *Buffers::comparableInitial(std::size_t buffer) const

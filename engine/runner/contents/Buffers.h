@@ -29,8 +29,6 @@ public:
 
     void swap(std::size_t first, std::size_t second);
     Result<> reset(std::size_t buffer);
-    // Undoes swaps too.
-    Result<> resetAll();
 
     // A buffer that the launches left as it was shares its bytes with its initial contents.
     Result<HostArray> read(std::size_t buffer, const Job &job);
@@ -66,7 +64,6 @@ private:
     Formulas m_formulas;
     std::shared_ptr<Module> m_formulaModule;
     std::vector<std::unique_ptr<Allocation>> m_allocations;
-    std::vector<DeviceAddress> m_homes; // the addresses before any swap
     std::vector<DeviceAddress> m_addresses;
     std::vector<std::string> m_keys; // empty for contents that cannot be kept for another run
     std::vector<Filling> m_filling;

@@ -38,7 +38,7 @@ std::string realLiteral(double number)
 // Whether `code` holds initial(name), however it is spaced.
 bool namesInitial(std::string code, std::string_view name)
 {
-    std::erase_if(code, [](unsigned char character) { return std::isspace(character); });
+    code = withoutSpaces(code);
     return code.contains(fmt::format("initial({})", name));
 }
 

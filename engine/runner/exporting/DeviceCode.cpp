@@ -18,13 +18,6 @@ std::string withoutHostCode(std::string text, const Program &program)
     return text;
 }
 
-std::string withoutSpaces(std::string_view text)
-{
-    std::string tight(text);
-    std::erase_if(tight, [](unsigned char character) { return std::isspace(character); });
-    return tight;
-}
-
 class HeaderInliner {
 public:
     explicit HeaderInliner(const CompileRequest &request)

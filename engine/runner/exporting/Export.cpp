@@ -350,7 +350,7 @@ Result<Exported> serve(const ExportRequest &request, Workbench &workbench, const
 {
     const std::string architecture = cpuDeviceInfo().architecture;
     const Prepared prepared =
-        KP_TRY(workbench.prepare(request.project, architecture, job, isBareSource(request.project)));
+        KP_TRY(workbench.prepare(request.project, architecture, job, {isBareSource(request.project)}));
     if (!prepared.program->compiled)
         return Exported{prepared.program};
     Formulas formulas = KP_TRY(formulasOf(prepared.project, prepared.scope));

@@ -23,7 +23,7 @@ public:
     {
         m_list.run.device = cpuDeviceInfo();
         Prepared prepared = KP_TRY(workbench.prepare(m_request.project, m_list.run.device.architecture, job,
-                                                     m_request.options.propose, &m_list.run.program));
+                                                     {m_request.options.propose, true}, &m_list.run.program));
         if (!prepared.program->compiled)
             return {};
         const std::unique_ptr<Stage> stage = KP_TRY(Stage::create(workbench, std::move(prepared), job));

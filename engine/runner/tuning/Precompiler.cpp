@@ -8,12 +8,10 @@
 namespace kernelpad {
 namespace {
 
-bool asksTheSame(const CompileRequest &a, const CompileRequest &b)
+CompileRequest asVariant(CompileRequest request)
 {
-    const auto essence = [](const CompileRequest &of) {
-        return std::tie(of.options, of.kernels, of.types, of.declaredStructs, of.source.path, of.source.text);
-    };
-    return essence(a) == essence(b);
+    request.precompileHeaders = request.keepDebugBuild = false;
+    return request;
 }
 
 } // namespace
@@ -29,9 +27,8 @@ void Precompiler::start(const Compiler &compiler, std::vector<CompileRequest> re
     abandon();
     m_batch = std::make_shared<Batch>();
     for (CompileRequest &request : requests) {
-        request.precompileHeaders = false;
-        if (std::ranges::none_of(m_batch->variants,
-                                 [&](const Variant &other) { return asksTheSame(other.request, request); }))
+        request = asVariant(std::move(request));
+        if (!std::ranges::contains(m_batch->variants, request, &Variant::request))
             m_batch->variants.push_back({std::move(request)});
     }
     const auto work = [compiler, batch = m_batch] {
@@ -47,8 +44,11 @@ void Precompiler::start(const Compiler &compiler, std::vector<CompileRequest> re
 
 std::optional<Precompiler::Compiled> Precompiler::take(const CompileRequest &request, const Job &job)
 {
-    for (Variant &variant : m_batch ? std::span(m_batch->variants) : std::span<Variant>()) {
-        if (!asksTheSame(variant.request, request))
+    if (!m_batch || request.keepDebugBuild)
+        return std::nullopt;
+    const CompileRequest wanted = asVariant(request);
+    for (Variant &variant : m_batch->variants) {
+        if (variant.request != wanted)
             continue;
         if (!variant.program.valid())
             return std::nullopt;

@@ -174,9 +174,10 @@ Result<SharedBytes> Client::borrow(const wire::BytesHandle &handle)
         memory = KP_TRY(Mapping::anonymous(handle.size));
         remote = std::make_shared<RemoteArray>(weak_from_this(), m_generation, handle.id, memory);
     } else {
-        const auto file =
-            KP_TRY(openRegularFile(fmt::format("/proc/{}/fd/{}", m_connection->process(), handle.descriptor)));
-        memory = KP_TRY(Mapping::of(file, handle.size, false));
+        std::vector<Descriptor> slabs;
+        for (const std::int32_t descriptor : handle.descriptors)
+            slabs.push_back(KP_TRY(openRegularFile(fmt::format("/proc/{}/fd/{}", m_connection->process(), descriptor))));
+        memory = KP_TRY(Mapping::of(slabs, handle.size, false));
     }
     known = {memory->bytes, memory, remote};
     return SharedBytes{memory->bytes, memory, remote};

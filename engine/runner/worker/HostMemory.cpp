@@ -4,6 +4,7 @@
 #include "engine/base/Text.h"
 
 #include <algorithm>
+#include <bit>
 #include <sys/mman.h>
 #include <thread>
 #include <unistd.h>
@@ -12,12 +13,11 @@
 namespace kernelpad {
 namespace {
 
-Result<std::shared_ptr<Mapping>> mapMemory(std::uint64_t size, int protection, int flags, int file)
+constexpr std::uint64_t smallestSlab = std::uint64_t{64} << 20;
+
+std::unexpected<Error> cannotMap(std::uint64_t size)
 {
-    void *address = ::mmap(nullptr, size, protection, flags, file, 0);
-    if (address == MAP_FAILED)
-        return fail(ErrorKind::OutOfMemory, "Cannot map {} of memory.", byteCount(size));
-    return std::make_shared<Mapping>(std::span(static_cast<std::byte *>(address), size));
+    return fail(ErrorKind::OutOfMemory, "Cannot map {} of memory.", byteCount(size));
 }
 
 // The deleter of a segment's shared pointer, which is how segmentOf() finds the segment again.
@@ -36,32 +36,70 @@ struct SegmentKeeper {
 Result<Segment> createSegment(std::uint64_t size)
 {
     const std::uint64_t installed = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
-    Descriptor file(::memfd_create("kernelpad-array", MFD_CLOEXEC));
-    if (size > installed || !file || ::ftruncate(file.get(), static_cast<off_t>(size)) != 0)
-        return fail(ErrorKind::OutOfMemory, "Cannot hold {} in this computer's {} of memory.", byteCount(size),
-                    byteCount(installed));
-    auto mapping = KP_TRY(Mapping::of(file, size, true));
-    return Segment{std::move(file), std::move(mapping)};
+    Segment segment;
+    for (std::uint64_t at = 0; at < size; at += slabBytes(size)) {
+        const Descriptor &slab = segment.slabs.emplace_back(::memfd_create("kernelpad-array", MFD_CLOEXEC));
+        if (size > installed || !slab || ::ftruncate(slab.get(), static_cast<off_t>(slabBytes(size))) != 0)
+            return fail(ErrorKind::OutOfMemory, "Cannot hold {} in this computer's {} of memory.", byteCount(size),
+                        byteCount(installed));
+    }
+    segment.mapping = KP_TRY(Mapping::of(segment.slabs, size, true));
+    return segment;
 }
 
 } // namespace
 
-Result<std::shared_ptr<Mapping>> Mapping::anonymous(std::uint64_t size)
+std::uint64_t slabBytes(std::uint64_t size)
 {
-    return mapMemory(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    constexpr std::uint64_t mostSlabs = 16;
+    return std::max(smallestSlab, std::bit_ceil(size / mostSlabs));
 }
 
-Result<std::shared_ptr<Mapping>> Mapping::of(const Descriptor &file, std::uint64_t size, bool writable)
+bool Segment::write(std::uint64_t offset, std::span<const std::byte> bytes) const
 {
-    // Touching a mapping beyond its file's end would kill the process.
-    if (const off_t end = ::lseek(file.get(), 0, SEEK_END); end < 0 || static_cast<std::uint64_t>(end) < size)
-        return fail(ErrorKind::Worker, "The worker's shared memory is smaller than it said.");
-    return mapMemory(size, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED, file.get());
+    if (hasPages) {
+        std::ranges::copy(bytes, &mapping->bytes[offset]);
+        return true;
+    }
+    // Writing through the mapping would take a page fault for each page, and have it zeroed first.
+    const std::uint64_t slab = slabBytes(mapping->bytes.size());
+    return ::pwrite(slabs[offset / slab].get(), bytes.data(), bytes.size(), static_cast<off_t>(offset % slab))
+        == std::ssize(bytes);
+}
+
+Result<std::shared_ptr<Mapping>> Mapping::anonymous(std::uint64_t size)
+{
+    void *address = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address == MAP_FAILED)
+        return cannotMap(size);
+    return std::make_shared<Mapping>(std::span(static_cast<std::byte *>(address), size));
+}
+
+Result<std::shared_ptr<Mapping>> Mapping::of(std::span<const Descriptor> slabs, std::uint64_t size, bool writable)
+{
+    auto mapping = KP_TRY(anonymous(size));
+    for (std::uint64_t index = 0, at = 0; at < size; ++index, at += slabBytes(size)) {
+        // Touching a mapping beyond its file's end would kill the process.
+        const std::uint64_t length = std::min(slabBytes(size), size - at);
+        if (index == slabs.size() || std::cmp_less(::lseek(slabs[index].get(), 0, SEEK_END), length))
+            return fail(ErrorKind::Worker, "The worker's shared memory is smaller than it said.");
+        if (::mmap(&mapping->bytes[at], length, writable ? PROT_READ | PROT_WRITE : PROT_READ, MAP_SHARED | MAP_FIXED,
+                   slabs[index].get(), 0)
+            == MAP_FAILED)
+            return cannotMap(size);
+    }
+    return mapping;
 }
 
 Mapping::~Mapping()
 {
-    ::munmap(bytes.data(), bytes.size());
+    // Freeing takes 0.1 s a gibibyte, and the last to let go is usually the window's thread.
+    const auto unmap = [range = bytes] { ::munmap(range.data(), range.size()); };
+    try {
+        bytes.size() >= smallestSlab ? std::thread(unmap).detach() : unmap();
+    } catch (const std::system_error &) {
+        unmap();
+    }
 }
 
 Result<WritableBytes> HostMemory::allocate(std::uint64_t size, bool recycled)
@@ -79,6 +117,7 @@ Result<WritableBytes> HostMemory::allocate(std::uint64_t size, bool recycled)
             m_lacked.push_back(size);
     } else {
         segment = std::move(*spare);
+        segment.hasPages = true;
         m_spares->erase(spare);
     }
     segment.recycled = recycled;

@@ -10,7 +10,8 @@ class Mapping {
 public:
     // Zeroed memory that takes no room until it is written.
     static Result<std::shared_ptr<Mapping>> anonymous(std::uint64_t size);
-    static Result<std::shared_ptr<Mapping>> of(const Descriptor &file, std::uint64_t size, bool writable);
+    // The files in a row; each but the last holds slabBytes(size).
+    static Result<std::shared_ptr<Mapping>> of(std::span<const Descriptor> slabs, std::uint64_t size, bool writable);
 
     explicit Mapping(std::span<std::byte> range)
         : bytes(range)
@@ -22,11 +23,18 @@ public:
     const std::span<std::byte> bytes;
 };
 
+// The system gives a file its pages one at a time, so a large block is several files, which threads fill side by side.
+std::uint64_t slabBytes(std::uint64_t size);
+
 // Memory that another process on this machine can map.
 struct Segment {
-    Descriptor file;
+    std::vector<Descriptor> slabs;
     std::shared_ptr<Mapping> mapping;
     bool recycled = false;
+    bool hasPages = false; // it has been read or written before
+
+    // Within one slab. Several threads may call it at once.
+    bool write(std::uint64_t offset, std::span<const std::byte> bytes) const;
 };
 
 struct WritableBytes {

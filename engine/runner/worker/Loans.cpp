@@ -25,8 +25,11 @@ std::optional<wire::BytesHandle> Loans::lend(const SharedBytes &bytes, HostMemor
         }
         loan = m_lent.emplace(++m_lastId, std::move(lent)).first;
     }
-    return wire::BytesHandle{loan->first, bytes.bytes.size(),
-                             local ? HostMemory::segmentOf(loan->second)->file.get() : -1};
+    wire::BytesHandle handle{loan->first, bytes.bytes.size()};
+    if (local)
+        std::ranges::transform(HostMemory::segmentOf(loan->second)->slabs, std::back_inserter(handle.descriptors),
+                               &Descriptor::get);
+    return handle;
 }
 
 void Loans::keepOnly(std::span<const std::uint64_t> inUse, bool local)

@@ -19,6 +19,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto timeUntilRest = 1s;
+
 // One thread listens, so that a cancel or a lost connection is noticed whatever the job does; the other works.
 class Server {
 public:
@@ -58,7 +60,11 @@ public:
     {
         while (true) {
             std::unique_lock lock(m_mutex);
-            m_arrived.wait(lock, [&] { return m_request.has_value(); });
+            const auto hasRequest = [&] { return m_request.has_value(); };
+            if (!m_arrived.wait_for(lock, timeUntilRest, hasRequest)) {
+                m_workbench.rest();
+                m_arrived.wait(lock, hasRequest);
+            }
             const wire::Frame request = *std::exchange(m_request, std::nullopt);
             const std::stop_token stop = m_stop.get_token();
             lock.unlock();

@@ -10,7 +10,7 @@ namespace kernelpad::wire {
 struct BytesHandle {
     std::uint64_t id = 0; // the worker keeps the bytes while requests list this as in use
     std::uint64_t size = 0;
-    std::int32_t descriptor = -1; // in a local worker's process
+    std::vector<std::int32_t> descriptors; // of its slabs, in a local worker's process
 };
 
 struct Writer {

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/compiler/reflection/DebugInfo.h"
+#include "engine/compiler/source/Preparation.h"
+
+#include <deque>
+#include <mutex>
+
+namespace kernelpad {
+
+// What a -G build tells about a source's types.
+struct Reflection {
+    DebugInfo debugInfo;
+    std::map<std::string, Type> probedTypes; // by spelling
+    std::set<std::string> symbols; // the user's kernels and variables in the optimised build beside it
+};
+
+// The user's files without the insides of their kernels and plain device functions. No type depends on those, so
+// sources that agree in the rest have the same Reflection.
+std::string declarationsOf(const source::PreparedSource &prepared);
+
+// The Reflections of recent compiles, which spare an edit inside a function the -G build. Safe to use from any thread.
+class Reflections {
+public:
+    std::optional<Reflection> find(const std::string &key) const;
+    void add(std::string key, const Reflection &reflection);
+
+private:
+    mutable std::mutex m_mutex;
+    std::deque<std::pair<std::string, Reflection>> m_entries; // the newest first
+};
+
+} // namespace kernelpad
