@@ -1,4 +1,11 @@
-# Built by run.sh, with Clang. It takes only the CPU device's part of the engine, and the linker drops the rest.
-add_executable(fuzz_ptx fuzz_ptx.cpp)
-target_link_libraries(fuzz_ptx PRIVATE engine_common module_base module_device module_cpu)
-target_link_options(fuzz_ptx PRIVATE -fsanitize=fuzzer LINKER:--gc-sections)
+foreach(name fuzz_ptx fuzz_readers)
+    if(KERNELPAD_FUZZ)
+        add_executable(${name} ${name}.cpp)
+        target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        # Only run.sh can link them, with Clang. This is for clang-tidy.
+        add_library(${name} OBJECT EXCLUDE_FROM_ALL ${name}.cpp)
+    endif()
+    target_link_libraries(${name} PRIVATE engine_common kernelpad_engine)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+endforeach()

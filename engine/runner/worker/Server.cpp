@@ -19,7 +19,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto timeUntilRest = 1s;
+constexpr auto timeUntilRest = 200ms; // resting adds about 7 ms to the next compile
 
 // One thread listens, so that a cancel or a lost connection is noticed whatever the job does; the other works.
 class Server {
