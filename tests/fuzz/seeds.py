@@ -1,12 +1,12 @@
 """Writes each fuzzer's first inputs to FOLDER/TARGET/corpus: seeds.py KERNELPAD_CLI FOLDER."""
 
 import dataclasses
+import re
 import shlex
 import struct
 import subprocess
 import sys
 import tempfile
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -50,8 +50,7 @@ def contents(folder: Path, pattern: str) -> list[bytes]:
 
 def projects() -> Iterator[bytes]:
     for file in [*TESTS.glob("cases/*/*.kpad"), *RESOURCES.rglob("*.kpad")]:
-        source = tomllib.loads(file.read_text()).get("source")
-        yield file.read_text().replace(f'source = "{source}"', 'code = ""').encode()
+        yield re.sub(r"(?m)^source = .*", "code = ''", file.read_text()).encode()
 
 
 def arrays(scratch: Path) -> Iterator[bytes]:
