@@ -3,6 +3,7 @@
 #include "engine/base/Files.h"
 
 #include <algorithm>
+#include <cstring>
 #include <unistd.h>
 
 namespace kernelpad::cli {
@@ -85,14 +86,14 @@ Status Answer::refuse(const Error &error)
     return Status::Refused;
 }
 
-void Answer::print(bool asJson) const
+bool Answer::print(bool asJson) const
 {
-    if (asJson) {
-        writeAll(STDOUT_FILENO, json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
-    } else {
+    if (!asJson)
         writeAll(STDERR_FILENO, remarks);
-        writeAll(STDOUT_FILENO, text);
-    }
+    if (writeAll(STDOUT_FILENO, asJson ? json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n' : text))
+        return true;
+    writeAll(STDERR_FILENO, fmt::format("error: Cannot write the output: {}.\n", std::strerror(errno)));
+    return false;
 }
 
 std::string formatTable(const std::vector<std::vector<std::string>> &rows)

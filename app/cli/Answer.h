@@ -30,7 +30,7 @@ public:
     }
     void add(std::span<const Diagnostic> diagnostics);
     Status refuse(const Error &error);
-    void print(bool asJson) const;
+    bool print(bool asJson) const; // false when standard output did not take it
 
     Json json;
     std::string text; // for standard output

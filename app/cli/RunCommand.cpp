@@ -9,10 +9,20 @@
 namespace kernelpad::cli {
 namespace {
 
-Result<> writeBuffer(const BufferResult &buffer, const std::filesystem::path &file, const Job &job)
+std::unexpected<Error> noBufferToWrite(std::string_view name)
 {
-    KP_TRY(buffer.contents.data.fetchAll(job));
-    return writeDataFile(file, buffer.contents, job);
+    return fail("--write names {}, but the project has no such buffer.", name);
+}
+
+// A bare source's buffers are not known until they have been proposed.
+Result<> checkWrites(const Project &project, const Arguments &arguments)
+{
+    for (const std::string &write : arguments.writes) {
+        const auto [name, file] = KP_TRY(splitAssignment(write, "--write BUFFER=FILE"));
+        if (!isBareSource(project) && !std::ranges::contains(project.buffers, name, &BufferSpec::name))
+            return noBufferToWrite(name);
+    }
+    return {};
 }
 
 Result<> saveBuffers(const RunResult &result, const Arguments &arguments, const Job &job)
@@ -24,14 +34,14 @@ Result<> saveBuffers(const RunResult &result, const Arguments &arguments, const 
         if (std::filesystem::create_directories(folder, error); error)
             return fail(ErrorKind::Io, "Cannot create {}: {}.", folder.string(), error.message());
         for (const BufferResult &buffer : result.buffers)
-            KP_TRY(writeBuffer(buffer, folder / (buffer.name + ".npy"), job));
+            KP_TRY(writeDataFile(folder / (buffer.name + ".npy"), buffer.contents, job));
     }
     for (const std::string &write : arguments.writes) {
         const auto [name, file] = KP_TRY(splitAssignment(write, "--write BUFFER=FILE"));
         const auto buffer = std::ranges::find(result.buffers, name, &BufferResult::name);
         if (buffer == result.buffers.end())
-            return fail("--write names {}, but the project has no such buffer.", name);
-        KP_TRY(writeBuffer(*buffer, file, job));
+            return noBufferToWrite(name);
+        KP_TRY(writeDataFile(file, buffer->contents, job));
     }
     return {};
 }
@@ -42,6 +52,7 @@ Result<Status> runCommand(const Arguments &arguments, Answer &answer)
 {
     beginRunReport(answer);
     const Project project = KP_TRY(openProject(arguments, answer));
+    KP_TRY(checkWrites(project, arguments));
     const std::optional<Lesson> lesson = KP_TRY(openLesson(project, answer));
     RunOptions options = KP_TRY(runOptionsFrom(arguments, project));
     options.analyse = arguments.analyse;

@@ -101,8 +101,7 @@ public:
         } catch (const std::bad_alloc &) {
             answer.refuse({ErrorKind::OutOfMemory, "Out of memory."});
         }
-        answer.print(m_arguments.json);
-        return std::to_underlying(status);
+        return std::to_underlying(answer.print(m_arguments.json) ? status : Status::Refused);
     }
 
 private:

@@ -18,7 +18,7 @@ public:
         return *m_latest;
     }
 
-    void end(std::uint64_t block) 
+    void end(std::uint64_t block)
     {
         m_spare = std::move(m_running.at(block));
         m_running.erase(block);

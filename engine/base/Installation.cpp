@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <dlfcn.h>
+#include <fstream>
+#include <unistd.h>
 
 namespace kernelpad {
 namespace {
@@ -63,6 +65,13 @@ std::vector<std::filesystem::path> toolkitRoots()
                                              "/usr"};
     std::erase(roots, "");
     return roots;
+}
+
+std::uint64_t machineMemoryBytes()
+{
+    const auto physical = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    std::uint64_t limit = 0;
+    return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(physical, limit) : physical;
 }
 
 std::span<const EmbeddedFile> embeddedFiles()

@@ -18,6 +18,9 @@ std::filesystem::path cacheFolder(std::string_view purpose);
 // Where a CUDA toolkit may be, best first. KERNELPAD_CUDA_PATH, when set, is the only place.
 std::vector<std::filesystem::path> toolkitRoots();
 
+// What this process may use: the machine's memory, or its control group's limit.
+std::uint64_t machineMemoryBytes();
+
 // A file of resources/embedded/, compiled into the library so that a worker needs nothing beside it.
 struct EmbeddedFile {
     std::string_view name;

@@ -30,6 +30,7 @@ struct KernelInfo {
     KernelResources resources;
     bool usesDynamicShared = false;
     std::uint32_t maxThreads = 0; // in a block, from __launch_bounds__; 0 for no bound
+    bool synchronisesGrid = false; // it needs a cooperative launch
 };
 
 // A __device__ or __constant__ variable.

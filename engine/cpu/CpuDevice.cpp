@@ -209,7 +209,7 @@ DeviceInfo cpuDeviceInfo()
     return {.kind = DeviceKind::Cpu,
             .name = "CPU (sm_90)",
             .architecture = "sm_90",
-            .memoryBytes = cpu::machineMemoryBytes(),
+            .memoryBytes = machineMemoryBytes(),
             .multiprocessors = cpu::availableCores()};
 }
 

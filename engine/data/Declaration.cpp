@@ -183,6 +183,23 @@ std::set<std::string> headersFor(const Type &type)
     return headers;
 }
 
+Type typeKnownByName(std::string name)
+{
+    return {.kind = TypeKind::Struct, .name = std::move(name), .size = 1};
+}
+
+std::set<std::string> namesNeededBy(const Type &type)
+{
+    std::set<std::string> names;
+    if (type == typeKnownByName(type.name))
+        names.insert(type.name);
+    for (const Field &field : type.fields)
+        names.merge(namesNeededBy(field.type));
+    for (const Type &inner : type.inner)
+        names.merge(namesNeededBy(inner));
+    return names;
+}
+
 std::string declareAlone(const Type &type)
 {
     if (type.kind != TypeKind::Struct)

@@ -10,6 +10,10 @@ namespace kernelpad {
 // The toolkit's headers that a type needs: any of "cuda_fp16.h", "cuda_bf16.h" and "cuda_fp8.h".
 std::set<std::string> headersFor(const Type &type);
 
+// Stands for a type that a source declares, inside one that is to be declared after it.
+Type typeKnownByName(std::string name);
+std::set<std::string> namesNeededBy(const Type &type); // of such types, however deep
+
 // One struct or enum as a person would write it, with alignas where the layout calls for it. The types of its
 // fields are only named.
 std::string declareAlone(const Type &type);
@@ -23,7 +27,6 @@ public:
     // A spelling that can stand before a name, a * or a &. An enum is its integer type.
     std::string spell(const Type &type);
 
-    const std::set<std::string> &headers() const { return m_headers; }
     // For the global scope: #include lines and declarations for all that was spelled. Structs' own names and
     // enumerators are offered through `using namespace`, so that they never clash with anything by being there.
     std::string text() const;

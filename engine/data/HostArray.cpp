@@ -1,15 +1,14 @@
 #include "engine/data/HostArray.h"
 
 #include "engine/base/Fail.h"
+#include "engine/base/Installation.h"
 #include "engine/base/Text.h"
-
-#include <unistd.h>
 
 namespace kernelpad {
 
 Result<std::vector<std::byte>> zeroedBytes(std::uint64_t size)
 {
-    static const auto installed = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+    static const std::uint64_t installed = machineMemoryBytes();
     if (size > installed)
         return fail(ErrorKind::OutOfMemory, "it needs {} of memory, and this computer has {}.", byteCount(size),
                     byteCount(installed));

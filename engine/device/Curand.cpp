@@ -52,13 +52,12 @@ Result<> checkCurand(curandStatus_t status)
 
 Result<SharedLibrary> loadCurand()
 {
-    constexpr std::array<std::string_view, 1> names{"libcurand.so.10"};
-    for (const ToolkitFile &candidate : findToolkitLibraries(names))
+    for (const ToolkitFile &candidate : findToolkitLibraries(curandNames))
         if (const auto library = SharedLibrary::open(candidate.file))
             return *library;
-    if (const auto library = SharedLibrary::open(names[0]))
+    if (const auto library = SharedLibrary::open(curandNames[0]))
         return *library;
-    return fail(ErrorKind::Curand, "Random contents need cuRAND, but {} is in none of {}.", names[0],
+    return fail(ErrorKind::Curand, "Random contents need cuRAND, but {} is in none of {}.", curandNames[0],
                 fmt::join(toolkitRoots(), ", "));
 }
 

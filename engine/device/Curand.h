@@ -2,7 +2,11 @@
 
 #include "engine/device/Device.h"
 
+#include <array>
+
 namespace kernelpad {
+
+constexpr std::array<std::string_view, 1> curandNames{"libcurand.so.10"};
 
 // Writes `count` values from cuRAND's default generator at offset 0. For DeviceKind::Gpu, `to` is device memory
 // of the current context; otherwise host memory. Normal values come in pairs, so for those `count` must be even.

@@ -105,10 +105,11 @@ public:
     Result<> download(std::span<std::byte> to, DeviceAddress from) override
     {
         if (to.size() >= largeDownloadBytes)
-            return downloadInParts({from, to.size()}, to.size(), [to](std::uint64_t at, std::span<const std::byte> part) {
-                std::ranges::copy(part, &to[at]);
-                return true;
-            });
+            return downloadInParts({from, to.size()}, to.size(),
+                                   [to](std::uint64_t at, std::span<const std::byte> part) {
+                                       std::ranges::copy(part, &to[at]);
+                                       return true;
+                                   });
         return inContext(
             [&] { return m_driver.check(m_driver.cuMemcpyDtoH(to.data(), from, to.size()), "copy from the GPU"); });
     }

@@ -2,6 +2,7 @@
 
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
+#include "engine/compiler/reflection/ModuleOutline.h"
 
 namespace kernelpad::gpu {
 namespace {
@@ -40,10 +41,15 @@ Result<std::unique_ptr<Module>> GpuModule::load(const std::shared_ptr<Context> &
 
 GpuModule::GpuModule(std::shared_ptr<Context> context, CUmodule module, const ModuleImage &image)
     : prints(refersTo(image, "vprintf") || refersTo(image, "__assertfail"))
-    , synchronisesGrid(refersTo(image, "%envreg1")) // where cooperative groups find the grid's barrier
     , m_context(std::move(context))
     , m_module(m_context, module, m_context->driver.cuModuleUnload)
 {
+    if (!image.ptx.contains("%envreg"))
+        return;
+    const ModuleOutline outline = outlineOfPtx(image.ptx);
+    for (const KernelInfo &kernel : outline.kernels)
+        if (kernel.synchronisesGrid)
+            m_cooperative.insert(kernel.symbol);
 }
 
 Result<GpuModule::Function> GpuModule::function(const std::string &symbol)

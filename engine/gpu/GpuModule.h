@@ -4,6 +4,7 @@
 #include "engine/gpu/Driver.h"
 
 #include <map>
+#include <set>
 
 namespace kernelpad::gpu {
 
@@ -22,14 +23,15 @@ public:
     Result<DeviceRange> variable(const std::string &symbol) override;
 
     Result<Function> function(const std::string &symbol);
+    bool isCooperative(const std::string &symbol) const { return m_cooperative.contains(symbol); }
 
     const bool prints; // calls printf or assert
-    const bool synchronisesGrid;
 
 private:
     std::shared_ptr<Context> m_context;
     Owned<CUmodule> m_module;
     std::map<std::string, Function> m_functions;
+    std::set<std::string> m_cooperative;
 };
 
 } // namespace kernelpad::gpu

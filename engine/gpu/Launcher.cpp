@@ -43,8 +43,8 @@ Result<LaunchOutcome> Launcher::run(GpuModule &module, const Launch &launch, CUf
         output.emplace(stdout);
         messages.emplace(stderr);
     }
-    KP_TRY(hold ? enqueueHeld(kernel, launch, module.synchronisesGrid, hold)
-                : enqueue(kernel, launch, module.synchronisesGrid));
+    KP_TRY(hold ? enqueueHeld(kernel, launch, module.isCooperative(launch.symbol), hold)
+                : enqueue(kernel, launch, module.isCooperative(launch.symbol)));
     const CUresult status = wait(launch, job);
     m_context->broken = status != CUDA_SUCCESS;
     if (status == CUDA_ERROR_NOT_READY)

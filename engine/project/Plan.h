@@ -27,6 +27,7 @@ struct Scope {
     Result<std::size_t> findBuffer(std::string_view name) const;
 };
 
+Source sourceOf(const Project &project);
 // The source, the options with {NAME} replaced and paths made absolute, and the kernels, types and table structs
 // that the project names. `architecture` is the device's, for a project that names none.
 Result<CompileRequest> compileRequestFor(const Project &project, const std::string &architecture);
@@ -60,6 +61,14 @@ Result<std::int64_t> evaluateSize(std::string_view text, const Scope &scope);
 Result<std::uint64_t> evaluateIndex(std::string_view text, const Shape &shape, const Scope &scope);
 // Replaces {NAME} by the constant.
 Result<std::string> substitute(std::string_view text, const std::vector<Constant> &constants);
+
+// The most that a launch can make, over all the rounds of its loop; at least 1, and at most what an int holds.
+int passesOf(const Project &project, std::uint32_t launch, const Scope &scope);
+// The loop that holds this launch, or -1.
+int loopIndexOf(const Project &project, std::uint32_t launch);
+// Null when the program has no such kernel.
+const KernelInfo *launchedKernel(const LaunchSpec &launch, const std::vector<Constant> &constants,
+                                 const Program &program);
 
 // Where each buffer lies, in the order of Scope::buffers. Before allocating, all zeros will do.
 using BufferAddresses = std::span<const DeviceAddress>;

@@ -26,6 +26,9 @@ Result<Project> saveProject(const Project &project, const std::filesystem::path 
 // project stays as it was; a source that already lies there under the same stem is simply used.
 Result<Project> saveProjectAs(const Project &project, const std::filesystem::path &file);
 
+// The paths of a project's data files, and those with its source and include folders.
+std::vector<std::string *> dataPathsOf(Project &project);
+std::vector<std::string *> allPathsOf(Project &project);
 // The same project with its relative paths rewritten for another folder.
 Project movedTo(Project project, const std::filesystem::path &folder);
 // How a project in `folder` should name a file: relative, unless the two share nothing but the root.

@@ -60,6 +60,8 @@ private:
         };
         for (std::uint64_t round = 0; round < rounds; ++round) {
             KP_TRY(m_job.checkStop());
+            if (isOutOfTime(loop.first, fmt::format("round {} of the loop", round)))
+                return false;
             for (const std::string &name : loop.reset)
                 KP_TRY(buffers.reset(KP_TRY(m_scope.findBuffer(name))));
             for (std::uint32_t launch = loop.first; launch <= loop.last; ++launch)
@@ -113,15 +115,8 @@ private:
         job.report({});
         PlannedLaunch planned = KP_TRY(m_execution.plan(point));
         planned.launch.deadline = m_control.deadline;
-        if (m_control.deadline && std::chrono::steady_clock::now() > *m_control.deadline) {
-            m_result.findings.push_back(
-                {.kind = FindingKind::Timeout,
-                 .message = fmt::format("the time limit came before pass {} of {}", point.pass, planned.kernel->name),
-                 .advice = "Allow more time, or run fewer passes.",
-                 .location = planned.kernel->location,
-                 .launch = point.launch});
+        if (isOutOfTime(point.launch, fmt::format("pass {} of {}", point.pass, planned.kernel->name)))
             return false;
-        }
         auto launched = m_control.launcher
             ? m_control.launcher(planned, point, job)
             : m_execution.m_station.device().launch(m_execution.module(), planned.launch, job);
@@ -130,6 +125,20 @@ private:
         LaunchOutcome outcome = KP_TRY(std::move(launched));
         record(point, planned, outcome);
         return outcome.finished;
+    }
+
+    bool isOutOfTime(std::uint32_t launch, std::string_view nextStep)
+    {
+        if (!m_control.deadline || std::chrono::steady_clock::now() <= *m_control.deadline)
+            return false;
+        const KernelInfo *kernel =
+            launchedKernel(m_project.launches[launch], m_scope.constants, *m_execution.m_prepared.program);
+        m_result.findings.push_back({.kind = FindingKind::Timeout,
+                                     .message = fmt::format("the time limit came before {}", nextStep),
+                                     .advice = "Allow more time, or run fewer passes.",
+                                     .location = kernel ? kernel->location : SourceLocation(),
+                                     .launch = launch});
+        return true;
     }
 
     void record(RunPoint point, const PlannedLaunch &planned, LaunchOutcome &outcome)

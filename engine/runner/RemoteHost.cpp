@@ -5,6 +5,7 @@
 #include "engine/base/SharedLibrary.h"
 #include "engine/base/Text.h"
 #include "engine/compiler/Compiler.h"
+#include "engine/device/Curand.h"
 
 #include <algorithm>
 #include <link.h>
@@ -57,9 +58,8 @@ Result<Links> workerFiles()
     links["cuda/lib/" + builtins] = std::filesystem::path(nvrtc.library).parent_path() / builtins;
     if (!nvrtc.includeFolders.empty())
         links["cuda/include"] = nvrtc.includeFolders.front();
-    constexpr std::array<std::string_view, 1> curand{"libcurand.so.10"};
-    if (const auto found = findToolkitLibraries(curand); !found.empty())
-        links[std::filesystem::path("cuda/lib") / curand[0]] = found.front().file;
+    if (const auto found = findToolkitLibraries(curandNames); !found.empty())
+        links[std::filesystem::path("cuda/lib") / curandNames[0]] = found.front().file;
     return links;
 }
 

@@ -43,9 +43,9 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
     const RunOptions &options = request.options;
     result.device = KP_TRY(findDevice(options.analyse ? DeviceChoice{DeviceKind::Cpu} : options.device));
     workbench.warmUp(result.device);
-    const Prepared prepared = KP_TRY(workbench.prepare(request.project, result.device.architecture, job,
-                                                       {options.propose, options.analyse, request.program},
-                                                       &result.program));
+    const Prepared prepared =
+        KP_TRY(workbench.prepare(request.project, result.device.architecture, job,
+                                 {options.propose, options.analyse, request.program}, &result.program));
     if (!prepared.program->compiled)
         return {};
     if (options.propose && prepared.project.launches.empty())

@@ -4,6 +4,7 @@
 #include "engine/base/Installation.h"
 #include "engine/base/SharedLibrary.h"
 #include "engine/compiler/Listing.h"
+#include "engine/device/Curand.h"
 #include "engine/gpu/Gpu.h"
 #include "engine/project/ProjectFile.h"
 #include "engine/runner/Worker.h"
@@ -54,10 +55,9 @@ Result<std::string> describeHeaders(const MachineInfo &machine)
 
 Result<std::string> describeCurand()
 {
-    constexpr std::array<std::string_view, 1> names{"libcurand.so.10"};
-    const auto found = findToolkitLibraries(names);
+    const auto found = findToolkitLibraries(curandNames);
     if (found.empty())
-        return fail("There is no {}, so buffers cannot be filled with random numbers.", names.front());
+        return fail("There is no {}, so buffers cannot be filled with random numbers.", curandNames.front());
     return found.front().file.string();
 }
 

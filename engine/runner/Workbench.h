@@ -37,8 +37,8 @@ public:
     Result<std::shared_ptr<const Program>> compile(const Project &project, const std::string &architecture,
                                                    const Job &job, bool withDebugBuild = false);
     // `program` is set as soon as there is one, so that its diagnostics can be shown beside an error.
-    Result<Prepared> prepare(Project project, const std::string &architecture, const Job &job, const PrepareOptions &options = {},
-                             std::shared_ptr<const Program> *program = nullptr);
+    Result<Prepared> prepare(Project project, const std::string &architecture, const Job &job,
+                             const PrepareOptions &options = {}, std::shared_ptr<const Program> *program = nullptr);
 
     // What one kind of request keeps for the next, default-constructed on first use.
     template <class State>

@@ -22,7 +22,8 @@ Result<std::shared_ptr<const Program>> Worker::compile(const Project &project, c
     return program ? program : std::make_shared<const Program>();
 }
 
-RunResult Worker::run(const Project &project, const RunOptions &options, const Job &job, std::shared_ptr<const Program> program)
+RunResult Worker::run(const Project &project, const RunOptions &options, const Job &job,
+                      std::shared_ptr<const Program> program)
 {
     auto result = call(RunRequest{project, options, std::move(program)}, job);
     return result ? *std::move(result) : RunResult{.error = result.error()};

@@ -220,7 +220,12 @@ try {
                                      {"inPlace", 8},
                                      {"bytes", 1},
                                      {"histogram", 4},
-                                     {"gather", 8}, {"strided", 8}, {"quads", 8}, {"shuffle", 4}, {"stencil", 8}, {"naive", 4},
+                                     {"gather", 8},
+                                     {"strided", 8},
+                                     {"quads", 8},
+                                     {"shuffle", 4},
+                                     {"stencil", 8},
+                                     {"naive", 4},
                                      {"transpose", 8},
                                      {"reduce", 4},
                                      {"product", 4}}) {

@@ -71,7 +71,8 @@ int main()
 
     constexpr int edits = 5;
     fmt::println("NVRTC {}.{}; median of {} edits, in ms", nvrtc.info().major, nvrtc.info().minor, edits);
-    fmt::println("{:<20}{:>12}{:>12}{:>19}{:>19}", "", "plain NVRTC", "first time", "in a function", "to a declaration");
+    fmt::println("{:<20}{:>12}{:>12}{:>19}{:>19}", "", "plain NVRTC", "first time", "in a function",
+                 "to a declaration");
     int edit = 0;
     for (const Sample &sample : samples) {
         const auto edited = [&] { return fmt::format(fmt::runtime(sample.text), ++edit); };

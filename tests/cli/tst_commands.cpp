@@ -144,6 +144,31 @@ private slots:
         QVERIFY2(built.status == 0, built.errors.c_str());
     }
 
+    void anExportKeepsDirectivesAndFillsCopiesInOrder()
+    {
+        const Scratch scratch;
+        scratch.write("k.cu",
+                      "void first() {}\n#define TILE 4\nvoid second() {}\n__global__ void k(int *a) { *a = TILE; }");
+        const auto project = scratch.write("k.kpad", R"(format = 1
+            source = "k.cu"
+            buffer = [{ name = "A", type = "int", shape = [1], copy = "B" },
+                      { name = "B", type = "int", shape = [1], copy = "C" },
+                      { name = "C", type = "int", shape = [1], fill = 3 }]
+            launch = [{ kernel = "k", grid = [1], block = [1], args = ["A"] }])");
+        QCOMPARE(cli({"export", project.c_str(), "--to", scratch.path("out.cu").c_str()}).status, 0);
+        const std::string program = must(readFile(scratch.path("out.cu")));
+        KP_VERIFY_CONTAINS(program, "\n#define TILE 4\n");
+        KP_VERIFY_CONTAINS(program, "B.copyFrom(C.address);\n    A.copyFrom(B.address);");
+    }
+
+    void outputThatCannotBeWrittenIsAFailure()
+    {
+        const Ran ran =
+            execute("sh", {"-c", "\"$0\" devices >/dev/full", (installationRoot() / "bin/kernelpad-cli").c_str()});
+        QCOMPARE(ran.status, 2);
+        KP_VERIFY_CONTAINS(ran.errors, "Cannot write the output");
+    }
+
     void anExportNeverReplacesTheSource()
     {
         const Scratch scratch;

@@ -112,6 +112,36 @@ private slots:
         QCOMPARE(count(8, [](unsigned lane) { return 64 * lane; }, 0b10101), std::pair(3u, 1u));
     }
 
+    // Random runs of lanes, against the definitions.
+    void adjoiningLanesChangeNoCount()
+    {
+        std::mt19937 random(1);
+        for (int round = 0; round < 5000; ++round) {
+            const unsigned width = 1U << random() % 5;
+            const LaneMask lanes = random() % 2 == 0 ? cpu::allLanes : static_cast<LaneMask>(random() | 1);
+            const unsigned runLength = 1 + random() % 40;
+            cpu::LaneAddresses addresses{};
+            LaneMask adjoining = 0;
+            std::set<std::uint64_t> touched;
+            std::set<std::uint64_t> different;
+            for (unsigned lane = 0; lane < cpu::warpSize; ++lane) {
+                const bool adjoins = lane > 0 && random() % runLength != 0;
+                addresses[lane] =
+                    adjoins ? addresses[lane - 1] + (random() % 4 == 0 ? 0 : width) : random() % 64 * width;
+                adjoining |= LaneMask{adjoins} << lane;
+                if (cpu::hasLane(lanes, lane)) {
+                    touched.insert(addresses[lane] / sectorBytes);
+                    different.insert(addresses[lane]);
+                }
+            }
+            const SectorCount counted = countSectors({addresses, lanes, width, adjoining});
+            QCOMPARE(counted.touched, touched.size());
+            QCOMPARE(counted.ideal, (different.size() * width + sectorBytes - 1) / sectorBytes);
+            QCOMPARE(countBankConflicts({addresses, lanes, width, adjoining}),
+                     countBankConflicts({addresses, lanes, width}));
+        }
+    }
+
     void bankConflicts()
     {
         const auto count = [](unsigned width, auto ofLane, LaneMask lanes = cpu::allLanes) {

@@ -224,6 +224,48 @@ private slots:
         QCOMPARE(must(m_compiler.compile(request))->diagnostics.at(0).location, (SourceLocation{header, 2, 11}));
     }
 
+    void anEditInsideAFunctionNeedsNoDebugBuild()
+    {
+        const auto edited = [&](std::string_view size, std::string_view field, std::string_view body) {
+            return compiled({.source = {fmt::format("constexpr int size() {{ return {}; }}\n"
+                                                    "struct Box {{ {} items[size()]; }};\n"
+                                                    "template <class T> __device__ T spare;\n"
+                                                    "__global__ void edited(Box *box) {{ {} }}",
+                                                    size, field, body)},
+                             .keepDebugBuild = false});
+        };
+        const auto boxOf = [](const Program &program) {
+            return layoutOf(program.kernels[0].parameters[0].type.inner[0]);
+        };
+        QVERIFY(!edited("2", "int", "box->items[0] = 1;").debug.ptx.empty());
+        const Program quick = edited("2", "int", "box->items[1] = 2;");
+        QVERIFY(quick.debug.ptx.empty());
+        QCOMPARE(boxOf(quick), "Box 8/4: items@0");
+        QCOMPARE(boxOf(edited("3", "int", "box->items[1] = 2;")), "Box 12/4: items@0");
+        QCOMPARE(boxOf(edited("2", "double", "box->items[1] = 2;")), "Box 16/8: items@0");
+        QCOMPARE(edited("2", "int", "spare<float> = 1;").variables.at(0).type.name, "float");
+    }
+
+    void theDebugBuildIsMadeWhenItIsAskedFor()
+    {
+        CompileRequest request{.source = {"__global__ void later(int *p) { *p = 1; }"}, .keepDebugBuild = false};
+        compiled(request);
+        request.source.text = "__global__ void later(int *p) { *p = 2; }";
+        QVERIFY(compiled(request).debug.ptx.empty());
+        request.keepDebugBuild = true;
+        KP_VERIFY_CONTAINS(compiled(request).debug.ptx, ".debug_info");
+    }
+
+    void onlyAKernelThatReachesAGridBarrierIsCooperative()
+    {
+        const Program program = compiled({{R"(
+            __device__ __noinline__ int barrier() { int at; asm volatile("mov.u32 %0, %%envreg1;" : "=r"(at)); return at; }
+            __global__ void together(int *p) { *p = barrier(); }
+            __global__ void apart(int *p) { *p = 1; })"}});
+        QVERIFY(must(program.findKernel("together"))->synchronisesGrid);
+        QVERIFY(!must(program.findKernel("apart"))->synchronisesGrid);
+    }
+
     void precompilesSlowHeadersWithoutChangingMeaning()
     {
         const auto withSize = [](std::string_view size) {

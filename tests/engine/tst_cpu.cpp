@@ -80,8 +80,9 @@ struct Recorder : cpu::Observer {
     {
         const unsigned first = cpu::firstLane(event.lanes);
         events.push_back(fmt::format("line {} {} {}+{} {:#x}", warp.userSite(event.site).line,
-                                     event.kind == cpu::AccessKind::Load ? "reads" : "writes", event.targets.regionOf(first)->label.name,
-                                     event.targets.offsets[first], event.lanes));
+                                     event.kind == cpu::AccessKind::Load ? "reads" : "writes",
+                                     event.targets.regionOf(first)->label.name, event.targets.offsets[first],
+                                     event.lanes));
     }
 
     void barrierReleased(cpu::BlockView, const cpu::Site &site, unsigned, std::uint32_t warps) override

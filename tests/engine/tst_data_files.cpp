@@ -189,6 +189,18 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"),
         KP_VERIFY_CONTAINS(read("wide.npy", real, {7}), "it holds 6 numbers (2 × 3 of float), and the buffer needs 7");
     }
 
+    void numPysFieldNamesBecomeIdentifiers()
+    {
+        QCOMPARE(
+            runNumPy(
+                m_folder,
+                R"(np.save("names.npy", np.ones(1, [("=1+1", "i4"), ("a b", "i4"), ("a_b", "i4"), ("2", "i4")])))"),
+            "");
+        const auto file = m_folder.path("names.npy");
+        const HostArray array = must(readDataFile(file, must(describeDataFile(file)))).array;
+        QCOMPARE(must(formatCells(array, ',')), "_1_1,a_b,a_b_2,_2\n1,1,1,1\n");
+    }
+
     void refusesLyingHeaders()
     {
         const auto npy = [&](const std::string &header) {

@@ -271,6 +271,19 @@ private slots:
         QCOMPARE(summaryOf(proposed({.code = text.toStdString()})), expected.toStdString());
     }
 
+    void longChainsOfValuesStillGetALaunch()
+    {
+        std::string constants = "constexpr int a0 = 1;\n";
+        for (int link = 1; link <= 8000; ++link)
+            constants += fmt::format("constexpr int a{} = a{} + 1;\n", link, link - 1);
+        std::string quotients;
+        for (int link = 0; link < 40; ++link)
+            quotients += "i = i / 2 + i / 3;";
+        const std::string kernel =
+            "__global__ void k(int *o, int n) {" + flat + quotients + "if (i < n) o[i] = a8000; }";
+        QCOMPARE(proposed({.code = constants + kernel}).buffers.at(0).name, "o");
+    }
+
     void proposesValidIndices()
     {
         const std::string head = "__global__ void k(const int *index, float *out, int n) {" + flat;

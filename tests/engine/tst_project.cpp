@@ -127,6 +127,27 @@ private slots:
         QCOMPARE(must(readFile(folder.path("k.cu"))), "new");
     }
 
+    void aHashInAccentedTextIsNoComment()
+    {
+        const Scratch folder;
+        const std::string before = "format = 1\ntitle = \"ééééé #1\"\ncode = \"\"\n";
+        Project project = must(loadProject(folder.write("p.kpad", before))).project;
+        project.title = "plain";
+        must(saveProject(project, folder.path("p.kpad")));
+        QCOMPARE(must(readFile(folder.path("p.kpad"))), replaced(before, "ééééé #1", "plain"));
+    }
+
+    void onlyTheDotsOfKeysCountAsNesting()
+    {
+        std::string dots;
+        for (int member = 0; member < 2000; ++member)
+            dots += "a.";
+        const std::string text = fmt::format("format = 1 # {0}\ntitle = '{0}'\ncode = \"\\\"{0}\"\n", dots);
+        QCOMPARE(must(parseProject(text, "p.kpad")).project.code, '"' + dots);
+        KP_VERIFY_CONTAINS(messageOf(parseProject(text + dots + "a = 1", "p.kpad")),
+                           "line 4: this is not valid TOML. keys are nested");
+    }
+
     void savingElsewhereLeavesTheOriginalAndKeepsPaths()
     {
         const Scratch folder;

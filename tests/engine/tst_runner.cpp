@@ -4,6 +4,8 @@
 #include <csignal>
 #include <fmt/format.h>
 #include <fstream>
+#include <ranges>
+#include <thread>
 #include <unistd.h>
 
 using namespace kernelpad;
@@ -246,6 +248,77 @@ private slots:
         QCOMPARE(stopped.error.value_or(Error{}).kind, ErrorKind::Cancelled);
         QCOMPARE(run(spinning(), {.timeLimitSeconds = 0.3}).findings.at(0).kind, FindingKind::Timeout);
         QCOMPARE(elementsOf<int>(run(counting(3)), "a"), (std::vector{1, 2, 3}));
+    }
+
+    void aLoopThatLaunchesNothingKeepsToTheTimeLimit()
+    {
+        const Project project =
+            projectOf(addOne,
+                      buffer("a", "int", "1", "fill = 0") + launch("addOne", "1", "1", "'a', 1", "repeat = 0")
+                          + "[[loop]]\nfirst = 1\nlast = 1\nmax_rounds = '1 << 60'\n");
+        QCOMPARE(run(project, {.timeLimitSeconds = 0.05}).findings.at(0).kind, FindingKind::Timeout);
+    }
+
+    void aCompileThatNeverEndsIsStopped()
+    {
+        // Each level doubles the instances, which are all different.
+        const Project endless = projectOf(R"(
+            template <int Depth, long long Path> struct Tree {
+                static constexpr int size = Tree<Depth - 1, 2 * Path>::size | Tree<Depth - 1, 2 * Path + 1>::size;
+            };
+            template <long long Path> struct Tree<0, Path> { static constexpr int size = 1; };
+            __global__ void k(int *out) { *out = Tree<50, 0>::size; })",
+                                          "");
+        std::stop_source stop;
+        std::jthread stopper;
+        const auto stopSoon = [&](const Progress &) {
+            if (!stopper.joinable())
+                stopper = std::jthread([&] {
+                    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+                    stop.request_stop();
+                });
+        };
+        QCOMPARE(m_worker.compile(endless, "sm_90", {stop.get_token(), stopSoon}).error().kind, ErrorKind::Cancelled);
+        QCOMPARE(elementsOf<int>(run(counting(2)), "a"), (std::vector{1, 2}));
+    }
+
+    void aResultOfSeveralSlabsArrivesWhole()
+    {
+        constexpr int count = 35'000'001;
+        for (int round = 0; round < 2; ++round) {
+            const std::vector<int> values = elementsOf<int>(run(counting(count)), "a");
+            QVERIFY(std::ranges::equal(values, std::views::iota(1, count + 1)));
+        }
+    }
+
+    void aVariableInANamespaceIsABuffer()
+    {
+        const Project project =
+            projectOf("namespace ns { __device__ int t[2]; }\n__global__ void k() { ns::t[1] += 5; }\n",
+                      buffer("ns::t", "int", "2", "symbol = true\nvalues = [1, 2]") + launch("k", "1", "1", ""));
+        QCOMPARE(elementsOf<int>(run(project), "ns::t"), (std::vector{1, 7}));
+    }
+
+    void aFormulaFillsALongArrayField()
+    {
+        const RunResult result = run(projectOf("struct Row { char tag; int cells[300][100]; };\n",
+                                               buffer("rows", "Row", "2", "fill = { cells = 'i + 7' }")));
+        std::vector wanted(2 * 30'001, 7);
+        std::fill(wanted.begin() + 30'001, wanted.end(), 8);
+        wanted[0] = wanted[30'001] = 0;
+        QVERIFY(elementsOf<int>(result, "rows") == wanted);
+    }
+
+    void aTableStructCanHoldTheSourcesTypes()
+    {
+        const Project project = projectOf(
+            "struct Point { double x; };\n__global__ void k(Pair *p, int *size) { *size = sizeof(Pair) + p->body.at.x; "
+            "}\n",
+            "[[struct]]\nname = 'Pair'\nfields = [{ name = 'id', type = 'char' }, { name = 'body', type = 'Body' }]\n"
+            "[[struct]]\nname = 'Body'\nfields = [{ name = 'mass', type = 'float' }, { name = 'at', type = 'Point' }]\n"
+                + buffer("p", "Pair", "1", "fill = { body = { at = { x = 100 } } }") + buffer("size", "int", "1")
+                + launch("k", "1", "1", "'p', 'size'"));
+        QCOMPARE(elementsOf<int>(run(project), "size"), std::vector{124});
     }
 
     void theStoppingRuleWaitsForASteadySpread()

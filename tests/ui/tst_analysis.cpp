@@ -56,6 +56,7 @@ private slots:
         KP_VERIFY_CONTAINS(app.problem(0), "one update can be lost");
         QCOMPARE(app.workspace.decorations.layers().at("findings").at(0).location.line, 6);
         QVERIFY(app.problems->isVisible());
+        QCOMPARE(app.textOf("statusVerdict"), "1 problem while running");
 
         app.clickRow(app.problems, 0);
         QCOMPARE(app.workspace.selection.location().line, 6);

@@ -330,6 +330,52 @@ template <int K> __global__ void scale(float *data, float factor, int n) {
         QCOMPARE(window.document.project().buffers.size(), 3);
     }
 
+    void aRowIsRemovedWhileItsCellIsOpen()
+    {
+        Window &window = *m_window;
+        window.openExample("vector-add");
+        window.window.showPanel("buffers");
+        const std::vector<BufferSpec> before = window.document.project().buffers;
+        window.typeInCell("bufferTable", 2, 2, "7", false);
+        window.click("removeBuffer");
+        QVERIFY(window.document.project().buffers == std::vector(before.begin(), before.begin() + 2));
+
+        window.click("addBuffer");
+        window.typeInCell("bufferTable", 2, 2, "7", false);
+        undo();
+        QVERIFY(window.document.project().buffers == std::vector(before.begin(), before.begin() + 2));
+    }
+
+    void aRunSeesAHalfTypedField()
+    {
+        Window &window = *m_window;
+        window.openExample("scale");
+        window.window.showPanel("structs");
+        window.click("addStruct");
+        window.type("structName", "First");
+        window.click("addStruct");
+        window.type("structAlignment", "16");
+        window.run();
+        const std::vector<StructSpec> &structs = window.session.resultProject()->structs;
+        QCOMPARE(structs.at(0).name, "First");
+        QCOMPARE(structs.at(1).name, "Item");
+        QCOMPARE(structs.at(1).alignment, 16u);
+    }
+
+    void aChangedHeaderMakesTheResultStale()
+    {
+        Window &window = *m_window;
+        const test::Scratch folder;
+        folder.write("value.h", "#define VALUE 1\n");
+        window.open(folder.write("k.cu", "#include \"value.h\"\n__global__ void k(int *out) { *out = VALUE; }"));
+        window.run();
+        QVERIFY(!window.session.isResultStale());
+        folder.write("value.h", "#define VALUE 2\n");
+        window.session.recompile();
+        window.settle();
+        QCOMPARE(window.textOf("statusVerdict"), "Changed since the last run");
+    }
+
     void defineBecomesAConstant()
     {
         Window &window = *m_window;
@@ -532,13 +578,17 @@ template <int K> __global__ void scale(float *data, float factor, int n) {
         Window &window = *m_window;
         window.openExample("breadth-first-search");
         QVERIFY(window.window.minimumSizeHint().width() <= 1366 && window.window.minimumSizeHint().height() <= 700);
-        for (const char *panel : {"launch", "buffers", "constants", "checks", "options"})
-            for (const QWidget *control :
-                 window.child<QDockWidget>(panel + QString("Dock"))->widget()->findChildren<QWidget *>())
-                if (control->focusPolicy() & Qt::TabFocus && !control->focusProxy()
-                    && control->window() == &window.window)
-                    QVERIFY2(!control->accessibleName().isEmpty(),
-                             qPrintable(control->objectName() + ' ' + control->metaObject()->className()));
+        QStringList nameless;
+        for (QDockWidget *dock : window.window.findChildren<QDockWidget *>())
+            window.window.showPanel(dock->objectName().chopped(4));
+        for (const QWidget *control : window.window.findChildren<QWidget *>()) {
+            const auto *button = qobject_cast<const QAbstractButton *>(control);
+            const bool isNamed = !control->accessibleName().isEmpty() || (button && !button->text().isEmpty());
+            if (control->focusPolicy() & Qt::TabFocus && !control->focusProxy() && control->window() == &window.window
+                && !isNamed)
+                nameless << control->objectName() + ' ' + control->metaObject()->className();
+        }
+        QCOMPARE(nameless.join(", "), "");
     }
 
     void keyboardReachesTheFormInOrder()

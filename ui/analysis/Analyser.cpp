@@ -43,6 +43,7 @@ Analyser::Analyser(Session &session)
 {
     session.offerToStop(m_job);
     connect(&session, &Session::resultChanged, this, &Analyser::takeRun);
+    connect(&session, &Session::runEnded, this, [this] { m_awaitsRun = false; });
     connect(&session, &Session::stopped, this, &Analyser::stop);
     connect(&m_job, &LatestJob::progressed, this, &Analyser::progressed);
 }

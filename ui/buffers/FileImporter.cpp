@@ -1,6 +1,7 @@
 #include "ui/buffers/FileImporter.h"
 
 #include "engine/data/DataFile.h"
+#include "ui/common/ProgressNotice.h"
 #include "ui/common/Strings.h"
 #include "ui/document/Examples.h"
 #include "ui/session/Workspace.h"
@@ -15,18 +16,19 @@ FileImporter::FileImporter(Workspace &workspace, QObject *parent)
 {
     connect(&workspace.document, &Document::aboutToReset, &m_job, &LatestJob::cancel);
     workspace.session.offerToStop(m_job);
-    connect(&m_job, &LatestJob::busyChanged, this, [this] {
-        if (!m_job.isBusy())
-            m_workspace.notices.withdraw("reading");
-    });
-    connect(&m_job, &LatestJob::progressed, this, [this](const Progress &progress) {
-        const QString share = progress.fraction > 0 ? tr(" (%1%)").arg(qRound(progress.fraction * 100)) : QString();
-        m_workspace.notices.post(
-            {"reading", Tone::Accent, toQt(progress.activity) + share, {{tr("Cancel"), [this] { m_job.cancel(); }}}});
-    });
+    noticeProgressOf(m_job, workspace.notices, "reading");
 }
 
 void FileImporter::import(const std::filesystem::path &file, const ImportTarget &target)
+{
+    if (m_job.isBusy())
+        return m_workspace.notices.post(
+            {"import", Tone::Warning,
+             tr("%1 was not read, because another file is still being read.").arg(toQt(file.filename().string()))});
+    start(file, target);
+}
+
+void FileImporter::start(const std::filesystem::path &file, const ImportTarget &target)
 {
     const auto project = std::make_shared<const Project>(m_workspace.document.project());
     const auto &working = m_workspace.session.workingProgram();
@@ -35,7 +37,7 @@ void FileImporter::import(const std::filesystem::path &file, const ImportTarget 
                 [=, this](const Result<Import> &imported) {
                     // Taking the outcome now would undo whatever was edited in the meantime.
                     if (imported && *project != m_workspace.document.project())
-                        import(file, target);
+                        start(file, target);
                     else
                         finish(file, imported);
                 });
@@ -52,7 +54,9 @@ void FileImporter::finish(const std::filesystem::path &file, const Result<Import
     if (!imported->warnings.empty())
         notices.post({"import", Tone::Warning, toQt(imported->warnings.front().message)});
     if (isImage(formatOf(file))) {
-        m_workspace.session.run();
+        Session &session = m_workspace.session;
+        const bool isOnGpu = !session.device() || session.device()->kind == DeviceKind::Gpu;
+        isOnGpu && !isBundled(imported->project.folder) ? session.runIfHarmless() : session.run();
         emit pictureImported();
     }
 }

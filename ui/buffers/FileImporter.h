@@ -21,6 +21,7 @@ signals:
     void pictureImported();
 
 private:
+    void start(const std::filesystem::path &file, const ImportTarget &target);
     void finish(const std::filesystem::path &file, const Result<Import> &imported);
 
     Workspace &m_workspace;

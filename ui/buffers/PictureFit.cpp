@@ -35,8 +35,8 @@ PictureRole pictureRoleOf(const Parameter &parameter)
 
 std::span<const Parameter> parametersOf(const LaunchSpec &launch, const Scope &scope, const Program &program)
 {
-    const auto kernel = program.findKernel(substitute(launch.kernel, scope.constants).value_or(""));
-    return kernel ? std::span((*kernel)->parameters) : std::span<const Parameter>();
+    const KernelInfo *kernel = launchedKernel(launch, scope.constants, program);
+    return kernel ? std::span(kernel->parameters) : std::span<const Parameter>();
 }
 
 // How the project spells one side of the picture, and what that came to.

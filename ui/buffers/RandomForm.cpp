@@ -60,8 +60,12 @@ void RandomForm::display(const RandomFill &fill)
     m_bounds[1].field->setPlaceholderText(fill.distribution == Distribution::Integer ? tr("most") : "1");
     for (const Bound &bound : m_bounds) {
         const std::optional<double> &value = fill.*memberOf(bound);
-        bound.field->display(value ? toQt(formatNumber(*value)) : QString());
-        bound.field->setProblem({});
+        const QString text = value ? toQt(formatNumber(*value)) : QString();
+        bound.field->display(text);
+        if (!bound.field->hasFocus())
+            bound.field->setText(text); // What was refused gives way to the value in force.
+        if (bound.field->text() == text)
+            bound.field->setProblem({});
     }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/data/HostArray.h"
-#include "ui/common/LatestJob.h"
+#include "ui/checks/ResultPinner.h"
 
 #include <QWidget>
 
@@ -21,15 +20,12 @@ class ChecksPanel : public QWidget {
 public:
     ChecksPanel(Workspace &workspace, FileImporter &importer);
 
-    // Pins into the buffer's check that has no formula, or else into a new one.
-    void pinResultOf(const std::string &buffer);
+    void pinResult(const std::string &buffer, const HostArray &array);
 
 private:
     void refresh();
     void showCurrent();
     const HostArray *lastContents() const;
-    void pin();
-    void pinInFile(const HostArray &array, const QString &file, std::size_t row);
 
     Workspace &m_workspace;
     FileImporter &m_importer;
@@ -37,7 +33,7 @@ private:
     ProjectTable *m_table;
     ContentsEditor *m_expected;
     QToolButton *m_pin;
-    LatestJob m_writer;
+    ResultPinner m_pinner;
 };
 
 } // namespace kernelpad::ui

@@ -50,15 +50,14 @@ void drawBottomLine(QPainter &painter, const QRect &rect, const QColor &color, i
     painter.fillRect(rect.left(), rect.bottom() + 1 - thickness, rect.width(), thickness, color);
 }
 
-void drawCheckBox(QPainter &painter, const QStyleOption &option)
+void drawCheckBox(QPainter &painter, const QStyleOption &option, const QIcon &tick)
 {
     const bool marked = option.state & (QStyle::State_On | QStyle::State_NoChange);
     const bool lit = hasState(option, QStyle::State_HasFocus) || marked;
     drawRounded(painter, option.rect, option.palette.color(QPalette::Base),
                 toneColor(lit ? Tone::Accent : Tone::Muted, option.palette));
     if (marked)
-        icon("check", Tone::Accent)
-            .paint(&painter, option.rect, Qt::AlignCenter,
+        tick.paint(&painter, option.rect, Qt::AlignCenter,
                    option.state & QStyle::State_Enabled ? QIcon::Normal : QIcon::Disabled);
 }
 
@@ -93,7 +92,7 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption *opti
         painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
         break;
     case PE_FrameTabBarBase: drawBottomLine(*painter, option->rect, option->palette.color(QPalette::Mid)); break;
-    case PE_IndicatorCheckBox: drawCheckBox(*painter, *option); break;
+    case PE_IndicatorCheckBox: drawCheckBox(*painter, *option, m_tick); break;
     case PE_IndicatorDockWidgetResizeHandle: {
         const QRect &rect = option->rect;
         painter->fillRect(rect.width() > rect.height() ? QRect(rect.left(), rect.center().y(), rect.width(), 1)
@@ -151,8 +150,8 @@ void FlatStyle::drawComplexControl(ComplexControl control, const QStyleOptionCom
     } else if (control == CC_ComboBox) {
         drawRounded(*painter, option->rect, option->palette.color(QPalette::Base), outlineColor(*option));
         const QRect arrow = proxy()->subControlRect(control, option, SC_ComboBoxArrow, widget);
-        icon("choose").paint(painter, arrow.adjusted(1, 1, -3, -1), Qt::AlignCenter,
-                             option->state & State_Enabled ? QIcon::Normal : QIcon::Disabled);
+        m_arrow.paint(painter, arrow.adjusted(1, 1, -3, -1), Qt::AlignCenter,
+                      option->state & State_Enabled ? QIcon::Normal : QIcon::Disabled);
     } else {
         QProxyStyle::drawComplexControl(control, option, painter, widget);
     }

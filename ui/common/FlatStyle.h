@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ui/common/Icons.h"
+
 #include <QProxyStyle>
 
 namespace kernelpad::ui {
@@ -19,6 +21,10 @@ public:
     int styleHint(StyleHint hint, const QStyleOption *option, const QWidget *widget,
                   QStyleHintReturn *answer) const override;
     QIcon standardIcon(StandardPixmap which, const QStyleOption *option, const QWidget *widget) const override;
+
+private:
+    QIcon m_tick = icon("check", Tone::Accent);
+    QIcon m_arrow = icon("choose");
 };
 
 } // namespace kernelpad::ui

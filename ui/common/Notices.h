@@ -18,6 +18,7 @@ struct Notice {
     Tone tone = Tone::Error;
     QString text; // plain
     std::vector<NoticeChoice> choices;
+    bool isProgress = false; // it only changes the text of the one before, whose button may be held down
 };
 
 class Notices : public QObject {

@@ -8,6 +8,7 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLineEdit>
+#include <QScopedValueRollback>
 #include <QShortcut>
 #include <QStyledItemDelegate>
 #include <QTableView>
@@ -97,7 +98,8 @@ Qt::ItemFlags ProjectTableModel::flags(const QModelIndex &index) const
 
 bool ProjectTableModel::setData(const QModelIndex &index, const QVariant &value, int role)
 {
-    if (role != Qt::EditRole || !flags(index).testFlag(Qt::ItemIsEditable))
+    // A view commits its open editor when the row goes, by when the project has other rows.
+    if (m_isRefreshing || role != Qt::EditRole || !flags(index).testFlag(Qt::ItemIsEditable))
         return false;
     if (value == index.data())
         return true;
@@ -108,6 +110,7 @@ bool ProjectTableModel::setData(const QModelIndex &index, const QVariant &value,
 
 void ProjectTableModel::refresh()
 {
+    const QScopedValueRollback refreshing(m_isRefreshing, true);
     const std::vector<Row> rows = currentRows();
     const int had = rowCount();
     const int has = static_cast<int>(rows.size());
@@ -132,8 +135,8 @@ ProjectTable::ProjectTable(ProjectTableModel *model, const QString &noun, const 
     , m_buttons(new QVBoxLayout)
     , m_refusal(new ToneLabel)
 {
-    m_view->setObjectName(noun + "Table");
-    m_view->setAccessibleName(tr("Table of %1s").arg(noun));
+    describeControl(m_view, noun + "Table", tr("Table of %1s").arg(noun),
+                    tr("F2 edits a cell, Insert adds a %1 and Delete removes one").arg(noun));
     m_view->setModel(model);
     m_view->setItemDelegate(new ChoiceDelegate(this));
     m_view->setSelectionMode(QAbstractItemView::SingleSelection);

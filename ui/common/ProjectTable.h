@@ -61,6 +61,7 @@ protected:
 private:
     std::vector<Column> m_columns;
     std::vector<Row> m_rows;
+    bool m_isRefreshing = false;
 };
 
 // The view of a ProjectTableModel with its Add and Remove buttons.

@@ -122,11 +122,6 @@ QColor Theme::color(Tone tone) const
     return themeTone(tone, isDark());
 }
 
-QColor Theme::tint(Tone tone) const
-{
-    return toneTint(tone, QApplication::palette());
-}
-
 void Theme::apply()
 {
     QFont font = m_baseFont;

@@ -31,7 +31,6 @@ public:
 
     QColor color(Tone tone) const;
     // A faint wash of the tone, to put behind ordinary text.
-    QColor tint(Tone tone) const;
 
 signals:
     void changed();

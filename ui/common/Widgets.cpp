@@ -8,6 +8,7 @@
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QKeyEvent>
+#include <QLineEdit>
 #include <QScrollArea>
 #include <QToolButton>
 #include <ranges>
@@ -55,6 +56,7 @@ QToolButton *iconButton(const QString &objectName, std::string_view iconName, co
     describeControl(button, objectName, accessibleName, toolTip);
     button->setIcon(icon(iconName));
     button->setAutoRaise(true);
+    QObject::connect(button, &QToolButton::pressed, commitTyping); // It takes no focus, which would do that.
     return button;
 }
 
@@ -101,8 +103,10 @@ void chainFocusInLayoutOrder(QWidget *form)
         QWidget::setTabOrder(before, after);
 }
 
-void commitOpenCell()
+void commitTyping()
 {
+    if (auto *field = qobject_cast<QLineEdit *>(QApplication::focusWidget()); field && field->isModified())
+        emit field->editingFinished();
     for (QWidget *widget = QApplication::focusWidget(); widget; widget = widget->parentWidget())
         if (qobject_cast<QAbstractItemView *>(widget))
             return widget->setFocus();

@@ -31,8 +31,8 @@ void setChoices(QComboBox *box, QStringList choices, const QString &current);
 // Makes Tab visit a form from top to bottom, after rows were added in its middle.
 void chainFocusInLayoutOrder(QWidget *form);
 
-// Finishes the cell that is being typed in, if any, so that a run or a save sees it.
-void commitOpenCell();
+// Finishes the cell or field that is being typed in, if any, so that a command sees it.
+void commitTyping();
 
 // Lets the Undo and Redo keys through to the window, for a text widget whose edits are in the Document's history.
 void leaveUndoToWindow(QWidget *editor);

@@ -9,6 +9,7 @@
 #include "ui/common/Strings.h"
 #include "ui/common/Widgets.h"
 #include "ui/document/ProjectEdits.h"
+#include "ui/editor/DefineOffers.h"
 #include "ui/session/Workspace.h"
 
 #include <QGridLayout>
@@ -137,17 +138,12 @@ void ConstantsPanel::offerDefines()
                         tr("Line %1 has #define %2 %3. This makes it a constant that you can change and sweep.")
                             .arg(define.line)
                             .arg(name, constantText(define.constant)));
-        connect(button, &QPushButton::clicked, this, [this, name] { adoptDefine(name.toStdString()); });
+        connect(button, &QPushButton::clicked, this,
+                [this, name] { makeDefineAdjustable(m_workspace.document, name.toStdString()); });
         grid->addWidget(button, count / offersInRow, count % offersInRow, Qt::AlignLeft);
         ++count;
     }
     m_offers->setVisible(count > 0);
-}
-
-void ConstantsPanel::adoptDefine(const std::string &name)
-{
-    Document &document = m_workspace.document;
-    document.replace(tr("adjustable %1").arg(toQt(name)), withDefineAsConstant(document.project(), name));
 }
 
 } // namespace kernelpad::ui

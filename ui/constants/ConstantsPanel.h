@@ -17,7 +17,6 @@ protected:
 
 private:
     void offerDefines();
-    void adoptDefine(const std::string &name);
 
     Workspace &m_workspace;
     QWidget *m_offers;

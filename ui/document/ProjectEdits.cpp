@@ -60,12 +60,17 @@ struct Renamer {
 
 } // namespace
 
-std::string unusedName(const Project &project, const std::string &stem)
+std::string unusedName(const std::string &stem, const std::function<bool(const std::string &)> &isTaken)
 {
     std::string name = stem;
-    for (int number = 2; isNameTaken(project, name); ++number)
+    for (int number = 2; isTaken(name); ++number)
         name = stem + std::to_string(number);
     return name;
+}
+
+std::string unusedName(const Project &project, const std::string &stem)
+{
+    return unusedName(stem, std::bind_front(isNameTaken, std::cref(project)));
 }
 
 Result<> checkNewName(const Project &project, const std::string &name)
@@ -96,7 +101,8 @@ void renameEverywhere(Project &project, const std::string &from, const std::stri
     }
     for (LaunchSpec &launch : project.launches) {
         rename.inBraces(launch.kernel);
-        rename.all(launch.grid, launch.block, launch.sharedBytes, launch.arguments, launch.repeat, launch.swap);
+        rename.all(launch.grid, launch.block, launch.sharedBytes, launch.arguments, launch.repeat, launch.swap,
+                   launch.bytes, launch.flops);
     }
     for (LoopSpec &loop : project.loops)
         rename.all(loop.maxRounds, loop.reset, loop.until);
@@ -106,6 +112,38 @@ void renameEverywhere(Project &project, const std::string &from, const std::stri
     }
     for (SharedViewSpec &view : project.sharedViews)
         rename.all(view.offset, view.shape, view.pitch);
+}
+
+Result<> checkNewStructName(const Project &project, const std::string &name)
+{
+    if (!isIdentifier(name) || builtinType(name) || std::ranges::contains(project.structs, name, &StructSpec::name))
+        return fail("\"{}\" cannot name the struct: it must be an identifier that no other type has.", name);
+    return {};
+}
+
+void renameStruct(Project &project, const std::string &from, const std::string &to)
+{
+    const Renamer rename{from, to};
+    if (from.empty())
+        return;
+    for (StructSpec &spec : project.structs) {
+        rename(spec.name);
+        for (FieldSpec &field : spec.fields)
+            rename(field.type);
+    }
+    for (BufferSpec &buffer : project.buffers)
+        rename(buffer.type);
+    for (SharedViewSpec &view : project.sharedViews)
+        rename(view.type);
+}
+
+void forgetLaunches(Project &project)
+{
+    project.buffers.clear();
+    project.launches.clear();
+    project.loops.clear();
+    project.checks.clear();
+    project.sharedViews.clear();
 }
 
 void removeBuffer(Project &project, std::size_t index)
@@ -136,13 +174,6 @@ void removeLaunch(Project &project, std::uint32_t index)
         loop.first -= loop.first > index;
         loop.last -= loop.last >= index && loop.last > 0;
     }
-}
-
-int loopIndexOf(const Project &project, std::uint32_t launch)
-{
-    const auto found = std::ranges::find_if(
-        project.loops, [&](const LoopSpec &loop) { return loop.first <= launch && launch <= loop.last; });
-    return found == project.loops.end() ? -1 : static_cast<int>(found - project.loops.begin());
 }
 
 std::vector<std::string> splitList(std::string_view text)

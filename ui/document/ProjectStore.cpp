@@ -34,7 +34,7 @@ QString shortName(const fs::path &file)
     return toQt(file.filename().string());
 }
 
-fs::path sourceOf(const Project &project)
+fs::path sourceFileOf(const Project &project)
 {
     return (fs::path(project.folder) / project.sourcePath).lexically_normal();
 }
@@ -47,7 +47,7 @@ fs::path projectFor(const fs::path &file)
         return file;
     const auto loaded = loadProject(beside);
     std::error_code ignored;
-    return loaded && fs::equivalent(sourceOf(loaded->project), file, ignored) ? beside : file;
+    return loaded && fs::equivalent(sourceFileOf(loaded->project), file, ignored) ? beside : file;
 }
 
 std::unique_ptr<QLockFile> tryToLock(const fs::path &project)
@@ -129,6 +129,11 @@ fs::path ProjectStore::suggestedFile() const
     return fs::path(QStandardPaths::writableLocation(QStandardPaths::HomeLocation).toStdString()) / (stem + ".kpad");
 }
 
+fs::path ProjectStore::suggestedFile(const std::string &name) const
+{
+    return suggestedFile().replace_filename(name);
+}
+
 // With the source's own line ends, and its very bytes when it was not edited.
 Project ProjectStore::projectToSave() const
 {
@@ -175,9 +180,13 @@ Result<> ProjectStore::saveAs(const fs::path &file)
         tables.compile.includePaths = saved.compile.includePaths;
     });
     if (!saved.sourcePath.empty())
-        m_document.mainSource().setSaved(sourceOf(saved), saved.code);
+        m_document.mainSource().setSaved(sourceFileOf(saved), saved.code);
     const Result<> headers = saveHeaders();
+    const auto conflicts = m_conflicts;
     adopt(fs::path(saved.folder) / file.filename());
+    for (const auto &header : std::span(m_document.files()).subspan(1))
+        if (conflicts.contains(header->path()))
+            reportConflict(header->path());
     if (!headers)
         m_document.history().resetClean();
     return headers;

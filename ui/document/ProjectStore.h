@@ -35,6 +35,7 @@ public:
     // For a new project, a bundled one, and a bare source whose tables were edited.
     bool needsName() const;
     std::filesystem::path suggestedFile() const;
+    std::filesystem::path suggestedFile(const std::string &name) const; // beside that
     Result<> save();
     Result<> saveAs(const std::filesystem::path &file);
 

@@ -9,11 +9,6 @@ namespace kernelpad::ui {
 
 namespace {
 
-void makeConstant(Document &document, const std::string &name)
-{
-    document.replace(QObject::tr("adjustable %1").arg(toQt(name)), withDefineAsConstant(document.project(), name));
-}
-
 std::vector<Decoration> defineButtons(Document &document)
 {
     std::vector<Decoration> buttons;
@@ -21,7 +16,7 @@ std::vector<Decoration> defineButtons(Document &document)
         const std::string name = define.constant.name;
         buttons.push_back(
             {{{}, define.line},
-             LineAction{QObject::tr("Make adjustable"), [&document, name] { makeConstant(document, name); }},
+             LineAction{QObject::tr("Make adjustable"), [&document, name] { makeDefineAdjustable(document, name); }},
              QObject::tr("Makes %1 a constant of the project, which sizes can use and you can change "
                          "under Constants. The file still compiles elsewhere.")
                  .arg(toQt(name))});
@@ -30,6 +25,11 @@ std::vector<Decoration> defineButtons(Document &document)
 }
 
 } // namespace
+
+void makeDefineAdjustable(Document &document, const std::string &name)
+{
+    document.replace(QObject::tr("adjustable %1").arg(toQt(name)), withDefineAsConstant(document.project(), name));
+}
 
 void offerDefinesAsConstants(Workspace &workspace, QObject &owner)
 {

@@ -1,5 +1,6 @@
 #include "ui/editor/EditorArea.h"
 
+#include "ui/common/Strings.h"
 #include "ui/common/Widgets.h"
 #include "ui/editor/SourceEditor.h"
 #include "ui/editor/SourceTabs.h"
@@ -189,7 +190,7 @@ void EditorArea::showMenu(QPoint globalPosition, const QList<QAction *> &command
     menu->setObjectName("editorMenu");
     menu->setAttribute(Qt::WA_DeleteOnClose);
     for (LineAction &action : m_tabs->editor().actionsOnLine())
-        menu->addAction(action.text.replace("&", "&&"), this, action.act);
+        menu->addAction(plainMenuText(action.text), this, action.act);
     menu->addSeparator();
     menu->addActions(commands);
     menu->popup(globalPosition);

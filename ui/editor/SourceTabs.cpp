@@ -103,7 +103,7 @@ void SourceTabs::retitle(SourceEditor &editor)
 {
     const SourceFile &file = editor.file();
     const QString state = editor.isReadOnly() ? tr(" (read-only)") : file.isModified() ? " •" : "";
-    const QString title = file.displayName().replace("&", "&&") + state;
+    const QString title = plainMenuText(file.displayName()) + state;
     const int index = indexOf(&editor);
     if (tabText(index) != title)
         setTabText(index, title);

@@ -27,8 +27,7 @@ bool CurrentLaunch::isGuessed(const std::string &part) const
 const KernelInfo *CurrentLaunch::kernel() const
 {
     const auto &program = m_workspace.session.workingProgram();
-    const auto name = substitute(spec().kernel, m_workspace.document.project().constants);
-    return program && name ? program->findKernel(*name).value_or(nullptr) : nullptr;
+    return program ? launchedKernel(spec(), m_workspace.document.project().constants, *program) : nullptr;
 }
 
 Scope CurrentLaunch::scope() const

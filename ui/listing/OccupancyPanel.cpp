@@ -211,7 +211,7 @@ OccupancyPanel::BlockSize OccupancyPanel::launchedSize(const KernelInfo &kernel)
         return static_cast<int>(std::clamp(evaluateSize(text, scope).value_or(least), least, most));
     };
     for (const LaunchSpec &launch : m_workspace.document.project().launches) {
-        if (m_program->findKernel(substitute(launch.kernel, scope.constants).value_or("")) != &kernel)
+        if (launchedKernel(launch, scope.constants, *m_program) != &kernel)
             continue;
         int threads = 1;
         for (const SizeText &size : launch.block)

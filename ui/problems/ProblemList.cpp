@@ -201,7 +201,7 @@ void ProblemList::contextMenuEvent(QContextMenuEvent *event)
     menu->setAttribute(Qt::WA_DeleteOnClose);
     connect(m_model, &QAbstractItemModel::modelAboutToBeReset, menu, &QWidget::close);
     for (const Fix &fix : m_model->problem(index).fixes) {
-        menu->addAction(toQt(fix.title).replace("&", "&&"), this, [this, fix] { m_model->fix(fix); })
+        menu->addAction(plainMenuText(toQt(fix.title)), this, [this, fix] { m_model->fix(fix); })
             ->setEnabled(m_model->canFix());
     }
     menu->addAction(tr("&Copy"), QKeySequence::Copy, this, [this, index] { copy(index); });

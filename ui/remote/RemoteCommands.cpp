@@ -29,7 +29,7 @@ public:
         setAttribute(Qt::WA_DeleteOnClose);
         describeControl(m_host, "remoteHost", tr("Host or command"),
                         tr("A host as ssh knows it, or a whole command that starts kernelpad-cli worker"));
-        describeControl(m_list, "remotes", tr("Remote machines"), {});
+        describeControl(m_list, "remotes", tr("Remote machines"), tr("The machines that you have added"));
         m_host->setPlaceholderText(tr("gpubox, me@gpu.example.org, or srun --gpus=1 kernelpad-cli worker"));
         m_list->setModel(&machines);
         showHintWhenEmpty(m_list, tr("No remote machines yet."));
@@ -54,7 +54,7 @@ public:
         for (QPushButton *each : m_forSelection)
             buttons->addWidget(each);
         buttons->insertStretch(3);
-        buttons->addWidget(button("closeRemotes", tr("Close"), {}, [this] { reject(); }));
+        buttons->addWidget(button("closeRemotes", tr("Close"), tr("Keeps the list as it is"), [this] { reject(); }));
 
         auto *layout = new QVBoxLayout(this);
         layout->addWidget(new ToneLabel(tr("Kernelpad connects through your own ssh, with its configuration and keys. "

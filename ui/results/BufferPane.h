@@ -31,7 +31,6 @@ public:
     void setView(ViewKind kind);
 
     const Display &display() const { return m_display; }
-    ViewKind viewKind() const { return m_kind; }
     std::optional<std::uint64_t> current() const { return m_current; }
     bool isBusy() const;
 

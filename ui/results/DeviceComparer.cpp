@@ -2,6 +2,7 @@
 
 #include "ui/common/ProgressNotice.h"
 #include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
 #include "ui/session/Workspace.h"
 
 #include <algorithm>
@@ -21,8 +22,14 @@ bool DeviceComparer::hasGpu() const
     return std::ranges::contains(m_workspace.session.machine().devices, DeviceKind::Gpu, &DeviceInfo::kind);
 }
 
+bool DeviceComparer::isStale() const
+{
+    return m_project != m_workspace.document.project();
+}
+
 void DeviceComparer::start()
 {
+    commitTyping();
     const DeviceInfo *chosen = m_workspace.session.device();
     start({DeviceKind::Gpu, chosen && chosen->kind == DeviceKind::Gpu ? chosen->ordinal : 0}, {DeviceKind::Cpu});
 }
@@ -31,9 +38,10 @@ void DeviceComparer::start(DeviceChoice first, DeviceChoice second)
 {
     const Session &session = m_workspace.session;
     m_workspace.notices.withdraw("comparison");
+    m_project = m_workspace.document.project();
     m_job.start(
-        [project = m_workspace.document.project(), options = session.runOptions(), remote = session.remoteCommand(),
-         first, second](const Job &job) {
+        [project = m_project, options = session.runOptions(), remote = session.remoteCommand(), first,
+         second](const Job &job) {
             Worker worker(remote);
             return compareDevices(worker, project, options, first, second, job);
         },

@@ -14,6 +14,7 @@ public:
     explicit DeviceComparer(Workspace &workspace);
 
     bool hasGpu() const;
+    bool isStale() const; // the project has changed since the last comparison began
     void start();
     void start(DeviceChoice first, DeviceChoice second);
 
@@ -25,6 +26,7 @@ private:
     void finish(Result<RunComparison> comparison);
 
     Workspace &m_workspace;
+    Project m_project;
     LatestJob m_job;
 };
 

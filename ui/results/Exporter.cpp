@@ -3,6 +3,7 @@
 #include "engine/data/DataFile.h"
 #include "engine/data/Pixels.h"
 #include "ui/common/ProgressNotice.h"
+#include "ui/common/SaveDialog.h"
 #include "ui/common/Strings.h"
 #include "ui/session/Workspace.h"
 
@@ -13,7 +14,6 @@ namespace kernelpad::ui {
 Exporter::Exporter(Workspace &workspace)
     : m_workspace(workspace)
 {
-    noticeProgressOf(m_job, workspace.notices, "exporting");
 }
 
 void Exporter::browse(QWidget *parent, const std::string &name, const HostArray &array)
@@ -24,26 +24,23 @@ void Exporter::browse(QWidget *parent, const std::string &name, const HostArray 
                 << tr("PPM image (*.ppm)");
     formats << tr("Raw bytes (*.bin)");
 
-    const std::filesystem::path suggestion = m_workspace.store.suggestedFile().replace_filename(name);
-    auto *dialog =
-        new QFileDialog(parent, tr("Export %1").arg(toQt(name)), toQt(suggestion.string()), formats.join(";;"));
-    dialog->setObjectName("exportDialog");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("npy");
-    connect(dialog, &QFileDialog::filterSelected, dialog,
-            [dialog](const QString &format) { dialog->setDefaultSuffix(format.section('.', -1).chopped(1)); });
-    connect(dialog, &QFileDialog::fileSelected, this, [this, array](const QString &file) { write(file, array); });
-    dialog->open();
+    askWhereToSave(parent, tr("Export %1").arg(toQt(name)), m_workspace.store.suggestedFile(name), formats,
+                   [this, array](const std::filesystem::path &file) { write(file, array); })
+        ->setObjectName("exportDialog");
 }
 
-void Exporter::write(const QString &file, const HostArray &array)
+// Each export has a job of its own, so that one does not stop another.
+void Exporter::write(const std::filesystem::path &file, const HostArray &array)
 {
-    m_job.start([array, path = file.toStdString()](const Job &job) { return writeDataFile(path, array, job); },
-                [this, file](const Result<> &written) {
-                    m_workspace.notices.post(written ? Notice{"export", Tone::Success, tr("Exported to %1.").arg(file)}
-                                                     : Notice{"export", Tone::Error, toQt(written.error().message)});
-                });
+    const QString name = toQt(file.string());
+    auto *job = new LatestJob(this);
+    noticeProgressOf(*job, m_workspace.notices, "exporting " + name);
+    job->start([array, file](const Job &writing) { return writeDataFile(file, array, writing); },
+               [this, name](const Result<> &written) {
+                   m_workspace.notices.post(written ? Notice{"export", Tone::Success, tr("Exported to %1.").arg(name)}
+                                                    : Notice{name, Tone::Error, toQt(written.error().message)});
+               });
+    connect(job, &LatestJob::busyChanged, job, &QObject::deleteLater);
 }
 
 } // namespace kernelpad::ui

@@ -1,7 +1,11 @@
 #pragma once
 
 #include "engine/data/HostArray.h"
-#include "ui/common/LatestJob.h"
+
+#include <QObject>
+#include <filesystem>
+
+class QWidget;
 
 namespace kernelpad::ui {
 
@@ -16,10 +20,9 @@ public:
     void browse(QWidget *parent, const std::string &name, const HostArray &array);
 
 private:
-    void write(const QString &file, const HostArray &array);
+    void write(const std::filesystem::path &file, const HostArray &array);
 
     Workspace &m_workspace;
-    LatestJob m_job;
 };
 
 } // namespace kernelpad::ui

@@ -146,7 +146,8 @@ BufferPane &ResultsPanel::paneFor(const std::string &name)
         return *pane;
     pane = new BufferPane(m_workspace, name);
     feed(*pane, *findBuffer(name));
-    connect(pane, &BufferPane::pinWanted, this, [this, name] { emit pinWanted(name); });
+    connect(pane, &BufferPane::pinWanted, this,
+            [this, name] { emit pinWanted(name, HostArray(findBuffer(name)->contents)); });
     connect(pane, &BufferPane::exportWanted, this,
             [this, name] { m_exporter.browse(this, name, m_panes.at(name)->display().array()); });
     return *pane;
@@ -224,9 +225,10 @@ void ResultsPanel::presentState()
     m_compare->setToolTip(gpu ? tr("Run on the GPU and on the CPU device, and compare every buffer")
                               : tr("Comparing the GPU with the CPU device needs a GPU, and none was found"));
 
-    const bool superseded = m_otherDevice.isEmpty() && session.result() && m_result != session.result();
+    const bool superseded = session.result() && m_result != session.result();
     const bool cutShort = m_result && (m_result->error || !m_result->findings.empty());
-    const bool outdated = superseded || (m_otherDevice.isEmpty() && session.isResultStale() && !session.isLive());
+    const bool outdated =
+        m_otherDevice.isEmpty() ? superseded || (session.isResultStale() && !session.isLive()) : m_comparer.isStale();
     m_state->say(m_shown.empty() ? QString()
                      : outdated  ? tr("From an earlier run")
                      : cutShort  ? tr("The run had problems")

@@ -27,7 +27,7 @@ public:
     DeviceComparer &comparer() { return m_comparer; }
 
 signals:
-    void pinWanted(const std::string &buffer);
+    void pinWanted(const std::string &buffer, const kernelpad::HostArray &array);
     void attentionWanted(); // something was revealed here
 
 private:

@@ -17,11 +17,6 @@ std::vector<std::string> parameterNames(const KernelInfo &kernel)
     return names;
 }
 
-const KernelInfo *launchedKernel(const LaunchSpec &launch, const Project &project, const Program &program)
-{
-    return program.findKernel(substitute(launch.kernel, project.constants).value_or("")).value_or(nullptr);
-}
-
 // The only kernel that has the launch's parameters and no launch.
 const KernelInfo *renamedKernel(const LaunchSpec &launch, const Project &project, const Program &program)
 {
@@ -65,7 +60,7 @@ void followKernels(Project &project, const Program &program)
 {
     const Project before = project;
     for (LaunchSpec &launch : project.launches) {
-        const KernelInfo *kernel = launchedKernel(launch, before, program);
+        const KernelInfo *kernel = launchedKernel(launch, before.constants, program);
         if (!kernel) {
             if (const KernelInfo *renamed = renamedKernel(launch, before, program))
                 launch.kernel = renamed->name;
@@ -82,7 +77,7 @@ bool launchesNothingOf(const Project &project, const Program &program)
 {
     const auto isThere = [&](const LaunchSpec &launch) {
         const std::string_view name = trimmed(std::string_view(launch.kernel).substr(0, launch.kernel.find('<')));
-        return launchedKernel(launch, project, program)
+        return launchedKernel(launch, project.constants, program)
             || std::ranges::contains(program.templates, name, &KernelTemplate::name);
     };
     return (!program.kernels.empty() || !program.templates.empty()) && !project.launches.empty()

@@ -154,7 +154,7 @@ void Session::run()
 
 void Session::runIfHarmless()
 {
-    m_wish = Wish::RunIfHarmless;
+    m_wish = m_trusted ? Wish::RunLive : Wish::RunIfHarmless;
     advance();
 }
 
@@ -354,9 +354,10 @@ void Session::startRun(bool asked)
          program = m_remoteCommand.empty() ? m_program : nullptr](const Job &job) {
             return std::make_shared<const RunResult>(worker->run(*project, options, job, program));
         },
-        [this, project, asked, options = m_runOptions](std::shared_ptr<const RunResult> result) {
+        [this, project, asked, options = m_runOptions, program = m_program](std::shared_ptr<const RunResult> result) {
             m_result = std::move(result);
             m_resultProject = project;
+            m_resultProgram = program;
             m_resultOptions = options;
             judgeStaleness();
             emit resultChanged(m_result);
@@ -369,7 +370,8 @@ void Session::judgeStaleness()
 {
     m_resultStale = m_result
         && (!m_resultOptions || m_resultOptions->device != m_runOptions.device
-            || m_resultOptions->stopAfter != m_runOptions.stopAfter || *m_resultProject != m_document.project());
+            || m_resultOptions->stopAfter != m_runOptions.stopAfter || *m_resultProject != m_document.project()
+            || !m_program || !isSameProgram(*m_resultProgram, *m_program));
 }
 
 } // namespace kernelpad::ui

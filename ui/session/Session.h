@@ -61,7 +61,7 @@ public:
     std::shared_ptr<Worker> runWorker() const { return m_runWorker; }
 
     void run();
-    // For a project just opened: runs it if that starts nothing on a GPU.
+    // Runs it if that starts nothing on a GPU, or the person has run this project before.
     void runIfHarmless();
     void stop();
     // After a file that the source may include has changed on disk.
@@ -120,6 +120,7 @@ private:
     std::vector<Diagnostic> m_projectWarnings;
     std::shared_ptr<const RunResult> m_result;
     std::shared_ptr<const Project> m_resultProject;
+    std::shared_ptr<const Program> m_resultProgram; // which also shows what the headers on disk were
     std::optional<RunOptions> m_resultOptions; // absent when it came from another machine
     bool m_resultStale = false;
 

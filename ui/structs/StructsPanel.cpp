@@ -4,6 +4,7 @@
 #include "engine/data/Declaration.h"
 #include "ui/common/Strings.h"
 #include "ui/common/Widgets.h"
+#include "ui/document/ProjectEdits.h"
 #include "ui/session/Workspace.h"
 #include "ui/structs/ByteMap.h"
 #include "ui/structs/FieldsModel.h"
@@ -15,7 +16,6 @@
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QPushButton>
-#include <QRegularExpression>
 #include <QTableView>
 #include <QToolButton>
 #include <algorithm>
@@ -23,24 +23,6 @@
 #include <utility>
 
 namespace kernelpad::ui {
-namespace {
-
-void renameStruct(Project &project, const std::string &from, const std::string &to)
-{
-    const QRegularExpression word("\\b" + QRegularExpression::escape(toQt(from)) + "\\b");
-    const auto rename = [&](std::string &type) { type = toQt(type).replace(word, toQt(to)).toStdString(); };
-    for (StructSpec &spec : project.structs) {
-        rename(spec.name);
-        for (FieldSpec &field : spec.fields)
-            rename(field.type);
-    }
-    for (BufferSpec &buffer : project.buffers)
-        rename(buffer.type);
-    for (SharedViewSpec &view : project.sharedViews)
-        rename(view.type);
-}
-
-} // namespace
 
 StructsPanel::StructsPanel(Workspace &workspace)
     : m_workspace(workspace)
@@ -225,9 +207,8 @@ void StructsPanel::presentButtons()
 
 void StructsPanel::addStruct()
 {
-    std::string name = "Item";
-    for (int number = 2; m_chooser->findData(toQt(name)) >= 0; ++number)
-        name = fmt::format("Item{}", number);
+    const std::string name =
+        unusedName("Item", [this](const std::string &each) { return m_chooser->findData(toQt(each)) >= 0; });
     m_workspace.document.edit(tr("new struct"), [&](Project &project) {
         project.structs.push_back({name, {{"x", "float"}, {"y", "float"}}});
     });
@@ -251,12 +232,9 @@ void StructsPanel::rename()
     m_name->setModified(false);
     if (to == from || !m_fields->specIndex())
         return;
-    if (!isIdentifier(to) || builtinType(to)
-        || std::ranges::contains(m_workspace.document.project().structs, to, &StructSpec::name)) {
+    if (const Result<> allowed = checkNewStructName(m_workspace.document.project(), to); !allowed) {
         refresh();
-        return m_verdict->say(
-            tr("\"%1\" cannot name the struct: it must be an identifier that no other type has.").arg(toQt(to)),
-            Tone::Error);
+        return m_verdict->say(toQt(allowed.error().message), Tone::Error);
     }
     m_workspace.document.edit(tr("renaming"), [&](Project &project) { renameStruct(project, from, to); });
     m_fields->setStruct(to);

@@ -149,14 +149,7 @@ void OptionsBar::refreshLaunches()
     showChoices(m_launch, names, launch);
     m_launch->setVisible(names.size() > 1);
 
-    const auto count = [&](const SizeText &text) {
-        return std::clamp<std::int64_t>(evaluateSize(text, m_workspace.session.scope()).value_or(1), 1, 1 << 30);
-    };
-    std::int64_t passes = names.isEmpty() ? 1 : count(project.launches[launch].repeat);
-    for (const LoopSpec &loop : project.loops) {
-        if (loop.first <= launch && launch <= loop.last)
-            passes = std::min<std::int64_t>(passes * count(loop.maxRounds), 1 << 30);
-    }
+    const int passes = names.isEmpty() ? 1 : passesOf(project, launch, m_workspace.session.scope());
     const QSignalBlocker quiet(m_pass);
     m_pass->setMaximum(static_cast<int>(std::max<std::int64_t>(passes - 1, static_cast<std::int64_t>(m_feed.pass()))));
     m_pass->setValue(static_cast<int>(m_feed.pass()));

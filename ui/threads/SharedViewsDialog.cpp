@@ -37,8 +37,9 @@ public:
     {
         SharedViewSpec view{.name = "view", .type = "float", .shape = {"1"}};
         const std::vector<SharedViewSpec> &views = m_document.project().sharedViews;
-        for (int number = 2; std::ranges::contains(views, view.name, &SharedViewSpec::name); ++number)
-            view.name = fmt::format("view{}", number);
+        view.name = unusedName(view.name, [&](const std::string &name) {
+            return std::ranges::contains(views, name, &SharedViewSpec::name);
+        });
         if (const std::vector<trace::Storage> storages = sharedStorages(); !storages.empty()) {
             view.array = storages.front().name;
             view.shape = {std::to_string(std::max<std::uint64_t>(storages.front().size / sizeof(float), 1))};

@@ -3,6 +3,7 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Files.h"
 #include "ui/common/Icons.h"
+#include "ui/common/SaveDialog.h"
 #include "ui/common/Strings.h"
 #include "ui/common/Widgets.h"
 #include "ui/session/Workspace.h"
@@ -15,7 +16,6 @@
 #include <QBoxLayout>
 #include <QBuffer>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QGuiApplication>
 #include <QProgressBar>
 #include <QPushButton>
@@ -181,16 +181,11 @@ Result<> ThreadsPanel::exportPicture(const std::filesystem::path &file)
 
 void ThreadsPanel::chooseExportFile()
 {
-    auto *dialog = new QFileDialog(this, tr("Export Threads Picture"), {}, tr("PNG image (*.png)"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("png");
-    dialog->selectFile("threads.png");
-    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString &file) {
-        if (const Result<> saved = exportPicture(file.toStdString()); !saved)
-            m_workspace.notices.postError(toQt(saved.error().message));
-    });
-    dialog->open();
+    askWhereToSave(this, tr("Export Threads Picture"), m_workspace.store.suggestedFile("threads.png"),
+                   {tr("PNG image (*.png)")}, [this](const std::filesystem::path &file) {
+                       if (const Result<> saved = exportPicture(file); !saved)
+                           m_workspace.notices.postError(toQt(saved.error().message));
+                   });
 }
 
 void ThreadsPanel::editViews()

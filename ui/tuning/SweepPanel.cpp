@@ -1,13 +1,13 @@
 #include "ui/tuning/SweepPanel.h"
 
 #include "engine/base/Files.h"
+#include "ui/common/SaveDialog.h"
 #include "ui/common/Strings.h"
 #include "ui/common/Widgets.h"
 #include "ui/session/Workspace.h"
 #include "ui/tuning/SweepModel.h"
 
 #include <QBoxLayout>
-#include <QFileDialog>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QProgressBar>
@@ -57,8 +57,10 @@ void SweepPanel::arrange()
                     tr("Gives the project the constants of the fastest variant that passed. Double-click a row to "
                        "adopt that one."));
     describeControl(m_export, "exportSweep", tr("Export as CSV"), tr("Writes the table to a file"));
-    describeControl(m_table, "sweepTable", tr("Variants"), {});
-    describeControl(m_progress, "sweepProgress", tr("Progress of the sweep"), {});
+    describeControl(m_table, "sweepTable", tr("Variants"),
+                    tr("Click a heading to sort; double-click a row to adopt it"));
+    describeControl(m_progress, "sweepProgress", tr("Progress of the sweep"),
+                    tr("The share of the variants that are done"));
     m_status->setObjectName("sweepStatus");
     m_axes->setPlaceholderText("TILE = 8, 16, 32; UNROLL = 1..4");
     m_progress->setTextVisible(false);
@@ -102,11 +104,11 @@ void SweepPanel::startOrStop()
 
 void SweepPanel::exportTable()
 {
-    const QString file = QFileDialog::getSaveFileName(this, tr("Export the Sweep"), "sweep.csv", tr("CSV (*.csv)"));
-    if (file.isEmpty())
-        return;
-    if (const auto written = writeFileAtomically(file.toStdString(), m_model->sweep().csv()); !written)
-        m_workspace.notices.postError(toQt(written.error().message));
+    askWhereToSave(this, tr("Export the Sweep"), m_workspace.store.suggestedFile("sweep.csv"), {tr("CSV (*.csv)")},
+                   [this](const std::filesystem::path &file) {
+                       if (const auto written = writeFileAtomically(file, m_model->sweep().csv()); !written)
+                           m_workspace.notices.postError(toQt(written.error().message));
+                   });
 }
 
 void SweepPanel::refresh()

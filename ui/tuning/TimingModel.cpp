@@ -38,6 +38,8 @@ void TimingModel::setPinned(bool pinned)
 {
     beginResetModel();
     m_baseline = pinned && canPin() ? std::optional(m_latest) : std::nullopt;
+    if (const auto request = m_baseline ? compileRequestFor(*m_baseline->project, {}) : std::unexpected(Error{}))
+        m_baselineHeaders = includedFiles(request->source, request->options);
     endResetModel();
 }
 
@@ -48,6 +50,7 @@ void TimingModel::restoreBaseline()
     const Project &current = m_workspace.document.project();
     Project restored = movedTo(*m_baseline->project, current.folder); // it may have been saved elsewhere since
     restored.sourcePath = current.sourcePath;
+    restored.openFiles = m_baselineHeaders;
     m_workspace.document.replace(tr("return to the baseline"), restored);
 }
 

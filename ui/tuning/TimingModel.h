@@ -52,6 +52,7 @@ private:
     Workspace &m_workspace;
     TimedRun m_latest;
     std::optional<TimedRun> m_baseline;
+    std::map<std::string, std::string> m_baselineHeaders; // by path
 };
 
 } // namespace kernelpad::ui

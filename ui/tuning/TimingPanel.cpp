@@ -44,7 +44,11 @@ TimingPanel::TimingPanel(Workspace &workspace)
         });
     }
     connect(m_model, &TimingModel::modelReset, this, &TimingPanel::refresh);
-    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TimingPanel::refresh);
+    connect(m_table->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex &row) {
+        if (row.isValid())
+            m_workspace.selection.setLaunch(row.row());
+    });
+    connect(&workspace.selection, &Selection::launchChanged, this, &TimingPanel::refresh);
     connect(&workspace.session, &Session::deviceChanged, this, &TimingPanel::refresh);
     connect(&workspace.session, &Session::scopeChanged, this, &TimingPanel::refresh);
     refresh();
@@ -59,7 +63,7 @@ void TimingPanel::arrange()
     describeControl(m_pin, "pinBaseline", tr("Pin as baseline"), tr("Later runs show their speed-up over this one"));
     describeControl(m_restore, "restoreBaseline", tr("Restore baseline"),
                     tr("Brings back the pinned run's source and tables"));
-    describeControl(m_table, "timings", tr("Times of the launches"), {});
+    describeControl(m_table, "timings", tr("Times of the launches"), tr("Select a launch to see its samples"));
     m_summary->setObjectName("timingSummary");
     m_cache->addItems({tr("Cold L2"), tr("Warm L2")});
     m_pin->setCheckable(true);
@@ -102,7 +106,8 @@ void TimingPanel::applyOptions()
 
 int TimingPanel::currentLaunch() const
 {
-    return std::max(0, m_table->currentIndex().row());
+    const auto last = std::max<std::size_t>(m_workspace.document.project().launches.size(), 1) - 1;
+    return static_cast<int>(std::min<std::size_t>(m_workspace.selection.launch(), last));
 }
 
 void TimingPanel::refresh()

@@ -1,26 +1,27 @@
 #include "ui/tuning/TuningPanels.h"
 
 #include "engine/runner/exporting/Export.h"
+#include "ui/common/SaveDialog.h"
 #include "ui/common/Strings.h"
+#include "ui/common/Widgets.h"
 #include "ui/session/Workspace.h"
 #include "ui/tuning/SweepPanel.h"
 #include "ui/tuning/TimingPanel.h"
 #include "ui/window/MainWindow.h"
 
-#include <QFileDialog>
 #include <QMenu>
 
 namespace kernelpad::ui {
 namespace {
 
-void exportProject(Workspace &workspace, LatestJob &exporting, const QString &file)
+void exportProject(Workspace &workspace, LatestJob &exporting, const std::filesystem::path &path)
 {
     exporting.start(
-        [project = workspace.document.project(), path = file.toStdString()](const Job &job) {
+        [project = workspace.document.project(), path](const Job &job) {
             Worker worker;
             return exportProgram(worker, project, path, job);
         },
-        [&workspace, file](const Result<std::shared_ptr<const Program>> &program) {
+        [&workspace, file = toQt(path.string())](const Result<std::shared_ptr<const Program>> &program) {
             if (!program)
                 workspace.notices.postError(toQt(program.error().message));
             else if (!(*program)->compiled)
@@ -40,6 +41,7 @@ void addTuningPanels(MainWindow &window, Workspace &workspace)
     window.addPanel(MainWindow::Area::Results, "sweep", QObject::tr("Sweep"), new SweepPanel(workspace));
     window.menu(MainWindow::Menu::Run)
         ->addAction(QObject::tr("&Measure"), QKeySequence("Ctrl+M"), timing, [&window, timing] {
+            commitTyping();
             window.showPanel("timing");
             timing->measure();
         });
@@ -49,10 +51,10 @@ void addTuningPanels(MainWindow &window, Workspace &workspace)
     QMenu *menu = window.menu(MainWindow::Menu::Run);
     menu->addAction(QObject::tr("E&xport as a CUDA Program…"), &window,
                     [&window, &workspace, exporting] {
-                        const QString file = QFileDialog::getSaveFileName(
-                            &window, QObject::tr("Export as a CUDA Program"), "program.cu", QObject::tr("CUDA (*.cu)"));
-                        if (!file.isEmpty())
-                            exportProject(workspace, *exporting, file);
+                        commitTyping();
+                        askWhereToSave(&window, QObject::tr("Export as a CUDA Program"),
+                                       workspace.store.suggestedFile("program.cu"), {QObject::tr("CUDA (*.cu)")},
+                                       std::bind_front(exportProject, std::ref(workspace), std::ref(*exporting)));
                     })
         ->setObjectName("exportProgram");
 }

@@ -1,6 +1,7 @@
 #include "ui/window/AnalysisPanels.h"
 
 #include "ui/analysis/AnalysisPanel.h"
+#include "ui/common/Widgets.h"
 #include "ui/session/Workspace.h"
 #include "ui/window/MainWindow.h"
 
@@ -16,6 +17,7 @@ void addAnalysisPanels(MainWindow &window, Workspace &workspace)
     Analyser &analyser = workspace.analyser;
     QAction *analyse =
         window.menu(MainWindow::Menu::Run)->addAction(QObject::tr("&Analyse"), Qt::CTRL | Qt::Key_F5, &window, [&] {
+            commitTyping();
             window.showPanel("counters");
             analyser.analyse();
         });

@@ -23,6 +23,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QToolBar>
+#include <QToolButton>
 
 namespace kernelpad::ui {
 
@@ -116,6 +117,10 @@ void MainWindow::addEditCommands()
     menu(Menu::Edit)->addActions({undo, redo});
     m_toolBar->addSeparator();
     m_toolBar->addActions({undo, redo});
+    for (QAction *action : {undo, redo}) {
+        action->setToolTip(action->iconText()); // or it would follow the step's text, which can name a file
+        connect(static_cast<QToolButton *>(m_toolBar->widgetForAction(action)), &QToolButton::pressed, commitTyping);
+    }
 }
 
 void MainWindow::addHelpCommands()

@@ -38,10 +38,11 @@ void addResultPanels(MainWindow &window, Workspace &workspace)
     window.addPanel(MainWindow::Area::Results, "results", QObject::tr("Results"), results);
     window.menu(MainWindow::Menu::Run)->addAction(results->compareAction());
     QObject::connect(results, &ResultsPanel::attentionWanted, &window, [&window] { window.showPanel("results"); });
-    QObject::connect(results, &ResultsPanel::pinWanted, &window, [&window](const std::string &buffer) {
-        window.showPanel("checks");
-        window.findChild<ChecksPanel *>()->pinResultOf(buffer);
-    });
+    QObject::connect(results, &ResultsPanel::pinWanted, &window,
+                     [&window](const std::string &buffer, const HostArray &array) {
+                         window.showPanel("checks");
+                         window.findChild<ChecksPanel *>()->pinResult(buffer, array);
+                     });
 }
 
 } // namespace

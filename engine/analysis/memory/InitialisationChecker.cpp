@@ -28,7 +28,7 @@ template <class Visit>
 }
 
 // Returns how many bytes had not been written before.
-[[KP_VECTORISED, gnu::flatten]] std::uint64_t markWritten(const Request &request, std::uint64_t *words)
+[[KP_VECTORISED]] std::uint64_t markWritten(const Request &request, std::uint64_t *words)
 {
     std::uint64_t newBytes = 0;
     forEachRun(request.lanes, request.event.targets.adjoining(), [&](unsigned first, unsigned last) {

@@ -74,10 +74,7 @@ public:
     }
 
     static Record inLane(Record laneZero, unsigned lane) { return laneZero | Record{lane} << laneShift; }
-    static Record withRole(Record record, Role role)
-    {
-        return (record & ~roleMask) | static_cast<unsigned>(role);
-    }
+    static Record withRole(Record record, Role role) { return (record & ~roleMask) | static_cast<unsigned>(role); }
 
     static Role role(Record record) { return static_cast<Role>(record & roleMask); }
     static std::uint32_t origin(Record record) { return (record & bitsBelow(laneShift)) >> roleBits; }

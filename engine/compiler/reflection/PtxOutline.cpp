@@ -102,8 +102,10 @@ public:
         }
         for (KernelInfo &kernel : m_outline.kernels) {
             kernel.location.file = m_files[kernel.location.file];
-            std::set<std::string_view> visited;
-            kernel.usesDynamicShared = !m_dynamicShared.empty() && reachesDynamicShared(kernel.symbol, visited);
+            const std::set<std::string_view> names = namesReachedFrom(kernel.symbol);
+            kernel.usesDynamicShared =
+                std::ranges::any_of(m_dynamicShared, [&](const std::string &name) { return names.contains(name); });
+            kernel.synchronisesGrid = names.contains("%envreg1"); // where cooperative groups find the grid's barrier
         }
         nameKernels(m_outline.kernels);
         return std::move(m_outline);
@@ -175,14 +177,21 @@ private:
         return end;
     }
 
-    bool reachesDynamicShared(std::string_view name, std::set<std::string_view> &visited) const
+    // Of functions, variables and environment registers, through any calls.
+    std::set<std::string_view> namesReachedFrom(std::string_view kernel) const
     {
-        const auto body = m_bodies.find(name);
-        if (body == m_bodies.end() || !visited.insert(name).second)
-            return m_dynamicShared.contains(name);
-        return std::ranges::any_of(body->second, [&](const Token &token) {
-            return token.isIdentifier() && reachesDynamicShared(token.text, visited);
-        });
+        std::set<std::string_view> names;
+        for (std::vector waiting{kernel}; !waiting.empty();) {
+            const auto body = m_bodies.find(waiting.back());
+            waiting.pop_back();
+            for (const Token &token : body == m_bodies.end() ? Tokens() : body->second) {
+                const bool isRegister = token.text.starts_with('%') && !token.text.starts_with("%envreg");
+                if (token.isIdentifier() && !isRegister && !token.text.starts_with('.')
+                    && names.insert(token.text).second)
+                    waiting.push_back(token.text);
+            }
+        }
+        return names;
     }
 
     Tokens m_tokens;

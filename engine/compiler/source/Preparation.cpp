@@ -157,22 +157,37 @@ private:
             m_slowHeaders.push_back(name);
     }
 
+    const Declaration *definitionOf(const std::string &typeName) const
+    {
+        const auto found = std::ranges::find_if(m_prepared.kept, [&](const Declaration *declaration) {
+            const bool isDefinition = declaration->hasBody || declaration->kind == Declaration::Kind::Alias;
+            return isDefinition && declaration->scope.empty() && std::ranges::contains(declaration->names, typeName);
+        });
+        return found == m_prepared.kept.end() ? nullptr : *found;
+    }
+
+    // Returns those that go ahead of the source. One with fields of the source's types follows the last of these, on
+    // the same line.
     std::string declareTableStructs()
     {
         std::string text;
+        std::map<const Token *, std::string> following;
         for (const Type &type : m_request.declaredStructs) {
-            const auto definesIt = [&](const Declaration *declaration) {
-                const bool isDefinition = declaration->hasBody || declaration->kind == Declaration::Kind::Alias;
-                return isDefinition && declaration->scope.empty()
-                    && std::ranges::contains(declaration->names, type.name);
-            };
-            if (std::ranges::any_of(m_prepared.kept, definesIt))
+            std::set<const Declaration *> needs;
+            for (const std::string &name : namesNeededBy(type))
+                needs.insert(definitionOf(name));
+            if (definitionOf(type.name) || needs.contains(nullptr))
                 continue;
             for (const std::string &header : headersFor(type))
                 text += fmt::format("#include <{}>\n", header);
-            text += declareAlone(type) + "\n";
+            if (needs.empty())
+                text += declareAlone(type) + "\n";
+            else
+                following[&(*needs.rbegin())->tokens.back()] += replaced(declareAlone(type), "\n", " ");
             m_names.declared.insert(type.name);
         }
+        for (const auto &[end, declarations] : following)
+            m_rewriter.respell(*end, fmt::format("{} {}", end->text, declarations));
         return text;
     }
 

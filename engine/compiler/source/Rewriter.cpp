@@ -3,6 +3,7 @@
 #include "engine/base/Text.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::source {
 
@@ -101,9 +102,20 @@ Rewriter::Outcome Rewriter::finish() &&
     Outcome outcome;
     for (std::uint32_t file = 0; file < m_source.files.size(); ++file)
         outcome.texts.push_back(edited(file));
-    for (const Edit &edit : m_edits[0])
-        if (edit.hides && (outcome.hidden.empty() || outcome.hidden.back().end <= edit.range.begin))
-            outcome.hidden.push_back(edit.range);
+    std::map<std::uint64_t, std::uint64_t> hidden; // ends by beginnings
+    const std::vector<TextRange> &directives = m_source.files[0].directives;
+    for (const Edit &edit : m_edits[0]) {
+        if (!edit.hides)
+            continue;
+        std::uint64_t from = edit.range.begin;
+        auto inside = std::ranges::lower_bound(directives, from, {}, &TextRange::begin);
+        for (; edit.sparesDirectives && inside != directives.end() && inside->begin < edit.range.end; ++inside)
+            hidden[std::exchange(from, inside->end)] = inside->begin;
+        hidden[from] = edit.range.end;
+    }
+    for (const auto [begin, end] : hidden)
+        if (begin < end && (outcome.hidden.empty() || outcome.hidden.back().end <= begin))
+            outcome.hidden.push_back({begin, end});
     return outcome;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/base/Installation.h"
 #include "engine/cpu/memory/HostMemory.h"
 #include "engine/cpu/memory/Region.h"
 

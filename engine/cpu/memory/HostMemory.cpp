@@ -1,9 +1,7 @@
 #include "engine/cpu/memory/HostMemory.h"
 
 #include <cstdlib>
-#include <fstream>
 #include <sys/mman.h>
-#include <unistd.h>
 
 namespace kernelpad::cpu {
 
@@ -25,13 +23,6 @@ HostMemory::HostMemory(std::size_t bytes)
     m_data = static_cast<std::byte *>(std::align(alignment, bytes, start, room));
     if (alignment == hugePage)
         madvise(m_data, bytes, MADV_HUGEPAGE);
-}
-
-std::uint64_t machineMemoryBytes()
-{
-    const auto physical = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    std::uint64_t limit = 0;
-    return std::ifstream("/sys/fs/cgroup/memory.max") >> limit ? std::min(physical, limit) : physical;
 }
 
 } // namespace kernelpad::cpu

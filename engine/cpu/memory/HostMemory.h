@@ -23,7 +23,4 @@ private:
     std::byte *m_data = nullptr;
 };
 
-// What this process may use: the machine's memory, or its control group's limit.
-std::uint64_t machineMemoryBytes();
-
 } // namespace kernelpad::cpu

@@ -176,7 +176,8 @@ constexpr auto laneBits = [] {
 
 } // namespace
 
-[[KP_VECTORISED]] LaneAddresses addressesOf(const Instruction &instruction, const Lanes &lanes, std::size_t valueOperands)
+[[KP_VECTORISED]] LaneAddresses addressesOf(const Instruction &instruction, const Lanes &lanes,
+                                            std::size_t valueOperands)
 {
     const AccessMode mode = modeOf(instruction);
     const std::uint64_t *base = lanes.row<std::uint64_t>(instruction.operands[valueOperands]);
@@ -258,7 +259,10 @@ void Request::reportFaults(const LaneAccess &access, LaneMask misaligned, unsign
         const Fault fault{m_kind == AccessKind::Load        ? "read"
                               : m_kind == AccessKind::Store ? "wrote"
                                                             : "updated",
-                          region, m_targets.offsets[first], access.addresses[first], m_width,
+                          region,
+                          m_targets.offsets[first],
+                          access.addresses[first],
+                          m_width,
                           static_cast<std::int64_t>(typed != 0 ? typed : elementBytes)};
         const auto word = isMisaligned ? wordMisaligned : region ? wordOutOfBounds : wordWildAccess;
         m_warp.block().report(m_warp, {&m_instruction, &m_warp.frame(), alike},
@@ -337,8 +341,17 @@ void Request::announce(const void *values, const void *previous) const
     (step == 0 ? targets.repeating : targets.following) = allLanes << 1 & ~gap;
 
     const AccessKind kind = values ? AccessKind::Store : AccessKind::Load;
-    const MemoryEvent event{warp.siteOf(instruction), kind, mode.ordering, mode.scope, false, mode.width(), allLanes, 0,
-                            targets, values, previous};
+    const MemoryEvent event{warp.siteOf(instruction),
+                            kind,
+                            mode.ordering,
+                            mode.scope,
+                            false,
+                            mode.width(),
+                            allLanes,
+                            0,
+                            targets,
+                            values,
+                            previous};
     for (Observer *observer : warp.observers())
         observer->accessed(WarpView(warp), event);
 }

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <fmt/ranges.h>
+#include <set>
 #include <utility>
 
 namespace kernelpad {
@@ -145,12 +146,24 @@ Result<Type> typeFromCode(std::string_view descr, bool isField)
                 .size = static_cast<std::uint64_t>(toDouble(*size)) * (code.starts_with('U') ? 4 : 1)};
 }
 
+// NumPy allows any text, but ours go into code and into the headers of tables.
+std::string fieldNameFor(std::string name, std::set<std::string> &taken)
+{
+    std::ranges::replace_if(name, std::not_fn(isIdentifierCharacter), '_');
+    if (!isIdentifier(name))
+        name.insert(0, "_");
+    while (!taken.insert(name).second)
+        name += fmt::format("_{}", taken.size());
+    return name;
+}
+
 Result<Type> typeFromDescr(const Value &descr, bool isField)
 {
     if (const auto *code = descr.as<std::string>())
         return typeFromCode(*code, isField);
     if (!descr.as<Value::List>())
         return fail("its header has an impossible type.");
+    std::set<std::string> names;
     Type record{.kind = TypeKind::Struct, .name = "Record"};
     for (const Value &entry : *descr.as<Value::List>()) {
         const auto *parts = entry.as<Value::List>();
@@ -166,7 +179,7 @@ Result<Type> typeFromDescr(const Value &descr, bool isField)
             return fail("its elements are larger than the limit of {}.", byteCount(maxElementBytes));
         const std::uint64_t offset = std::exchange(record.size, record.size + type.size);
         if (name && !name->empty() && type.size > 0)
-            record.fields.push_back({*name, offset, std::move(type)});
+            record.fields.push_back({fieldNameFor(*name, names), offset, std::move(type)});
     }
     return record;
 }

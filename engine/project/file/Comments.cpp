@@ -7,6 +7,13 @@
 namespace kernelpad {
 namespace {
 
+// toml++ counts a line's characters, from 1, and not its bytes.
+std::size_t offsetOfColumn(std::string_view line, std::size_t column)
+{
+    const auto isThere = [&](char byte) { return (byte & 0xC0) != 0x80 && --column == 0; };
+    return std::ranges::find_if(line, isThere) - line.begin();
+}
+
 // One key or heading with the text around it.
 struct Passage {
     std::string identity; // survives reordering: "buffer A 0 shape"
@@ -62,7 +69,8 @@ std::vector<Passage> passagesOf(const TomlDocument &document, std::string_view t
             last.remove_suffix(last.ends_with('\r'));
             passage.lines += fmt::format("{}\n", last);
         }
-        if (const std::size_t hash = last.find('#', entry.endColumn - 1); hash != std::string_view::npos)
+        if (const std::size_t hash = last.find('#', offsetOfColumn(last, entry.endColumn));
+            hash != std::string_view::npos)
             passage.commentBeside = last.substr(hash);
     }
     takeLinesAbove(passages.emplace_back(), lineCount + 1);

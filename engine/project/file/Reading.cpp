@@ -228,8 +228,7 @@ Project readProject(Section &root)
     project.checks = readAll(root, "check", readCheck);
     project.sharedViews = readAll(root, "view", readSharedView);
     if (auto lesson = root.section("lesson"))
-        for (const std::string &key : lesson->keys())
-            project.lesson.push_back({key, lesson->value(key).value_or(Value())});
+        project.lesson = std::move(*lesson).whole();
     project.unknown = root.unknown();
     return project;
 }
@@ -251,19 +250,10 @@ std::string folderOfFile(const fs::path &file)
 // A project written on Windows says data\input.csv.
 void useForwardSlashes(Project &project)
 {
-    const auto mend = [&](std::string &path) {
-        std::error_code ignored;
-        if (path.contains('\\') && !fs::exists(fs::path(project.folder) / path, ignored))
-            std::ranges::replace(path, '\\', '/');
-    };
-    mend(project.sourcePath);
-    std::ranges::for_each(project.compile.includePaths, mend);
-    for (BufferSpec &buffer : project.buffers)
-        if (auto *file = std::get_if<DataFile>(&buffer.contents))
-            mend(file->path);
-    for (CheckSpec &check : project.checks)
-        if (auto *file = std::get_if<DataFile>(&check.expected))
-            mend(file->path);
+    std::error_code ignored;
+    for (std::string *path : allPathsOf(project))
+        if (path->contains('\\') && !fs::exists(fs::path(project.folder) / *path, ignored))
+            std::ranges::replace(*path, '\\', '/');
 }
 
 } // namespace

@@ -53,21 +53,33 @@ std::string pathFrom(const fs::path &folder, const fs::path &file)
     return below.lexically_relative(base).string();
 }
 
+std::vector<std::string *> dataPathsOf(Project &project)
+{
+    std::vector<std::string *> paths;
+    for (BufferSpec &buffer : project.buffers)
+        if (auto *file = std::get_if<DataFile>(&buffer.contents))
+            paths.push_back(&file->path);
+    for (CheckSpec &check : project.checks)
+        if (auto *file = std::get_if<DataFile>(&check.expected))
+            paths.push_back(&file->path);
+    return paths;
+}
+
+std::vector<std::string *> allPathsOf(Project &project)
+{
+    std::vector<std::string *> paths = dataPathsOf(project);
+    paths.push_back(&project.sourcePath);
+    for (std::string &folder : project.compile.includePaths)
+        paths.push_back(&folder);
+    return paths;
+}
+
 Project movedTo(Project project, const fs::path &folder)
 {
     const fs::path before = std::exchange(project.folder, folder.string());
-    const auto move = [&](std::string &path) {
-        if (before != folder && !path.empty() && fs::path(path).is_relative())
-            path = pathFrom(folder, before / path);
-    };
-    move(project.sourcePath);
-    std::ranges::for_each(project.compile.includePaths, move);
-    for (BufferSpec &buffer : project.buffers)
-        if (auto *file = std::get_if<DataFile>(&buffer.contents))
-            move(file->path);
-    for (CheckSpec &check : project.checks)
-        if (auto *file = std::get_if<DataFile>(&check.expected))
-            move(file->path);
+    for (std::string *path : allPathsOf(project))
+        if (before != folder && !path->empty() && fs::path(*path).is_relative())
+            *path = pathFrom(folder, before / *path);
     return project;
 }
 

@@ -38,6 +38,7 @@ public:
     std::vector<Section> sections(std::string_view key);
 
     std::vector<std::string> keys() const;
+    Value::Table whole() && { return std::move(m_table); }
     // The keys that nobody asked for, each with a warning.
     Value::Table unknown();
 

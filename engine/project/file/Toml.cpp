@@ -15,23 +15,39 @@ namespace {
 
 constexpr int maxKeyDots = 1000;
 
+// The last character of the string or comment that starts at `at`.
+std::size_t endOfText(std::string_view text, std::size_t at)
+{
+    const char opener = text[at];
+    const std::string closer = opener == '#'           ? "\n"
+        : text.substr(at, 3) == std::string(3, opener) ? std::string(3, opener)
+                                                       : std::string(1, opener);
+    for (at += closer.size(); at < text.size() && !text.substr(at).starts_with(closer); ++at)
+        at += opener == '"' && text[at] == '\\';
+    while (closer.size() == 3 && at + 3 < text.size() && text[at + 3] == opener)
+        ++at;
+    return std::min(opener == '#' ? at - 1 : at + closer.size() - 1, text.size() - 1);
+}
+
 // toml++ limits the nesting of brackets, but recurses once for every dot of a.b.c.d.
 Result<> checkKeyDepth(std::string_view text)
 {
     const auto isDigit = [&](std::size_t at) { return at < text.size() && text[at] >= '0' && text[at] <= '9'; };
-    int line = 1;
     int dots = 0;
     bool dotSinceComma = false;
     for (std::size_t at = 0; at < text.size(); ++at) {
-        if (text[at] == '\n') {
-            ++line;
+        if (std::string_view("#'\"").contains(text[at])) {
+            at = endOfText(text, at);
+        } else if (text[at] == '\n') {
             dots = 0;
         } else if (text[at] == ',' || text[at] == '=') {
             dotSinceComma = false;
         } else if (text[at] == '.') {
             const bool inNumber = !std::exchange(dotSinceComma, true) && isDigit(at - 1) && isDigit(at + 1);
-            if (!inNumber && ++dots > maxKeyDots)
-                return std::unexpected(Error{.message = "keys are nested too deeply", .location = {{}, line, 1}});
+            if (inNumber || ++dots <= maxKeyDots)
+                continue;
+            const auto line = static_cast<int>(std::ranges::count(text.substr(0, at), '\n')) + 1;
+            return std::unexpected(Error{.message = "keys are nested too deeply", .location = {{}, line, 1}});
         }
     }
     return {};

@@ -8,6 +8,8 @@
 namespace kernelpad {
 namespace {
 
+constexpr std::uint64_t maxParameterBytes = 32764;
+
 Result<Dim3> evaluateDimensions(std::string_view what, const std::vector<SizeText> &sizes,
                                 const Surroundings &surroundings)
 {
@@ -58,6 +60,9 @@ Result<Launch> launchOf(const LaunchSpec &spec, const KernelInfo &kernel, const 
     launch.arguments.reserve(kernel.parameters.size());
     for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
         const Parameter &parameter = kernel.parameters[i];
+        if (parameter.type.size > maxParameterBytes)
+            return fail("parameter {} has {}, but a kernel's parameters can have {}.", i + 1,
+                        byteCount(parameter.type.size), byteCount(maxParameterBytes));
         ArgumentBytes &bytes = launch.arguments.emplace_back(parameter.type.size);
         if (Result<> done = encoder.encode(spec.arguments[i], parameter.type, bytes.data()); !done)
             return std::unexpected(
@@ -67,6 +72,29 @@ Result<Launch> launchOf(const LaunchSpec &spec, const KernelInfo &kernel, const 
 }
 
 } // namespace
+
+int loopIndexOf(const Project &project, std::uint32_t launch)
+{
+    const auto found = std::ranges::find_if(
+        project.loops, [&](const LoopSpec &loop) { return loop.first <= launch && launch <= loop.last; });
+    return found == project.loops.end() ? -1 : static_cast<int>(found - project.loops.begin());
+}
+
+int passesOf(const Project &project, std::uint32_t launch, const Scope &scope)
+{
+    const auto count = [&](const SizeText &text) {
+        return std::clamp<std::int64_t>(evaluateSize(text, scope).value_or(1), 1, INT32_MAX);
+    };
+    const int loop = loopIndexOf(project, launch);
+    const std::int64_t rounds = loop < 0 ? 1 : count(project.loops[loop].maxRounds);
+    return static_cast<int>(std::min<std::int64_t>(count(project.launches[launch].repeat) * rounds, INT32_MAX));
+}
+
+const KernelInfo *launchedKernel(const LaunchSpec &launch, const std::vector<Constant> &constants,
+                                 const Program &program)
+{
+    return program.findKernel(substitute(launch.kernel, constants).value_or("")).value_or(nullptr);
+}
 
 Result<PlannedLaunch> planLaunch(const LaunchSpec &spec, const Scope &scope, const Program &program,
                                  BufferAddresses addresses, std::int64_t pass)

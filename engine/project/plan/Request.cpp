@@ -1,5 +1,6 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
+#include "engine/data/Declaration.h"
 #include "engine/project/plan/Names.h"
 
 #include <algorithm>
@@ -98,10 +99,18 @@ void addAfterItsParts(const Type &type, const std::map<std::string, Type> &table
     ordered.push_back(type);
 }
 
-// One that has a problem, or a field of one of the source's types, cannot be declared ahead of the source.
+// One that has a problem is left out. The source's types are not known yet, so only their names stand for them.
 std::vector<Type> declarableStructs(const Project &project)
 {
     Examination examination{.scope = {project.constants}};
+    for (const StructSpec &spec : project.structs) {
+        for (const FieldSpec &field : spec.fields) {
+            const std::string name = baseTypeName(field.type);
+            if (isIdentifier(name) && !builtinType(name)
+                && !std::ranges::contains(project.structs, name, &StructSpec::name))
+                examination.scope.types[name] = typeKnownByName(name);
+        }
+    }
     placeTableStructs(project, examination);
     std::vector<Type> ordered;
     for (const StructSpec &spec : project.structs)
@@ -112,17 +121,17 @@ std::vector<Type> declarableStructs(const Project &project)
 
 } // namespace
 
+Source sourceOf(const Project &project)
+{
+    const fs::path path =
+        (fs::path(project.folder) / (project.sourcePath.empty() ? "kernel.cu" : project.sourcePath)).lexically_normal();
+    return {project.code, path.string(), sourceKindOf(path), project.openFiles};
+}
+
 Result<CompileRequest> compileRequestFor(const Project &project, const std::string &architecture)
 {
     const fs::path folder = project.folder;
-    const fs::path path = (folder / (project.sourcePath.empty() ? "kernel.cu" : project.sourcePath)).lexically_normal();
-    const std::string extension = lowercase(path.extension().string());
-    const SourceKind kind = extension == ".ptx" ? SourceKind::Ptx
-        : extension == ".cubin"                 ? SourceKind::Cubin
-                                                : SourceKind::Cuda;
-
-    CompileRequest request{.source = {project.code, path.string(), kind, project.openFiles},
-                           .options = project.compile};
+    CompileRequest request{.source = sourceOf(project), .options = project.compile};
     if (!request.options.architecture && !architecture.empty())
         request.options.architecture = architecture;
     for (std::string &define : request.options.defines)

@@ -1,6 +1,7 @@
 #include "engine/base/Text.h"
 #include "engine/compiler/Flags.h"
 #include "engine/compiler/source/Expression.h"
+#include "engine/project/Plan.h"
 #include "engine/project/proposal/Proposal.h"
 
 #include <algorithm>
@@ -8,6 +9,8 @@
 
 namespace kernelpad {
 namespace {
+
+constexpr std::size_t maxAdjustableDefines = 200; // more are a table of data, not settings
 
 struct FoundDefine {
     AdjustableDefine define;
@@ -34,7 +37,10 @@ std::optional<decltype(Constant::value)> constantValueOf(source::Tokens body)
 std::vector<FoundDefine> findDefines(const Project &project)
 {
     const source::Preprocessed text =
-        source::preprocess({project.code}, preprocessorSettings(translateOptions(project.compile)));
+        source::preprocess(sourceOf(project), preprocessorSettings(translateOptions(project.compile, project.folder)));
+    std::map<std::string_view, int> timesDefined;
+    for (const source::Definition &definition : text.definitions)
+        ++timesDefined[definition.name];
     std::vector<FoundDefine> found;
     for (const source::Definition &definition : text.definitions) {
         const std::string name(definition.name);
@@ -46,14 +52,15 @@ std::vector<FoundDefine> findDefines(const Project &project)
         const bool clashes = std::ranges::contains(project.buffers, name, &BufferSpec::name)
             || (sameName != project.constants.end() && sameName->value != value)
             || std::ranges::contains(std::array{"i", "row", "col", "pass"}, name);
-        if (!value || clashes || std::ranges::any_of(project.compile.defines, isSetElsewhere)
-            || std::ranges::count(text.definitions, name, &source::Definition::name) > 1)
+        if (!value || clashes || std::ranges::any_of(project.compile.defines, isSetElsewhere) || timesDefined[name] > 1)
             continue;
         const bool isFloat = std::holds_alternative<double>(*value)
             && std::ranges::any_of(definition.body,
                                    [](const source::Token &token) { return lowercase(token.text).ends_with('f'); });
         const bool hasGuard =
             trimmed(std::string_view(project.code).substr(0, definition.directive.begin)).ends_with("#ifndef " + name);
+        if (found.size() == maxAdjustableDefines)
+            break;
         found.push_back({{{name, *value}, text.files[0].locate(definition.directive.begin).line},
                          definition.directive,
                          isFloat,

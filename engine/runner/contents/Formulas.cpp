@@ -84,11 +84,26 @@ private:
         } else if (value.as<std::string>() && type.kind != TypeKind::Array) {
             assignExpression(value, type, offset); // a whole struct: "make_float2(i, 0)"
         } else {
-            for (const Leaf &leaf : leavesOf(type))
-                if (!leaf.isPointer)
-                    assignExpression(value, scalarType(leaf.scalar), offset + leaf.offset);
+            assignEveryScalar(value, type, offset);
         }
         return {};
+    }
+
+    void assignEveryScalar(const Value &value, const Type &type, std::uint64_t offset)
+    {
+        if (type.kind == TypeKind::Scalar)
+            assignExpression(value, scalarType(type.scalar), offset);
+        for (const Field &field : type.fields)
+            assignEveryScalar(value, field.type, offset + field.offset);
+        if (type.kind != TypeKind::Array && type.kind != TypeKind::Opaque)
+            return;
+        const Type item = type.kind == TypeKind::Array ? type.inner[0] : scalarType(Scalar::U8);
+        m_statements +=
+            fmt::format("    for (char *kp_item = kp_element; kp_item != kp_element + {}; kp_item += {}) {{\n"
+                        "    char *const kp_element = kp_item;\n",
+                        type.size, item.size);
+        assignEveryScalar(value, item, offset);
+        m_statements += "    }\n";
     }
 
     Result<> assignFields(const Value::Table &table, const Type &type, std::uint64_t offset)

@@ -1,5 +1,6 @@
 #include "engine/runner/exporting/DeviceCode.h"
 
+#include "engine/base/Fail.h"
 #include "engine/base/Text.h"
 #include "engine/data/Declaration.h"
 
@@ -14,7 +15,7 @@ std::string withoutHostCode(std::string text, const Program &program)
 {
     for (const TextRange &range : program.setAside | std::views::reverse)
         if (range.begin <= range.end && range.end <= text.size())
-            text.erase(range.begin, range.end - range.begin);
+            text.replace(range.begin, range.end - range.begin, "\n"); // A directive may follow.
     return text;
 }
 
@@ -103,7 +104,7 @@ std::string byteInitialiser(std::span<const std::byte> bytes)
                               [&](std::size_t at) { return std::to_string(std::to_integer<int>(bytes[at])); });
 }
 
-std::string exportDeviceCode(const CompileRequest &request, const Program &program)
+Result<std::string> exportDeviceCode(const CompileRequest &request, const Program &program)
 {
     if (request.source.kind != SourceKind::Cuda)
         return moduleAsData(request.source);
@@ -118,9 +119,16 @@ std::string exportDeviceCode(const CompileRequest &request, const Program &progr
         before += fmt::format("#define {} {}\n", definition.substr(0, equals),
                               equals == std::string::npos ? "1" : definition.substr(equals + 1));
     }
-    for (const Type &type : request.declaredStructs)
-        if (!definesType(code, type.name))
+    for (const Type &type : request.declaredStructs) {
+        if (definesType(code, type.name))
+            continue;
+        if (namesNeededBy(type).empty())
             before += declareAlone(type) + '\n';
+        else if (mentions(code, type.name))
+            return fail("The table's struct {} has a field of one of the source's types. To export, declare it in the "
+                        "source; Structs can copy it as C.",
+                        type.name);
+    }
     return before + code;
 }
 

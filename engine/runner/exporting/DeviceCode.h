@@ -6,7 +6,7 @@ namespace kernelpad {
 
 // The first half of an exported program: the user's macros, table structs and source, with its own headers in place
 // and its host code left out. For a .ptx or .cubin, the module as data and a function that finds its kernels.
-std::string exportDeviceCode(const CompileRequest &request, const Program &program);
+Result<std::string> exportDeviceCode(const CompileRequest &request, const Program &program);
 
 // The command that builds the program with the project's options.
 std::string nvccCommand(const CompileOptions &options);

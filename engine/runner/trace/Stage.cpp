@@ -94,7 +94,7 @@ Result<bool> Stage::holdsNothingYet(std::size_t buffer)
 Result<std::vector<trace::SubjectArray>> Stage::arraysFor(const Launch &launch)
 {
     std::vector<trace::SubjectArray> arrays;
-    for (std::size_t index = 0; const PlannedBuffer &buffer : m_prepared.scope.buffers) {
+    for (std::size_t index = 0; const PlannedBuffer &buffer : m_execution->buffers().scope().buffers) {
         const DeviceRange range = m_execution->buffers().range(index);
         arrays.push_back({{buffer.name, buffer.type, buffer.shape},
                           range,

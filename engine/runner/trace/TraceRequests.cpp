@@ -20,7 +20,8 @@ public:
         m_stage.reset();
         if (launch.point.launch >= launch.project.launches.size())
             return fail("The project has no launch {}.", launch.point.launch + 1);
-        Prepared prepared = KP_TRY(workbench.prepare(launch.project, cpuDeviceInfo().architecture, job, {.withDebugBuild = true}));
+        Prepared prepared =
+            KP_TRY(workbench.prepare(launch.project, cpuDeviceInfo().architecture, job, {.withDebugBuild = true}));
         if (!prepared.program->compiled)
             return fail("The source does not compile.");
         m_stage = KP_TRY(Stage::create(workbench, std::move(prepared), job));

@@ -14,6 +14,12 @@ CompileRequest asVariant(CompileRequest request)
     return request;
 }
 
+// What tells variants apart comes first, as their long source is always the same.
+bool isSameVariant(const CompileRequest &a, const CompileRequest &b)
+{
+    return a.options.defines == b.options.defines && a.kernels == b.kernels && a == b;
+}
+
 } // namespace
 
 void Precompiler::abandon()
@@ -28,7 +34,8 @@ void Precompiler::start(const Compiler &compiler, std::vector<CompileRequest> re
     m_batch = std::make_shared<Batch>();
     for (CompileRequest &request : requests) {
         request = asVariant(std::move(request));
-        if (!std::ranges::contains(m_batch->variants, request, &Variant::request))
+        if (std::ranges::none_of(m_batch->variants, std::bind_front(isSameVariant, std::cref(request)),
+                                 &Variant::request))
             m_batch->variants.push_back({std::move(request)});
     }
     const auto work = [compiler, batch = m_batch] {
@@ -48,7 +55,7 @@ std::optional<Precompiler::Compiled> Precompiler::take(const CompileRequest &req
         return std::nullopt;
     const CompileRequest wanted = asVariant(request);
     for (Variant &variant : m_batch->variants) {
-        if (variant.request != wanted)
+        if (!isSameVariant(variant.request, wanted))
             continue;
         if (!variant.program.valid())
             return std::nullopt;

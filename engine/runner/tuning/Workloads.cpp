@@ -29,6 +29,11 @@ double flopsOf(const cpu::ptx::Statement &statement)
                                                                                                                 : 0;
 }
 
+struct CountedWork {
+    double bytes = 0;
+    double flops = 0;
+};
+
 class WorkCounter final : public cpu::Observer {
 public:
     cpu::Interests interests() const override { return {.instructions = true}; }
@@ -66,8 +71,7 @@ Result<Workload> workloadFrom(const SizeText &formula, double counted, const Sco
     return Workload{static_cast<double>(KP_TRY(within("The launch's bytes or flops", evaluateSize(formula, scope))))};
 }
 
-} // namespace
-
+// One entry a launch.
 Result<std::vector<CountedWork>> countWork(Workbench &workbench, const Prepared &prepared, const Job &job)
 {
     constexpr std::uint64_t maxBytes = std::uint64_t{1} << 30;
@@ -100,6 +104,8 @@ Result<std::vector<CountedWork>> countWork(Workbench &workbench, const Prepared 
     }
     return counted;
 }
+
+} // namespace
 
 Result<> addWorkloads(RunResult &result, Workbench &workbench, const Prepared &prepared, const Job &job)
 {

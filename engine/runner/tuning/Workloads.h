@@ -9,11 +9,4 @@ namespace kernelpad {
 // few blocks and scaled to the grid. What cannot be counted quickly stays unknown.
 Result<> addWorkloads(RunResult &result, Workbench &workbench, const Prepared &prepared, const Job &job);
 
-// Without the GPU's timings: one entry a launch.
-struct CountedWork {
-    double bytes = 0;
-    double flops = 0;
-};
-Result<std::vector<CountedWork>> countWork(Workbench &workbench, const Prepared &prepared, const Job &job);
-
 } // namespace kernelpad

@@ -176,7 +176,8 @@ Result<SharedBytes> Client::borrow(const wire::BytesHandle &handle)
     } else {
         std::vector<Descriptor> slabs;
         for (const std::int32_t descriptor : handle.descriptors)
-            slabs.push_back(KP_TRY(openRegularFile(fmt::format("/proc/{}/fd/{}", m_connection->process(), descriptor))));
+            slabs.push_back(
+                KP_TRY(openRegularFile(fmt::format("/proc/{}/fd/{}", m_connection->process(), descriptor))));
         memory = KP_TRY(Mapping::of(slabs, handle.size, false));
     }
     known = {memory->bytes, memory, remote};

@@ -1,6 +1,7 @@
 #include "engine/runner/worker/HostMemory.h"
 
 #include "engine/base/Fail.h"
+#include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 
 #include <algorithm>
@@ -35,7 +36,7 @@ struct SegmentKeeper {
 
 Result<Segment> createSegment(std::uint64_t size)
 {
-    const std::uint64_t installed = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
+    const std::uint64_t installed = machineMemoryBytes();
     Segment segment;
     for (std::uint64_t at = 0; at < size; at += slabBytes(size)) {
         const Descriptor &slab = segment.slabs.emplace_back(::memfd_create("kernelpad-array", MFD_CLOEXEC));
@@ -128,7 +129,7 @@ Result<WritableBytes> HostMemory::allocate(std::uint64_t size, bool recycled)
 void HostMemory::restock()
 {
     constexpr std::uint64_t leastWorthReadying = std::uint64_t{32} << 20;
-    const std::uint64_t largest = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE) / 8;
+    const std::uint64_t largest = machineMemoryBytes() / 8;
     m_spares->clear();
     for (const std::uint64_t size : std::exchange(m_lacked, {})) {
         if (size < leastWorthReadying || size > largest)

@@ -41,7 +41,8 @@ bool isPlausible(const HostArray &array)
 bool isPlausible(const BufferResult &buffer)
 {
     // The name becomes a file's name when results are saved.
-    return isIdentifier(buffer.name) && (!buffer.initial || haveSameForm(*buffer.initial, buffer.contents));
+    return isIdentifier(replaced(buffer.name, "::", "_"))
+        && (!buffer.initial || haveSameForm(*buffer.initial, buffer.contents));
 }
 
 bool isPlausible(const RunResult &result)

@@ -3,6 +3,7 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
 #include "engine/project/Plan.h"
+#include "engine/project/ProjectFile.h"
 #include "engine/runner/worker/Client.h"
 #include "engine/runner/worker/FileMirror.h"
 
@@ -16,25 +17,12 @@ namespace {
 
 using Path = std::filesystem::path;
 
-std::vector<DataFile *> dataFilesOf(Project &project)
-{
-    std::vector<DataFile *> files;
-    for (BufferSpec &buffer : project.buffers)
-        files.push_back(std::get_if<DataFile>(&buffer.contents));
-    for (CheckSpec &check : project.checks)
-        files.push_back(std::get_if<DataFile>(&check.expected));
-    std::erase(files, nullptr);
-    return files;
-}
-
 Project movedBelow(Project project, const std::string &mirror)
 {
     const auto move = [&](std::string &path) { path.insert(0, path.starts_with('/') ? mirror : ""); };
     move(project.folder);
-    move(project.sourcePath);
-    std::ranges::for_each(project.compile.includePaths, move);
-    for (DataFile *file : dataFilesOf(project))
-        move(file->path);
+    for (std::string *path : allPathsOf(project))
+        move(*path);
     for (auto &[path, text] : std::exchange(project.openFiles, {}))
         project.openFiles[mirror + path] = std::move(text);
     return project;
@@ -94,8 +82,8 @@ Result<Project> ProjectUpload::send(Project project, Client &client, const std::
     for (const auto &[header, text] : includedFiles(request.source, request.options))
         if (!fileStamp(header).empty())
             paths.insert(header);
-    for (const DataFile *file : dataFilesOf(project))
-        paths.insert((Path(project.folder) / file->path).lexically_normal());
+    for (const std::string *file : dataPathsOf(project))
+        paths.insert((Path(project.folder) / *file).lexically_normal());
 
     MirrorRequest offer{.folders = request.options.includePaths};
     offer.folders.insert(offer.folders.end(), {project.folder, Path(request.source.path).parent_path()});

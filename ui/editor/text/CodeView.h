@@ -28,7 +28,7 @@ struct ShownAction {
     QString text;
 };
 
-// Highlighted text with a margin, folding and decorations. It is read-only; CodeEditor adds the typing.
+// Highlighted text with a margin, folding and decorations. It is read-only; SourceEditor adds the typing.
 class CodeView : public QPlainTextEdit {
     Q_OBJECT
 

@@ -147,13 +147,13 @@ void FileCommands::chooseAndOpen()
 
 bool FileCommands::save()
 {
-    commitOpenCell();
+    commitTyping();
     return m_workspace.store.needsName() ? saveAs() : reportSave(m_workspace.store.save());
 }
 
 bool FileCommands::saveAs()
 {
-    commitOpenCell();
+    commitTyping();
     QFileDialog dialog(m_window, tr("Save project as"), toQt(m_workspace.store.suggestedFile().string()),
                        tr("Kernelpad projects (*.kpad)"));
     dialog.setAcceptMode(QFileDialog::AcceptSave);
@@ -177,7 +177,7 @@ bool FileCommands::reportSave(const Result<> &saved)
 
 bool FileCommands::settleUnsavedWork()
 {
-    commitOpenCell();
+    commitTyping();
     if (!m_workspace.document.isModified())
         return true;
     QMessageBox question(QMessageBox::NoIcon, tr("Unsaved changes"),

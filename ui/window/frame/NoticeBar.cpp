@@ -47,6 +47,8 @@ NoticeBar::NoticeBar(Notices &notices)
 
 void NoticeBar::add(const Notice &notice)
 {
+    if (const auto shown = m_rows.find(notice.topic); notice.isProgress && shown != m_rows.end())
+        return shown->second->findChild<QLabel *>("noticeText")->setText(notice.text);
     remove(notice.topic);
     auto *row = m_rows[notice.topic] = new NoticeRow(notice.tone);
     row->setObjectName("notice");

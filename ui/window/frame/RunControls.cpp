@@ -5,7 +5,6 @@
 #include "ui/common/Strings.h"
 #include "ui/common/Widgets.h"
 #include "ui/document/ProjectEdits.h"
-#include "ui/session/Following.h"
 #include "ui/session/Workspace.h"
 
 #include <QComboBox>
@@ -92,25 +91,18 @@ void RunControls::addCommands(QMenu &menu, QToolBar &toolBar)
         m_devices->setFocus();
         m_devices->showPopup();
     });
-    QAction *afresh =
-        addRunCommand(menu, "proposeAfresh", icon("propose"), tr("&Propose Buffers and Launch Afresh"), {}, {});
+    QAction *afresh = addRunCommand(menu, "proposeAfresh", icon("propose"), tr("&Propose Buffers and Launch Afresh"),
+                                    tr("Replace the buffers, launches and checks by guesses from the source"), {});
     menu.addSeparator();
 
     connect(run, &QAction::triggered, this, [&session] {
-        commitOpenCell();
+        commitTyping();
         session.run();
     });
     connect(stop, &QAction::triggered, &session, &Session::stop);
     connect(live, &QAction::triggered, &session, &Session::setLive);
-    connect(afresh, &QAction::triggered, this, [this] {
-        m_workspace.document.edit(tr("new proposal"), [](Project &project) {
-            Project fresh = withoutTables(project);
-            std::tie(fresh.title, fresh.constants, fresh.compile, fresh.structs, fresh.unknown, fresh.unknownCompile) =
-                std::tie(project.title, project.constants, project.compile, project.structs, project.unknown,
-                         project.unknownCompile);
-            project = std::move(fresh);
-        });
-    });
+    connect(afresh, &QAction::triggered, this,
+            [this] { m_workspace.document.edit(tr("new proposal"), forgetLaunches); });
     const auto refresh = [&session, stop, live] {
         stop->setEnabled(session.canStop());
         live->setChecked(session.isLive());
@@ -150,16 +142,9 @@ void RunControls::refreshDevices()
     m_devices->setToolTip(plainToolTip(help));
 }
 
-// The most that there can be.
-std::int64_t RunControls::passesOf(std::size_t launch) const
+int RunControls::passesOf(std::uint32_t launch) const
 {
-    const Project &project = m_workspace.document.project();
-    const auto count = [&](const SizeText &text) {
-        return std::clamp<std::int64_t>(evaluateSize(text, m_workspace.session.scope()).value_or(1), 1, INT32_MAX);
-    };
-    const int loop = loopIndexOf(project, static_cast<std::uint32_t>(launch));
-    const std::int64_t rounds = loop < 0 ? 1 : count(project.loops[loop].maxRounds);
-    return std::min<std::int64_t>(count(project.launches[launch].repeat) * rounds, INT32_MAX);
+    return kernelpad::passesOf(m_workspace.document.project(), launch, m_workspace.session.scope());
 }
 
 void RunControls::refreshMoments()
@@ -175,7 +160,7 @@ void RunControls::refreshMoments()
     m_momentSlot->setVisible(point || launches.size() > 1 || (!launches.empty() && passesOf(0) > 1));
 
     const QSignalBlocker quiet(m_pass);
-    m_pass->setMaximum(point ? static_cast<int>(passesOf(point->launch)) - 1 : 0);
+    m_pass->setMaximum(point ? passesOf(point->launch) - 1 : 0);
     m_pass->setValue(point ? static_cast<int>(point->pass) : 0);
     m_pass->setVisible(m_pass->maximum() > 0);
 }
@@ -186,7 +171,7 @@ void RunControls::chooseMoment()
     std::optional<RunPoint> point;
     if (launch >= 0)
         point = {static_cast<std::uint32_t>(launch),
-                 static_cast<std::uint64_t>(std::min<std::int64_t>(m_pass->value(), passesOf(launch) - 1))};
+                 static_cast<std::uint64_t>(std::min(m_pass->value(), passesOf(launch) - 1))};
     m_workspace.session.setStopAfter(point);
     refreshMoments();
 }

@@ -24,7 +24,7 @@ private:
     void refreshDevices();
     void refreshMoments();
     void chooseMoment();
-    std::int64_t passesOf(std::size_t launch) const;
+    int passesOf(std::uint32_t launch) const;
 
     Workspace &m_workspace;
     QComboBox *m_devices;

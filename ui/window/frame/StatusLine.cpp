@@ -15,25 +15,23 @@ constexpr int progressSteps = 1000;
 
 QString durationText(double milliseconds)
 {
-    if (milliseconds >= 1000)
-        return QString::number(milliseconds / 1000, 'f', 1) + " s";
-    return QString::number(milliseconds, 'f', milliseconds >= 10 ? 0 : milliseconds >= 1 ? 1 : 3) + " ms";
+    return toQt(formatDuration(milliseconds));
 }
 
-std::pair<QString, Tone> verdictOfRun(const RunResult &result)
+std::pair<QString, Tone> verdictOfRun(const RunResult &result, std::size_t findings)
 {
     const auto passed = std::ranges::count_if(result.checks, &CheckResult::passed);
     if (result.error)
         return {StatusLine::tr("Could not run"), Tone::Error};
-    if (!result.findings.empty())
-        return {StatusLine::tr("%1 while running").arg(toQt(counted(result.findings.size(), "problem"))), Tone::Error};
+    if (findings > 0)
+        return {StatusLine::tr("%1 while running").arg(toQt(counted(findings, "problem"))), Tone::Error};
     if (result.checks.empty())
         return {StatusLine::tr("Finished"), Tone::Success};
     return {StatusLine::tr("%1 of %2 passed").arg(passed).arg(toQt(counted(result.checks.size(), "check"))),
             passed == std::ssize(result.checks) ? Tone::Success : Tone::Error};
 }
 
-std::pair<QString, Tone> verdictOfSession(const Session &session)
+std::pair<QString, Tone> verdictOfSession(const Session &session, const Analyser &analyser)
 {
     if (session.machineError())
         return {StatusLine::tr("No device"), Tone::Error};
@@ -47,7 +45,7 @@ std::pair<QString, Tone> verdictOfSession(const Session &session)
         return {StatusLine::tr("Ready: Ctrl+Enter runs it"), Tone::Accent};
     if (session.isResultStale())
         return {StatusLine::tr("Changed since the last run"), Tone::Warning};
-    return verdictOfRun(*session.result());
+    return verdictOfRun(*session.result(), analyser.allFindings().size());
 }
 
 QString detailsOfSession(const Session &session)
@@ -74,6 +72,7 @@ QString detailsOfSession(const Session &session)
 
 StatusLine::StatusLine(Workspace &workspace)
     : m_session(workspace.session)
+    , m_analyser(workspace.analyser)
     , m_verdict(new ToneLabel)
     , m_details(new ToneLabel)
     , m_bar(new QProgressBar)
@@ -116,6 +115,7 @@ StatusLine::StatusLine(Workspace &workspace)
             m_patience.start();
     });
     connect(&m_session, &Session::stateChanged, this, &StatusLine::refresh);
+    connect(&m_analyser, &Analyser::changed, this, &StatusLine::refresh);
     connect(&m_session, &Session::machineChanged, this, &StatusLine::refresh);
     refresh();
 }
@@ -134,7 +134,8 @@ void StatusLine::refresh()
     m_bar->setVisible(m_slow);
     if (m_slow)
         return showProgress();
-    const auto [text, tone] = m_stopped ? std::pair(tr("Stopped"), Tone::Warning) : verdictOfSession(m_session);
+    const auto [text, tone] =
+        m_stopped ? std::pair(tr("Stopped"), Tone::Warning) : verdictOfSession(m_session, m_analyser);
     m_verdict->say(text, tone);
     m_details->setText(detailsOfSession(m_session));
 }

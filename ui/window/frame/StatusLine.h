@@ -10,6 +10,7 @@ class QProgressBar;
 namespace kernelpad::ui {
 
 struct Workspace;
+class Analyser;
 class Session;
 class ToneLabel;
 
@@ -24,6 +25,7 @@ private:
     void showProgress();
 
     const Session &m_session;
+    const Analyser &m_analyser;
     ToneLabel *m_verdict;
     ToneLabel *m_details;
     QProgressBar *m_bar;

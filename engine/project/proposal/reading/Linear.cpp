@@ -65,11 +65,12 @@ Linear Ranges::addQuotient(const Linear &dividend, double divisor)
 
 double Ranges::highestAlone(const Linear &value, int depth) const
 {
+    m_budget -= 1 + std::ssize(value.terms);
     double sum = value.constant;
     for (const Term &term : value.terms) {
         const Range &range = m_atoms[term.atom];
         double end = term.coefficient > 0 ? range.high : range.low;
-        if (range.divisor > 0 && term.coefficient > 0 && depth > 0)
+        if (range.divisor > 0 && term.coefficient > 0 && depth > 0 && m_budget > 0)
             end = std::min(end, std::trunc(highest(range.dividend, depth - 1) / range.divisor));
         sum += term.coefficient * end;
     }
@@ -86,13 +87,13 @@ double Ranges::highest(Linear value, int depth) const
         });
     };
     auto best = std::pair(unboundedTerms(value), highestAlone(value, depth));
-    for (int round = 0; round < maxGuardsUsed; ++round) {
+    for (int round = 0; round < maxGuardsUsed && m_budget > 0; ++round) {
         const auto before = best;
         const Linear current = value;
         for (const Linear &guard : guards) {
             for (const Term &term : guard.terms) {
                 const double multiple = current.coefficientOf(term.atom) / term.coefficient;
-                if (multiple <= 0)
+                if (multiple <= 0 || m_budget <= 0)
                     continue;
                 Linear candidate = current - guard.scaled(multiple);
                 if (const auto bound = std::pair(unboundedTerms(candidate), highestAlone(candidate, depth));
@@ -108,15 +109,18 @@ double Ranges::highest(Linear value, int depth) const
     return std::floor(best.second + roundingSlack);
 }
 
-double Ranges::limitOf(Atom atom, const Linear &guard) const
+double Ranges::limitOf(Atom atom, const Linear &guard, int depth) const
 {
     if (const double coefficient = guard.coefficientOf(atom); coefficient > 0)
         return std::floor(highestAlone(Linear{0, {{atom, coefficient}}} - guard, 0) / coefficient + roundingSlack);
     double limit = unbounded;
-    for (const Term &term : guard.terms)
-        if (const Range &range = m_atoms[term.atom]; range.divisor > 0 && term.coefficient > 0 && term.atom > atom)
-            limit = std::min(
-                limit, limitOf(atom, range.dividend - Linear{(limitOf(term.atom, guard) + 1) * range.divisor - 1}));
+    for (const Term &term : guard.terms) {
+        const Range &range = m_atoms[term.atom];
+        if (range.divisor > 0 && term.coefficient > 0 && term.atom > atom && depth > 0 && m_budget > 0) {
+            const Linear greatestDividend{(limitOf(term.atom, guard, 0) + 1) * range.divisor - 1};
+            limit = std::min(limit, limitOf(atom, range.dividend - greatestDividend, depth - 1));
+        }
+    }
     return limit;
 }
 

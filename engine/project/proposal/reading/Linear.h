@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <limits>
 #include <vector>
 
@@ -52,7 +53,7 @@ public:
     double highest(const Linear &value) const { return highest(value, 2); }
     double lowest(const Linear &value) const { return -highest(value.scaled(-1)); }
     // The greatest value of an atom that satisfies `guard` <= 0 with some value of the others.
-    double limitOf(Atom atom, const Linear &guard) const;
+    double limitOf(Atom atom, const Linear &guard) const { return limitOf(atom, guard, 3); }
     bool comesFromData(const Linear &value) const;
 
     std::vector<Linear> guards; // each is at most 0
@@ -67,9 +68,12 @@ private:
     };
 
     double highest(Linear value, int depth) const;
+    double limitOf(Atom atom, const Linear &guard, int depth) const;
     double highestAlone(const Linear &value, int depth) const;
 
     std::vector<Range> m_atoms;
+    // Guards and quotients multiply the work. Once this is spent they are ignored, which only loosens the bounds.
+    mutable std::int64_t m_budget = 20'000'000;
 };
 
 } // namespace kernelpad::proposal

@@ -121,6 +121,7 @@ private:
     Frame m_frame;
     std::vector<const Declaration *> m_callers;
     double m_repeats = 1; // of the statement at hand, in one thread
+    int m_globalDepth = 0; // of globals whose values depend on each other
     int m_budget = 100'000; // expressions
 };
 

@@ -105,11 +105,14 @@ Symbolic Walker::valueOfName(std::string_view name)
     if (const Symbolic *variable = findVariable(name))
         return *variable;
     const Declarator *global = m_index.findGlobal(name);
-    if (!global)
+    constexpr int maxGlobalDepth = 32;
+    if (!global || m_globalDepth == maxGlobalDepth)
         return {};
     Symbolic &value = m_globals[std::string(name)]; // Unknown meanwhile, should it depend on itself.
     Frame frame = std::exchange(m_frame, {});
+    ++m_globalDepth;
     value = declared(*global);
+    --m_globalDepth;
     m_frame = std::move(frame);
     return value;
 }

@@ -1,0 +1,58 @@
+#include "ui/checks/ResultPinner.h"
+
+#include "engine/data/DataFile.h"
+#include "engine/project/ProjectFile.h"
+#include "ui/common/ProgressNotice.h"
+#include "ui/common/SaveDialog.h"
+#include "ui/common/Strings.h"
+#include "ui/session/Workspace.h"
+
+#include <algorithm>
+
+namespace kernelpad::ui {
+
+ResultPinner::ResultPinner(Workspace &workspace)
+    : m_workspace(workspace)
+{
+    noticeProgressOf(m_writer, workspace.notices, "pinning");
+    connect(&workspace.document, &Document::aboutToReset, &m_writer, &LatestJob::cancel);
+}
+
+void ResultPinner::pin(QWidget *parent, const std::string &buffer, const HostArray &array,
+                       std::optional<std::size_t> check)
+{
+    constexpr std::uint64_t maxInlineBytes = 16384; // which keeps the project readable
+    if (array.data.bytes.size() <= maxInlineBytes && array.data.complete())
+        return expect(buffer, valuesFrom(array), check);
+
+    const auto write = [=, this](const std::filesystem::path &file) {
+        m_writer.start([=](const Job &job) { return writeDataFile(file, array, job); },
+                       [=, this](const Result<> &written) {
+                           if (written)
+                               expect(buffer, DataFile{pathFrom(m_workspace.document.project().folder, file)}, check);
+                           else
+                               m_workspace.notices.postError(toQt(written.error().message));
+                       });
+    };
+    askWhereToSave(parent, tr("Keep the pinned result in"), m_workspace.store.suggestedFile(buffer + ".expected.npy"),
+                   {tr("NumPy (*.npy)")}, write);
+}
+
+void ResultPinner::expect(const std::string &buffer, const decltype(CheckSpec::expected) &expected,
+                          std::optional<std::size_t> check)
+{
+    const auto isReplaceable = [&](const CheckSpec &other) {
+        return other.buffer == buffer && !std::holds_alternative<Formula>(other.expected);
+    };
+    m_workspace.document.edit(tr("pinned result"), [&](Project &project) {
+        std::vector<CheckSpec> &checks = project.checks;
+        if (!check || *check >= checks.size() || checks[*check].buffer != buffer)
+            check = std::ranges::find_if(checks, isReplaceable) - checks.begin();
+        if (check == checks.size())
+            checks.push_back({buffer});
+        checks[*check].expected = expected;
+    });
+    emit pinned(static_cast<int>(*check));
+}
+
+} // namespace kernelpad::ui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/data/HostArray.h"
+#include "engine/project/Project.h"
+#include "ui/common/LatestJob.h"
+
+class QWidget;
+
+namespace kernelpad::ui {
+
+struct Workspace;
+
+// Makes a result what a check expects: inside the project when it is small, or else in a file that it asks for.
+class ResultPinner : public QObject {
+    Q_OBJECT
+public:
+    explicit ResultPinner(Workspace &workspace);
+
+    // With no `check`, takes the buffer's check that has no formula, or else a new one.
+    void pin(QWidget *parent, const std::string &buffer, const HostArray &array, std::optional<std::size_t> check = {});
+
+signals:
+    void pinned(int check);
+
+private:
+    void expect(const std::string &buffer, const decltype(CheckSpec::expected) &expected,
+                std::optional<std::size_t> check);
+
+    Workspace &m_workspace;
+    LatestJob m_writer;
+};
+
+} // namespace kernelpad::ui
