@@ -34,8 +34,11 @@ Result<Status> gradeCommand(const Arguments &arguments, const std::string &folde
     const Project project = KP_TRY(openProject(arguments, answer));
     KP_TRY(openLesson(project, answer));
     ProgressLine progress;
-    const std::vector<Grade> grades =
+    const auto [grades, unread] =
         KP_TRY(gradeFolder(project, folder, arguments.timeoutSeconds.value_or(defaultGradingSeconds), progress.job()));
+    for (const std::string &file : unread)
+        answer.add(std::array{
+            Diagnostic{Severity::Warning, {}, fmt::format("{} was not graded: only .cu and .kpad files are.", file)}});
 
     std::vector<std::vector<std::string>> rows;
     for (const Grade &grade : grades) {

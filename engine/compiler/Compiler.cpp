@@ -89,6 +89,13 @@ std::optional<Diagnostic> checkArchitecture(const std::string &architecture, con
                                   info.minor, architecture, fmt::join(info.architectures, ", "))};
 }
 
+std::optional<Diagnostic> checkEncoding(const Source &source)
+{
+    if (!source.text.starts_with("\xFF\xFE") && !source.text.starts_with("\xFE\xFF"))
+        return std::nullopt;
+    return Diagnostic{Severity::Error, {source.path, 1}, "This file is saved as UTF-16. Save it as UTF-8."};
+}
+
 Flags flagsOf(const Source &source, const CompileOptions &options)
 {
     return translateOptions(options, std::filesystem::path(source.path).parent_path());
@@ -109,7 +116,8 @@ struct Compiler::State {
                                 const Job &job)
     {
         const CompilerInfo &info = toolchain.nvrtc().info();
-        if (auto problem = checkArchitecture(flags.architecture, info))
+        if (auto problem =
+                checkArchitecture(flags.architecture, info).or_else([&] { return checkEncoding(request.source); }))
             return Program{.log = problem->message, .diagnostics = {*problem}};
         job.report({"Compiling"});
         const source::PreparedSource prepared =

@@ -20,24 +20,44 @@ namespace fs = std::filesystem;
 // The time limit covers only launches, and a source can keep the compiler busy for ever too.
 constexpr double compileAllowanceSeconds = 60;
 
+struct HandedIn {
+    std::set<fs::path> submissions;
+    std::set<fs::path> others;
+};
+
 // Hidden entries are left out: archives made on a Mac hold a "._name.cu" for each file.
-Result<std::set<fs::path>> submissionsIn(const fs::path &folder)
+Result<HandedIn> filesIn(const fs::path &folder)
 {
-    std::set<fs::path> files;
+    HandedIn files;
     std::error_code error;
     for (fs::recursive_directory_iterator entry(folder, error); !error && entry != std::default_sentinel;
          entry.increment(error)) {
         const std::string extension = lowercase(entry->path().extension().string());
         if (entry->path().filename().string().starts_with('.'))
             entry.disable_recursion_pending();
-        else if (std::error_code ignored; (extension == ".cu" || extension == ".kpad") && !entry->is_directory(ignored))
-            files.insert(entry->path());
+        else if (std::error_code ignored; entry->is_directory(ignored))
+            continue;
+        else if (extension == ".cu" || extension == ".kpad")
+            files.submissions.insert(entry->path());
+        else if (!std::ranges::contains(std::array{".h", ".hpp", ".cuh"}, extension))
+            files.others.insert(entry->path());
     }
     if (error)
         return fail(ErrorKind::Io, "Cannot read the folder {}: {}.", folder.string(), error.message());
-    if (files.empty())
+    if (files.submissions.empty())
         return fail("There is no .cu or .kpad file in {}.", folder.string());
     return files;
+}
+
+// A project and the source that it names are one submission.
+void dropSourcesOfProjects(std::set<fs::path> &files)
+{
+    for (const fs::path &file : std::set(files)) {
+        const auto loaded =
+            lowercase(file.extension().string()) == ".kpad" ? loadProject(file) : std::unexpected(Error{});
+        if (loaded && !loaded->project.sourcePath.empty() && !loaded->project.sourcePath.contains(".."))
+            files.erase(file.parent_path() / fs::path(loaded->project.sourcePath).lexically_normal());
+    }
 }
 
 Result<Project> withCodeOf(const fs::path &submission, Project lesson)
@@ -50,12 +70,13 @@ Result<Project> withCodeOf(const fs::path &submission, Project lesson)
 
 } // namespace
 
-Result<std::vector<Grade>> gradeFolder(const Project &lesson, const fs::path &folder, double seconds, const Job &job)
+Result<Grading> gradeFolder(const Project &lesson, const fs::path &folder, double seconds, const Job &job)
 {
     if (!isLesson(lesson))
         return fail("The project has no [lesson] table, so there is no goal to grade by.");
     const Lesson goal = KP_TRY(readLesson(lesson));
-    const std::set<fs::path> files = KP_TRY(submissionsIn(folder));
+    auto [files, others] = KP_TRY(filesIn(folder));
+    dropSourcesOfProjects(files);
     Worker worker;
     // Otherwise the whole class would fail for a fault of this computer.
     if (const auto problem = KP_TRY(worker.describeMachine(job)).compilerProblem)
@@ -74,7 +95,10 @@ Result<std::vector<Grade>> gradeFolder(const Project &lesson, const fs::path &fo
         grades.push_back({name, static_cast<std::size_t>(std::ranges::count_if(run.checks, &CheckResult::passed)),
                           run.findings.size(), shortfallsOf(goal, run)});
     }
-    return grades;
+    Grading grading{std::move(grades)};
+    for (const fs::path &file : others)
+        grading.unread.push_back(file.lexically_relative(folder).string());
+    return grading;
 }
 
 std::string gradesAsCsv(std::span<const Grade> grades)

@@ -18,10 +18,15 @@ struct Grade {
     bool passed() const { return shortfalls.empty(); }
 };
 
+struct Grading {
+    std::vector<Grade> grades;
+    std::vector<std::string> unread; // files of other kinds, headers aside, which may be somebody's answer
+};
+
 // Judges every .cu and .kpad file below a folder, in the order of their names. Only the code is a submission's own:
 // the tables and the goal are always the lesson's. `seconds` is for the launches of each.
-Result<std::vector<Grade>> gradeFolder(const Project &lesson, const std::filesystem::path &folder, double seconds,
-                                       const Job &job = {});
+Result<Grading> gradeFolder(const Project &lesson, const std::filesystem::path &folder, double seconds,
+                            const Job &job = {});
 
 std::string gradesAsCsv(std::span<const Grade> grades);
 

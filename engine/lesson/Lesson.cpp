@@ -47,7 +47,8 @@ CounterLimit readLimit(Section &section)
 
 std::string onLine(const SourceLocation &location, std::string_view message)
 {
-    return location.line > 0 ? fmt::format("Line {}: {}", location.line, message) : std::string(message);
+    return fmt::format("{}{}{}", location.line > 0 ? fmt::format("Line {}: ", location.line) : "", message,
+                       message.ends_with('.') ? "" : ".");
 }
 
 std::string compileShortfall(const Program &program)
@@ -68,8 +69,8 @@ void addBrokenLimits(std::vector<std::string> &shortfalls, const Lesson &lesson,
         const std::uint64_t count = counters.at(limit.counter);
         const bool tooFew = limit.atLeast && count < *limit.atLeast;
         if (tooFew || (limit.atMost && count > *limit.atMost))
-            shortfalls.emplace_back(trimmed(fmt::format("{} is {}; the goal is at {} {}. {}", limit.counter,
-                                                        grouped(count), tooFew ? "least" : "most",
+            shortfalls.emplace_back(trimmed(fmt::format("There are {} {}; the goal is at {} {}. {}", grouped(count),
+                                                        replaced(limit.counter, "_", " "), tooFew ? "least" : "most",
                                                         grouped(tooFew ? *limit.atLeast : *limit.atMost), limit.why)));
     }
 }

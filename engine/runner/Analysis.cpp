@@ -230,4 +230,24 @@ void doubtGuesses(std::vector<Finding> &findings, const Project &project)
     }
 }
 
+std::vector<Diagnostic> doubtRoomyGuesses(const Project &project)
+{
+    constexpr std::string_view oneMore = " + 1";
+    std::vector<Diagnostic> warnings;
+    for (const BufferSpec &buffer : project.buffers) {
+        if (!buffer.guessed || buffer.shape.size() != 1 || !buffer.shape[0].ends_with(oneMore))
+            continue;
+        const std::string size = buffer.shape[0].substr(0, buffer.shape[0].size() - oneMore.size());
+        warnings.push_back(
+            {.severity = Severity::Warning,
+             .message = fmt::format("The kernel reaches {0}[{1}], so {0} was guessed to have {1} + 1 elements.",
+                                    buffer.name, size),
+             .explanation =
+                 fmt::format("If it is meant to have {0}, that is an overrun: the last index is {0} - 1. Set "
+                             "its shape to find the line.",
+                             size)});
+    }
+    return warnings;
+}
+
 } // namespace kernelpad

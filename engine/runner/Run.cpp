@@ -55,6 +55,7 @@ Result<> runInto(RunResult &result, const RunRequest &request, Workbench &workbe
     if (result.device.kind == DeviceKind::Gpu)
         traceFault(result, workbench, prepared, job);
     doubtGuesses(result.findings, prepared.project);
+    std::ranges::move(doubtRoomyGuesses(prepared.project), std::back_inserter(result.diagnostics));
     return {};
 }
 

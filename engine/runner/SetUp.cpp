@@ -24,7 +24,7 @@ check = [{ buffer = "out", values = [0, 1, 2, 3] }]
 )";
 
 constexpr std::string_view toolkitAdvice =
-    "Install the CUDA toolkit, 12 or 13, and set CUDA_PATH if it is in none of the folders below.";
+    "Install the CUDA toolkit, 12 or 13, and set KERNELPAD_CUDA_PATH to its folder.";
 
 SetUpItem setUpItem(std::string subject, const Result<std::string> &found, SetUpItem::State without,
                     std::string_view advice)
@@ -50,7 +50,15 @@ Result<std::string> describeHeaders(const MachineInfo &machine)
 {
     if (!machine.compiler || machine.compiler->includeFolders.empty())
         return fail("There are none beside NVRTC, so cuda_fp16.h, CUB and the like cannot be included.");
-    return fmt::to_string(fmt::join(machine.compiler->includeFolders, ", "));
+    const std::string folders = fmt::to_string(fmt::join(machine.compiler->includeFolders, ", "));
+    std::vector<std::string_view> lacking{"cooperative_groups.h", "mma.h", "curand_kernel.h", "math_constants.h"};
+    std::erase_if(lacking, [&](std::string_view header) {
+        std::error_code ignored;
+        return std::filesystem::exists(std::filesystem::path(machine.compiler->includeFolders[0]) / header, ignored);
+    });
+    if (!lacking.empty())
+        return fail("{} has the usual ones, but not {}.", folders, fmt::join(lacking, ", "));
+    return folders;
 }
 
 Result<std::string> describeCurand()

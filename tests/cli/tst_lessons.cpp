@@ -112,6 +112,8 @@ private slots:
         // Her own tables have no goal at all, and do not count.
         scratch.write("class/dee.kpad", "format = 1\ncode = '''\n" + wasteful + "'''\n");
         scratch.write("class/eve/work.cu", right);
+        scratch.write("class/eve/work.kpad", "format = 1\nsource = 'work.cu'\n");
+        scratch.write("class/fay.cu.txt", right);
 
         const Answered graded = cli({"grade", lesson.c_str(), scratch.path("class").c_str(), "--timeout", "2", "--csv",
                                      scratch.path("marks.csv").c_str()});
@@ -119,12 +121,14 @@ private slots:
         const std::string csv = must(readFile(scratch.path("marks.csv")));
         const auto rows = split(trimmed(csv), '\n');
         QCOMPARE(rows.size(), 7U);
-        KP_VERIFY_CONTAINS(rows[1], "\"'=SUM(1,2).cu\",false,1,0,\"global_load_sectors is");
+        KP_VERIFY_CONTAINS(rows[1], "\"'=SUM(1,2).cu\",false,1,0,\"There are");
         KP_VERIFY_CONTAINS(rows[2], "\"ada.CU\",true,1,0,");
         KP_VERIFY_CONTAINS(rows[3], "\"bob.cu\",false,0,1,");
         KP_VERIFY_CONTAINS(rows[4], "\"cy.cu\",false,0,0,\"The source does not compile.");
-        KP_VERIFY_CONTAINS(rows[5], "\"dee.kpad\",false,1,0,\"global_load_sectors is");
-        KP_VERIFY_CONTAINS(rows[6], "\"eve/work.cu\",true,1,0,");
+        KP_VERIFY_CONTAINS(rows[5], "\"dee.kpad\",false,1,0,\"There are");
+        KP_VERIFY_CONTAINS(rows[6], "\"eve/work.kpad\",true,1,0,");
+        KP_VERIFY_CONTAINS(graded.json["diagnostics"].toArray().at(0).toObject()["message"].toString().toStdString(),
+                           "fay.cu.txt was not graded");
 
         const Answered missing = cli({"grade", lesson.c_str(), scratch.path("nowhere").c_str()});
         QCOMPARE(missing.status, 2);

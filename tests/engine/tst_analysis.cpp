@@ -142,6 +142,13 @@ private slots:
         }
     }
 
+    void wasteIsAsSevereAsItIsFarFromTheIdeal()
+    {
+        QCOMPARE(severityOfWaste({.globalLoads = {10, 50, 40}}), 0.0);
+        QCOMPARE(severityOfWaste({.globalLoads = {10, 80, 40}}), 1.0 / 3);
+        QCOMPARE(severityOfWaste({.sharedStores = {10, 310}}), 1.0);
+    }
+
     void bankConflicts()
     {
         const auto count = [](unsigned width, auto ofLane, LaneMask lanes = cpu::allLanes) {

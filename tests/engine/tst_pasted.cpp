@@ -170,6 +170,16 @@ private slots:
         }
     }
 
+    void saysOnlyWhatIsWrongWithALine()
+    {
+        const Program unknownType = check("__global__ void k(Particle *p, int n, float dt) {\n}");
+        QCOMPARE(unknownType.diagnostics.size(), 1u);
+        QCOMPARE(unknownType.diagnostics[0].message, "identifier \"Particle\" is undefined");
+        QCOMPARE(check("#include <cstdio>\n\n#include <cooperative_groups/absent.h>").diagnostics.at(0).location.line,
+                 3);
+        KP_VERIFY_CONTAINS(check("\xFF\xFE_").diagnostics.at(0).message, "UTF-16");
+    }
+
     void foldsNotesUnderTheirError()
     {
         const Program program = check("template <class T> __device__ void inner(T t) { t.x = 1; }\ntemplate <class T> "
@@ -219,6 +229,11 @@ private slots:
                 + "int at = y * width + x; if (x < width && y < height) grey[at] = rgb[3 * at] + rgb[3 * at + 2]; }",
             "width=64 height=64 | rgb unsigned char[height, width, 3] grey unsigned char[height, width]? | "
             "k<<<cdiv(width, 16), cdiv(height, 16); 16, 16; 0>>>(rgb, grey, width, height)");
+        row("a block for each row",
+            "__global__ void k(float *x, int cols) { for (int c = threadIdx.x; c < cols; c += 256) x[blockIdx.x * cols "
+            "+ c] = 1; }"
+            "int main() { float *x; cudaMalloc(&x, 32 * 768 * 4); k<<<32, 256>>>(x, 768); }",
+            "cols=768 | x float[32, cols]? | k<<<32; 256; 0>>>(x, cols)");
         row("volume",
             "__global__ void k(float *u, int nx, int ny, int nz) {" + plane
                 + "int z = blockIdx.z * blockDim.z + threadIdx.z; if (x < nx && y < ny && z < nz) u[(z * ny + y) * nx "
@@ -313,6 +328,17 @@ private slots:
                  "n=100 | a float[n] wide double[n]? | renamed<<<cdiv(n, 32); 32; 0>>>(a, wide, n, 2.0)");
         QVERIFY(!project.buffers[0].guessed && project.buffers[1].guessed);
         QCOMPARE(withProposals(project, Program()), project);
+    }
+
+    void anotherKernelInheritsNoPasses()
+    {
+        Project project = proposed({.code = addKernel});
+        project.launches[0].repeat = "5";
+        project.launches[0].swap = {"a", "out"};
+        project.code = "__global__ void other(int *p) { *p = 1; }";
+        project = proposed(project);
+        QCOMPARE(project.launches[0].repeat, "1");
+        QCOMPARE(project.buffers.size(), 1u);
     }
 
     void makesDefinesAdjustable()

@@ -291,6 +291,19 @@ private slots:
         }
     }
 
+    void aGuessHidesNoIndexThatIsOneTooHigh()
+    {
+        const auto warningsFor = [&](const std::string &index) {
+            return run({.code = "__global__ void k(const int *in, int *out, int n) { int i = blockIdx.x * blockDim.x + "
+                                "threadIdx.x; if (i < n) out[i] = in["
+                            + index + "]; }"},
+                       {.propose = true})
+                .diagnostics;
+        };
+        KP_VERIFY_CONTAINS(warningsFor("n - i").at(0).message, "reaches in[n]");
+        QVERIFY(warningsFor("n - 1 - i").empty());
+    }
+
     void aVariableInANamespaceIsABuffer()
     {
         const Project project =

@@ -41,7 +41,7 @@ private slots:
         QTRY_COMPARE(app.textOf("lessonTitle"), "Coalescing");
         QVERIFY(app.child<QWidget>("lessonPanel")->isVisible());
         app.session.run();
-        awaitVerdict(app, "global_load_sectors");
+        awaitVerdict(app, "global load sectors");
         QVERIFY(!ui::isLessonDone("Coalescing"));
 
         QCOMPARE(app.textOf("lessonHints"), "");
@@ -66,6 +66,16 @@ private slots:
 
         app.openExample("vector-add");
         QTRY_VERIFY(!app.child<QWidget>("lessonPanel")->isVisible());
+    }
+
+    void aChangedLaunchMeetsNoGoal()
+    {
+        Window app;
+        app.open(resourceFolder() / "lessons/03-grid-stride-loops/start.kpad");
+        app.type("gridX", "10");
+        app.session.run();
+        awaitVerdict(app, "change only the code");
+        QVERIFY(!ui::isLessonDone("Grid-stride loops"));
     }
 
     void checksTheSetUp()

@@ -204,6 +204,20 @@ private slots:
         QCOMPARE(numbersOf(window, "sums", 4), (Numbers{0, 1, 3, 6}));
     }
 
+    void theNewerBufferOfASwapIsShown()
+    {
+        Window &window = *m_window;
+        const test::Scratch folder;
+        window.open(folder.write("p.kpad", R"(format = 1
+            code = "__global__ void step(const int *u, int *v) { *v = *u + 1; }"
+            buffer = [{ name = "u", type = "int", shape = [1], fill = 0 }, { name = "v", type = "int", shape = [1] }]
+            launch = [{ kernel = "step", grid = [1], block = [1], args = ["u", "v"], repeat = 3, swap = ["u", "v"] }])"));
+        auto *tabs = window.child<QTabBar>("bufferTabs");
+        QCOMPARE(tabs->tabText(tabs->currentIndex()), "u");
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(1).center());
+        QCOMPARE(window.textOf("resultState"), "After the swap, u is newer");
+    }
+
     void launchesRunInSequenceAndLoop()
     {
         Window &window = *m_window;
@@ -342,7 +356,7 @@ template <int K> __global__ void scale(float *data, float factor, int n) {
 
         window.click("addBuffer");
         window.typeInCell("bufferTable", 2, 2, "7", false);
-        undo();
+        window.child<QAction>("undo")->trigger();
         QVERIFY(window.document.project().buffers == std::vector(before.begin(), before.begin() + 2));
     }
 
@@ -585,7 +599,7 @@ template <int K> __global__ void scale(float *data, float factor, int n) {
             const auto *button = qobject_cast<const QAbstractButton *>(control);
             const bool isNamed = !control->accessibleName().isEmpty() || (button && !button->text().isEmpty());
             if (control->focusPolicy() & Qt::TabFocus && !control->focusProxy() && control->window() == &window.window
-                && !isNamed)
+                && !control->isHidden() && !isNamed)
                 nameless << control->objectName() + ' ' + control->metaObject()->className();
         }
         QCOMPARE(nameless.join(", "), "");

@@ -36,8 +36,9 @@ std::vector<Decoration> heatBars(const LaunchCounters &counters, const Metric &m
         hottest = std::max(hottest, metric.amount(line.counters));
     std::vector<Decoration> bars;
     for (const auto &[location, line] : counters.lines) {
-        if (const auto amount = static_cast<double>(metric.amount(line)); amount > 0)
-            bars.push_back({location, HeatBar{amount / static_cast<double>(hottest)}, explain(metric, line)});
+        const double share = static_cast<double>(metric.amount(line)) / static_cast<double>(hottest);
+        if (const double fraction = &metric == &wasteMetric() ? severityOfWaste(line) : share; fraction > 0)
+            bars.push_back({location, HeatBar{fraction}, explain(metric, line)});
     }
     return bars;
 }

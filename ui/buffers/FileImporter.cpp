@@ -15,6 +15,8 @@ FileImporter::FileImporter(Workspace &workspace, QObject *parent)
     , m_workspace(workspace)
 {
     connect(&workspace.document, &Document::aboutToReset, &m_job, &LatestJob::cancel);
+    connect(&workspace.document.history(), &QUndoStack::indexChanged, this,
+            [this] { m_workspace.notices.withdraw("import"); });
     workspace.session.offerToStop(m_job);
     noticeProgressOf(m_job, workspace.notices, "reading");
 }

@@ -295,6 +295,7 @@ void ProjectStore::reportConflict(const fs::path &file, const QString &text)
     m_conflicts.insert(file);
     const auto keepMine = [this, file] {
         settleConflict(file);
+        m_notices.post({"save", Tone::Accent, tr("Yours is kept here. Save again to write it over theirs.")});
         if (SourceFile *source = m_document.findFile(file.string()))
             source->setSaved(file, m_watch.contents(file).value_or(""));
         else

@@ -35,6 +35,7 @@ SourceEditor::SourceEditor(const Theme &theme, SourceFile &file, const Assistant
         m_completions->setHelp(m_assistant.help(m_file, name, textCursor().block().position()));
     });
     connect(this, &QPlainTextEdit::cursorPositionChanged, m_completions, &QWidget::hide);
+    connect(this, &QPlainTextEdit::textChanged, this, &QToolTip::hideText);
     connect(verticalScrollBar(), &QScrollBar::valueChanged, m_completions, &QWidget::hide);
 }
 

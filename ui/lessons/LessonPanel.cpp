@@ -19,7 +19,7 @@ LessonPanel::LessonPanel(Tutor &tutor)
     , m_hints(new ToneLabel({}, Tone::Accent))
     , m_verdict(new ToneLabel)
     , m_hintButton(new QPushButton(tr("Hint")))
-    , m_nextButton(new QPushButton(tr("Next lesson")))
+    , m_nextButton(new QPushButton(tr("&Next lesson")))
     , m_page(scrolling(createPage()))
 {
     setObjectName("lessonPanel");
@@ -27,8 +27,11 @@ LessonPanel::LessonPanel(Tutor &tutor)
     m_verdict->setObjectName("lessonVerdict");
     m_page->setFocusPolicy(Qt::TabFocus);
     m_page->setAccessibleName(tr("Lesson text"));
-    describeControl(m_hintButton, "lessonHint", tr("Hint"), tr("Show the next hint"));
+    describeControl(m_hintButton, "lessonHint", tr("Hint"), tr("Show the next hint (Alt+I)"));
     describeControl(m_nextButton, "nextLesson", tr("Next lesson"), {});
+
+    for (QPushButton *button : {m_hintButton, m_nextButton})
+        button->setFocusPolicy(Qt::TabFocus); // After a click, typing goes on in the editor.
 
     auto *layout = new QVBoxLayout(this);
     layout->addWidget(m_page, 1);
@@ -95,12 +98,20 @@ void LessonPanel::showHints()
     m_hints->say(shown.join("\n\n"), Tone::Accent);
     m_hintButton->setVisible(!hints.isEmpty());
     m_hintButton->setEnabled(shown.size() < hints.size());
-    m_hintButton->setText(tr("Hint (%1 left)").arg(hints.size() - shown.size()));
+    m_hintButton->setText(tr("H&int (%1 left)").arg(hints.size() - shown.size()));
+    emit contentsChanged();
 }
 
 void LessonPanel::showVerdict()
 {
     m_verdict->say(m_tutor.verdict().text, m_tutor.verdict().tone);
+    emit contentsChanged();
+}
+
+int LessonPanel::hiddenHeight() const
+{
+    layout()->activate();
+    return std::max(m_page->widget()->heightForWidth(m_page->width()) - m_page->height(), 0);
 }
 
 } // namespace kernelpad::ui

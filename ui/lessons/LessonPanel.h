@@ -17,7 +17,10 @@ class LessonPanel : public QWidget {
 public:
     explicit LessonPanel(Tutor &tutor);
 
+    int hiddenHeight() const; // of the text that has to be scrolled to
+
 signals:
+    void contentsChanged();
     void fileWanted(const std::filesystem::path &file);
 
 private:

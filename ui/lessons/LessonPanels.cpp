@@ -40,7 +40,7 @@ protected:
     }
 };
 
-void putBesideEditor(MainWindow &window, QWidget *panel)
+void putBesideEditor(MainWindow &window, LessonPanel *panel)
 {
     QWidget *editor = window.takeCentralWidget();
     auto *splitter = new LessonSplitter;
@@ -50,6 +50,13 @@ void putBesideEditor(MainWindow &window, QWidget *panel)
     splitter->setSizes({4000, 6000});
     splitter->setFocusProxy(editor);
     window.setCentralWidget(splitter);
+    const auto makeRoom = [splitter, panel] {
+        constexpr double largestShare = 0.56;
+        const int height = std::min(panel->height() + panel->hiddenHeight(), qRound(splitter->height() * largestShare));
+        if (splitter->orientation() == Qt::Vertical && panel->isVisible() && height > panel->height())
+            splitter->setSizes({height, splitter->height() - splitter->handleWidth() - height});
+    };
+    QObject::connect(panel, &LessonPanel::contentsChanged, splitter, makeRoom, Qt::QueuedConnection);
 }
 
 void openSetUpPage(QWidget *parent)

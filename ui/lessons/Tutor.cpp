@@ -1,5 +1,6 @@
 #include "ui/lessons/Tutor.h"
 
+#include "engine/project/ProjectFile.h"
 #include "ui/common/Strings.h"
 #include "ui/lessons/Course.h"
 #include "ui/session/Workspace.h"
@@ -8,6 +9,23 @@
 #include <utility>
 
 namespace kernelpad::ui {
+namespace {
+
+// The buffers follow from the constants, and the arguments may follow the kernel's parameters.
+bool setsTheSameTask(const Project &a, const Project &b)
+{
+    const auto haveSameShape = [](const LaunchSpec &first, const LaunchSpec &second) {
+        return std::tie(first.grid, first.block, first.repeat) == std::tie(second.grid, second.block, second.repeat);
+    };
+    const auto isGuessed = [](const LaunchSpec &launch) { return !launch.guessed.empty(); };
+    return a.checks == b.checks
+        && (std::ranges::any_of(b.launches, isGuessed)
+            || (std::ranges::all_of(a.constants,
+                                    [&](const Constant &each) { return std::ranges::contains(b.constants, each); })
+                && std::ranges::equal(a.launches, b.launches, haveSameShape)));
+}
+
+} // namespace
 
 Tutor::Tutor(Workspace &workspace, QObject *parent)
     : QObject(parent)
@@ -15,7 +33,7 @@ Tutor::Tutor(Workspace &workspace, QObject *parent)
 {
     connect(&workspace.document, &Document::wasReset, this, &Tutor::takeLesson);
     connect(&workspace.document, &Document::tablesChanged, this, [this] {
-        if (m_workspace.document.project().lesson != m_table)
+        if (m_workspace.document.project().lesson != m_opened.lesson)
             takeLesson();
     });
     // Queued, so that the Session and the Analyser agree on which run is the latest.
@@ -32,7 +50,7 @@ QString Tutor::title() const
 void Tutor::takeLesson()
 {
     const Project &project = m_workspace.document.project();
-    m_table = project.lesson;
+    m_opened = isLesson(project) ? project : Project();
     m_lesson = isLesson(project) ? std::optional(readLesson(project)) : std::nullopt;
     m_pictureShown = false;
     m_verdict = {};
@@ -77,9 +95,14 @@ GoalVerdict Tutor::verdictOn(const Lesson &lesson) const
         return {tr("The results are right. Analyse with Ctrl+F5 to have the rest checked.")};
     }
     const std::vector<std::string> shortfalls = shortfallsOf(lesson, run);
+    if (shortfalls.empty() && !setsTheSameTask(m_opened, movedTo(m_workspace.document.project(), m_opened.folder)))
+        return {tr("Not yet. It works, but with other launches, constants or checks than the lesson's. Put those back, "
+                   "and change only the code."),
+                Tone::Warning};
     if (shortfalls.empty())
         return {tr("✓ Goal met."), Tone::Success};
-    return {tr("Not yet. %1").arg(toQt(shortfalls.front())), Tone::Warning};
+    const QString notYet = isLessonDone(title()) ? tr("You met this goal earlier. Now: %1") : tr("Not yet. %1");
+    return {notYet.arg(toQt(shortfalls.front())), Tone::Warning};
 }
 
 } // namespace kernelpad::ui

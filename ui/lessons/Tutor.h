@@ -36,7 +36,7 @@ private:
     GoalVerdict verdictOn(const Lesson &lesson) const;
 
     Workspace &m_workspace;
-    Value::Table m_table; // that m_lesson was read from
+    Project m_opened; // the lesson as it came
     std::optional<Result<Lesson>> m_lesson;
     GoalVerdict m_verdict;
     bool m_pictureShown = false;

@@ -54,7 +54,7 @@ WelcomePage::WelcomePage(const QStringList &recentFiles, QWidget *parent)
     // Enter belongs to the lists.
     for (QPushButton *button : buttons->findChildren<QPushButton *>())
         button->setAutoDefault(false);
-    resize(QSize(56, 28) * fontMetrics().height());
+    resize(QSize(64, 28) * fontMetrics().height());
 }
 
 QWidget *WelcomePage::column(const QString &name, const QString &heading, QListWidget *list)

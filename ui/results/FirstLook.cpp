@@ -1,6 +1,7 @@
 #include "ui/results/FirstLook.h"
 
 #include "engine/data/DataFile.h"
+#include "engine/project/Plan.h"
 
 #include <algorithm>
 
@@ -59,6 +60,23 @@ ViewKind firstViewOf(const HostArray &array, bool picture)
     return plane.columns > readableSide && plane.rows > readableSide / 2 ? ViewKind::HeatMap : ViewKind::Table;
 }
 
+std::string whereOutputWent(const std::string &buffer, const RunResult &run, const Project &project)
+{
+    if (project.launches.empty() || !run.program)
+        return {};
+    const LaunchSpec &launch = project.launches.back();
+    const KernelInfo *kernel = launchedKernel(launch, project.constants, *run.program);
+    const auto isWritten = [&](const std::string &name) {
+        const std::size_t at = std::ranges::find(launch.arguments, Value{name}) - launch.arguments.begin();
+        return kernel && at < std::min(launch.arguments.size(), kernel->parameters.size())
+            && !kernel->parameters[at].type.pointsToConst;
+    };
+    const std::size_t place = std::ranges::find(launch.swap, buffer) - launch.swap.begin();
+    if ((place | 1) >= launch.swap.size() || !isWritten(buffer) || isWritten(launch.swap[place ^ 1]))
+        return {};
+    return launch.swap[place ^ 1];
+}
+
 std::vector<std::string> firstBuffersOf(const RunResult &run, const Project &project)
 {
     if (run.buffers.empty())
@@ -71,7 +89,8 @@ std::vector<std::string> firstBuffersOf(const RunResult &run, const Project &pro
         const bool changed = seemsChanged(buffer);
         return std::tuple(std::ranges::any_of(run.checks, failed),
                           changed && photograph != run.buffers.end() && isPicture(buffer, run, project),
-                          std::ranges::any_of(run.checks, checked), changed, &buffer);
+                          std::ranges::any_of(run.checks, checked), changed,
+                          whereOutputWent(buffer.name, run, project).empty(), &buffer);
     };
     const BufferResult &output = *std::ranges::max_element(run.buffers, {}, interest);
     if (photograph != run.buffers.end() && &*photograph != &output)

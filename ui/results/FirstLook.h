@@ -12,5 +12,7 @@ bool isPicture(const BufferResult &buffer, const RunResult &run, const Project &
 ViewKind firstViewOf(const HostArray &array, bool picture);
 // The likeliest output, after the photograph that it was made from, if there is one.
 std::vector<std::string> firstBuffersOf(const RunResult &run, const Project &project);
+// When the last launch writes this buffer and then swaps it: the name that its last output has since. Or else empty.
+std::string whereOutputWent(const std::string &buffer, const RunResult &run, const Project &project);
 
 } // namespace kernelpad::ui

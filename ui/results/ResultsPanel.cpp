@@ -229,10 +229,12 @@ void ResultsPanel::presentState()
     const bool cutShort = m_result && (m_result->error || !m_result->findings.empty());
     const bool outdated =
         m_otherDevice.isEmpty() ? superseded || (session.isResultStale() && !session.isLive()) : m_comparer.isStale();
-    m_state->say(m_shown.empty() ? QString()
-                     : outdated  ? tr("From an earlier run")
-                     : cutShort  ? tr("The run had problems")
-                                 : QString());
+    const std::string newer = m_result ? whereOutputWent(m_active, *m_result, m_workspace.document.project()) : "";
+    m_state->say(m_shown.empty()      ? QString()
+                     : outdated       ? tr("From an earlier run")
+                     : cutShort       ? tr("The run had problems")
+                     : !newer.empty() ? tr("After the swap, %1 is newer").arg(toQt(newer))
+                                      : QString());
     m_hint->say(!m_shown.empty()          ? QString()
                     : session.isRunning() ? tr("Running…")
                     : !m_result           ? tr("Run the kernel (Ctrl+Enter) to see its buffers here.")

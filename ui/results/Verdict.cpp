@@ -93,6 +93,12 @@ QString verdictText(const BufferData &buffer)
     worst +=
         floating && comparison.worstUlps > 0 ? Verdict::tr(", %1 ULP.").arg(toQt(grouped(comparison.worstUlps))) : ".";
 
+    constexpr double roundingAtMost = 1e-4;
+    if (floating && comparison.mismatches > 0 && buffer.otherDevice.isEmpty()
+        && std::min(comparison.worstAbsolute, comparison.worstRelative) < roundingAtMost
+        && comparison.worstRelative > 0)
+        worst += Verdict::tr(" That may be only rounding: see the tolerances under Checks.");
+
     const QString total = toQt(grouped(comparison.compared));
     const QString other = buffer.otherDevice.isEmpty() ? Verdict::tr("what was expected") : buffer.otherDevice;
     if (comparison.mismatches > 0)

@@ -219,6 +219,7 @@ void Session::forget()
     m_projectWarnings.clear();
     m_result = nullptr;
     m_resultProject = nullptr;
+    m_resultProgram = nullptr;
     m_examination = examineProject(m_document.project(), {});
     m_projectError.reset();
     m_compileJob.cancel();
@@ -366,12 +367,21 @@ void Session::startRun(bool asked)
         });
 }
 
+void Session::keepResultAfterMove()
+{
+    m_resultProject = m_result ? std::make_shared<const Project>(m_document.project()) : nullptr;
+    m_resultProgram = nullptr;
+    advance();
+}
+
 void Session::judgeStaleness()
 {
+    if (!m_resultProgram && !m_compileJob.isBusy())
+        m_resultProgram = m_program;
     m_resultStale = m_result
         && (!m_resultOptions || m_resultOptions->device != m_runOptions.device
             || m_resultOptions->stopAfter != m_runOptions.stopAfter || *m_resultProject != m_document.project()
-            || !m_program || !isSameProgram(*m_resultProgram, *m_program));
+            || !m_program || (m_resultProgram && !isSameProgram(*m_resultProgram, *m_program)));
 }
 
 } // namespace kernelpad::ui

@@ -52,6 +52,8 @@ public:
     const std::shared_ptr<const Project> &resultProject() const { return m_resultProject; }
     bool isResultStale() const { return m_resultStale; }
     bool isRunning() const;
+    // The project was only saved elsewhere.
+    void keepResultAfterMove();
     const RunOptions &runOptions() const { return m_runOptions; }
     // Runs up to that moment, now and until it is cleared.
     void setStopAfter(std::optional<RunPoint> point);

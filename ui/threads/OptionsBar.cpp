@@ -73,8 +73,9 @@ OptionsBar::OptionsBar(Workspace &workspace, PictureSettings &settings, SceneFee
                          tr("Point at a thread (T), its warp (W, or hold Shift) or its block (B, or hold Ctrl)"), 12))
     , m_addresses(new QToolButton)
     , m_line(narrowBox("addressLine", tr("Line of the addresses"),
-                       tr("The line whose addresses are shown; it also follows the editor's cursor"), 5))
+                       tr("The line whose addresses are shown; it also follows the editor's cursor"), 6))
 {
+    m_line->setMinimumWidth(0); // A clipped number would be another line's.
     describeControl(m_pass, "tracedPass", tr("Pass"), tr("Which pass of the repeated launch to draw, from 0"));
     m_pass->setPrefix(tr("pass "));
     m_pass->setKeyboardTracking(false);

@@ -7,15 +7,14 @@
 #include <QKeyEvent>
 #include <QMainWindow>
 #include <QScreen>
-#include <QStatusBar>
 #include <QToolBar>
 
 namespace kernelpad::ui {
 namespace {
 
-constexpr double panelShare = 0.54;
+constexpr double panelShare = 0.5;
 // The type is as large, relative to the screen, as it is unzoomed on one of this height.
-constexpr double heightAtPlainZoom = 760;
+constexpr double heightAtPlainZoom = 690;
 
 } // namespace
 
@@ -43,8 +42,9 @@ void Presentation::enter()
         dock->setVisible(dock == own);
     for (QToolBar *bar : m_window.findChildren<QToolBar *>(Qt::FindDirectChildrenOnly))
         bar->hide();
-    m_window.statusBar()->hide();
-    m_theme.setZoom(std::max(m_zoom, m_window.screen()->size().height() / heightAtPlainZoom));
+    wrapSource(QPlainTextEdit::WidgetWidth);
+    m_theme.setZoom(
+        m_presentingZoom.value_or(std::max(m_zoom, m_window.screen()->size().height() / heightAtPlainZoom)));
     m_window.installEventFilter(this);
     m_window.setWindowState(m_windowState | Qt::WindowFullScreen);
     m_window.resizeDocks({own}, {qRound(m_window.width() * panelShare)}, Qt::Horizontal);
@@ -54,10 +54,18 @@ void Presentation::enter()
 void Presentation::leave()
 {
     m_window.removeEventFilter(this);
+    m_presentingZoom = m_theme.zoom();
     m_theme.setZoom(m_zoom);
-    m_window.statusBar()->show();
+    wrapSource(QPlainTextEdit::NoWrap);
     m_window.setWindowState(m_windowState);
     m_window.restoreState(m_layout);
+}
+
+// An audience cannot scroll sideways.
+void Presentation::wrapSource(QPlainTextEdit::LineWrapMode mode) const
+{
+    for (QPlainTextEdit *editor : m_window.centralWidget()->findChildren<QPlainTextEdit *>())
+        editor->setLineWrapMode(mode);
 }
 
 bool Presentation::eventFilter(QObject *, QEvent *event)

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <QObject>
+#include <QPlainTextEdit>
+#include <optional>
 
 class QAction;
 class QMainWindow;
@@ -23,6 +24,7 @@ protected:
 private:
     void enter();
     void leave();
+    void wrapSource(QPlainTextEdit::LineWrapMode mode) const;
 
     QMainWindow &m_window;
     QWidget &m_panel;
@@ -31,6 +33,7 @@ private:
     QByteArray m_layout;
     Qt::WindowStates m_windowState;
     double m_zoom = 1;
+    std::optional<double> m_presentingZoom; // as it was left the last time
 };
 
 } // namespace kernelpad::ui

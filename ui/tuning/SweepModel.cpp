@@ -12,6 +12,14 @@ namespace {
 
 enum SweepColumn : std::uint8_t { TimeColumn, SpreadColumn, RegistersColumn, ResultColumn, FixedColumns };
 
+QString constantsOf(const SweepRow &row)
+{
+    QStringList parts;
+    for (const Constant &constant : row.constants)
+        parts << toQt(constant.name + " = " + formatConstant(constant));
+    return parts.join(", ");
+}
+
 } // namespace
 
 SweepModel::SweepModel(Workspace &workspace, QObject *parent)
@@ -175,10 +183,7 @@ QVariant SweepModel::data(const QModelIndex &index, int role) const
 
 QString SweepModel::describe(const SweepRow &row) const
 {
-    QStringList parts;
-    for (const Constant &constant : row.constants)
-        parts << toQt(constant.name + " = " + formatConstant(constant));
-    return parts.join(", ") + ": " + toQt(formatDuration(row.milliseconds.value_or(0)));
+    return constantsOf(row) + ": " + toQt(formatDuration(row.milliseconds.value_or(0)));
 }
 
 QString SweepModel::status() const
@@ -190,6 +195,10 @@ QString SweepModel::status() const
         : done < m_variants
         ? tr("Stopped after %1 of %2 variants.").arg(done).arg(m_variants)
         : tr("%1 of %2 variants passed.").arg(std::ranges::count(m_sweep.rows, true, &SweepRow::passed)).arg(done);
+    if (const auto failure = std::ranges::find(m_sweep.rows, false, &SweepRow::passed); failure != m_sweep.rows.end())
+        text += tr(" With %1: %2")
+                    .arg(constantsOf(*failure),
+                         toQt(failure->problem).left(200) + (failure->problem.ends_with('.') ? "" : "."));
     if (m_best && m_sweep.device.kind == DeviceKind::Gpu)
         text += tr(" The fastest correct one is %1.").arg(describe(m_sweep.rows[*m_best]));
     else if (done > 0 && m_sweep.device.kind == DeviceKind::Cpu)

@@ -43,7 +43,11 @@ SweepPanel::SweepPanel(Workspace &workspace)
     connect(&m_model->job(), &LatestJob::progressed, this, [this](const Progress &progress) {
         m_progress->setValue(static_cast<int>(100 * std::clamp(progress.fraction, 0.0, 1.0)));
     });
-    connect(&workspace.document, &Document::wasReset, this, [this] { m_axes->setText(m_model->suggestedAxes()); });
+    connect(&workspace.document, &Document::wasReset, this, [this] { m_axes->setModified(false); });
+    connect(&workspace.document, &Document::tablesChanged, this, [this] {
+        if (!m_axes->isModified() && m_model->rowCount() == 0)
+            m_axes->setText(m_model->suggestedAxes());
+    });
     refresh();
 }
 

@@ -57,6 +57,7 @@ MainWindow::MainWindow(Workspace &workspace)
     putNoticesAboveEditor();
 
     acceptFileDrops(this, [this](const std::filesystem::path &file, QPoint) { takeDroppedFile(file); });
+    connect(m_files, &FileCommands::dataFileChosen, this, &MainWindow::takeDroppedFile);
     connect(m_importer, &FileImporter::pictureImported, this, [this] { showPanel("results"); });
     connect(&workspace.session, &Session::runEnded, this, [this] {
         if (const auto &program = m_workspace.session.program(); !program || !program->compiled)

@@ -161,12 +161,26 @@ const Metric &wasteMetric()
     return metric;
 }
 
+double severityOfWaste(const Counters &counters)
+{
+    double worst = 1;
+    for (const GlobalTraffic &traffic : {counters.globalLoads, counters.globalStores})
+        if (extraSectors(traffic) > traffic.requests)
+            worst = std::max(worst, static_cast<double>(traffic.sectors) / static_cast<double>(traffic.idealSectors));
+    for (const SharedTraffic &traffic : {counters.sharedLoads, counters.sharedStores})
+        if (traffic.bankConflicts > 0)
+            worst =
+                std::max(worst, 1 + static_cast<double>(traffic.bankConflicts) / static_cast<double>(traffic.requests));
+    return std::min(std::log2(worst) / 3, 1.0);
+}
+
 std::string adviceOnWaste(const Counters &counters)
 {
     std::vector<std::string_view> advice;
     if (wastedSectors(counters) != 0)
         advice.emplace_back(
-            "Let neighbouring threads (threadIdx.x) touch neighbouring elements, from a multiple of 32 bytes.");
+            "Let neighbouring threads (threadIdx.x) touch neighbouring elements, from a multiple of 32 bytes. "
+            "For an array of structs, an array for each field does that.");
     if (waste(counters) != wastedSectors(counters))
         advice.emplace_back("Spread a warp's lanes over the banks, for example by padding each row: tile[32][33].");
     return fmt::to_string(fmt::join(advice, " "));

@@ -19,6 +19,8 @@ struct Metric {
 std::span<const Metric> metrics();
 // Sectors beyond the ideal and bank conflicts together. Its sentence has a line for each kind of access at fault.
 const Metric &wasteMetric();
+// From 0 to 1, which is 8 times the ideal. One more sector a request is only an unaligned start, and counts as 0.
+double severityOfWaste(const Counters &counters);
 // The usual fixes for what wasteMetric() counts.
 std::string adviceOnWaste(const Counters &counters);
 

@@ -27,7 +27,7 @@ std::string messageFor(const Race &race, const RaceSide &writer, const RaceSide 
 {
     const std::string repeats = race.threads > 1 ? fmt::format("; {} threads do this", grouped(race.threads)) : "";
     if (race.losesUpdates) {
-        return fmt::format("{} and {} both read and rewrote {} on line {}, so one update can be lost{}",
+        return fmt::format("{} and {} both read and rewrote {} on line {}, so one update can be lost in a race{}",
                            describe(other.thread), describe(writer.thread), race.element.text, writer.location.line,
                            repeats);
     }
@@ -36,7 +36,7 @@ std::string messageFor(const Race &race, const RaceSide &writer, const RaceSide 
                        deedOf(writer.role, race.element.text), writer.location.line,
                        isSelf ? "" : describe(other.thread) + " ", deedOf(other.role, "it"),
                        describeLine(other.location, writer.location),
-                       isSelf ? "without waiting for the copy" : "and either can come first", repeats);
+                       isSelf ? "without waiting for the copy" : "and either can come first in a race", repeats);
 }
 
 std::string barrierAdvice(const Race &race, const SourceLocation &listedAt)

@@ -35,6 +35,32 @@ void dropEchoes(std::vector<Diagnostic> &diagnostics)
     });
 }
 
+// Once the parser has lost its way in a line, what else it says there only misleads. An unknown type among a kernel's
+// parameters even makes it take the kernel for a variable.
+void dropStumbles(std::vector<Diagnostic> &diagnostics)
+{
+    const auto lineOf = [](const Diagnostic &each) { return std::pair(each.location.file, each.location.line); };
+    const auto isUndefined = [](const Diagnostic &each) {
+        return matchesPattern("identifier * is undefined", each.message);
+    };
+    std::set<std::pair<std::string, int>> misreadKernels;
+    std::map<std::pair<std::string, int>, int> firstUndefined; // its column
+    for (const Diagnostic &diagnostic : diagnostics) {
+        if (diagnostic.message == "attribute \"__global__\" does not apply here")
+            misreadKernels.insert(lineOf(diagnostic));
+        else if (isUndefined(diagnostic))
+            firstUndefined.emplace(lineOf(diagnostic), diagnostic.location.column);
+    }
+    std::set<std::pair<std::string, int>> faultyLines;
+    std::erase_if(diagnostics, [&](const Diagnostic &diagnostic) {
+        const auto cause = firstUndefined.find(lineOf(diagnostic));
+        if (cause != firstUndefined.end() && misreadKernels.contains(cause->first))
+            return !isUndefined(diagnostic) || diagnostic.location.column != cause->second;
+        const bool isFirst = diagnostic.severity != Severity::Error || faultyLines.insert(lineOf(diagnostic)).second;
+        return !isFirst && diagnostic.message == "expected a \";\"";
+    });
+}
+
 class Explainer {
 public:
     explicit Explainer(const source::PreparedSource &prepared)
@@ -120,6 +146,11 @@ private:
             if (diagnostic.location.file.empty() && fileNamed(note.location.file))
                 diagnostic.location = note.location;
         }
+        // A slow header is included ahead of the source, where the lines are not the user's.
+        for (const source::Include &include : m_prepared.preprocessed.includes)
+            if (m_prepared.slowIncludes.contains('<' + include.name + '>')
+                && diagnostic.message.contains(fmt::format("open source file \"{}\"", include.name)))
+                diagnostic.location = m_prepared.preprocessed.files[include.file].locate(include.quotedName.begin);
         std::vector<std::string> parts;
         if (!diagnostic.location.file.empty() || !matchesPattern("*'*'*", diagnostic.message, &parts))
             return;
@@ -201,6 +232,7 @@ void explain(std::vector<Diagnostic> &diagnostics, const source::PreparedSource 
 {
     constexpr std::size_t maxExplained = 200;
     dropEchoes(diagnostics);
+    dropStumbles(diagnostics);
     std::ranges::stable_sort(diagnostics, {}, &Diagnostic::severity);
     Explainer explainer(prepared);
     for (Diagnostic &diagnostic : diagnostics | std::views::take(maxExplained))

@@ -22,11 +22,6 @@ std::string kernelNameOf(const LaunchSpec &launch, const Project &project)
     return substitute(launch.kernel, project.constants).value_or("");
 }
 
-const KernelInfo *kernelOf(const LaunchSpec &launch, const Project &project, const Program &program)
-{
-    return program.findKernel(kernelNameOf(launch, project)).value_or(nullptr);
-}
-
 const KernelTemplate *templateOf(std::string_view name, const Program &program)
 {
     const auto found = std::ranges::find(program.templates, baseName(name),
@@ -58,12 +53,16 @@ void chooseKernel(LaunchSpec &launch, const Project &project, const Program &pro
     const std::string name = kernelNameOf(launch, project);
     const bool isGuessed = std::ranges::contains(launch.guessed, "kernel");
     const KernelTemplate *generic = templateOf(name, program);
-    if (kernelOf(launch, project, program) || (name.contains('<') && !isGuessed) || (!generic && !isGuessed))
+    if (launchedKernel(launch, project.constants, program) || (name.contains('<') && !isGuessed)
+        || (!generic && !isGuessed))
         return;
     const HostProgram host = readHostProgram(index, sizesOf(project.constants));
     if (!generic) {
+        // Passes and swaps were meant for the kernel that is gone.
+        launch.repeat = "1";
+        launch.swap.clear();
         launch.kernel = likeliestKernel(program, host);
-        generic = kernelOf(launch, project, program) ? nullptr : templateOf(launch.kernel, program);
+        generic = launchedKernel(launch, project.constants, program) ? nullptr : templateOf(launch.kernel, program);
     }
     if (generic)
         launch.kernel = instanceOf(*generic, index, host);
@@ -208,7 +207,7 @@ void settleGuesses(Project &project, const Project &before)
 
 bool wantsProposal(const LaunchSpec &launch, const Project &project, const Program &program)
 {
-    const KernelInfo *kernel = kernelOf(launch, project, program);
+    const KernelInfo *kernel = launchedKernel(launch, project.constants, program);
     return !launch.guessed.empty() || launch.grid.empty() || launch.block.empty()
         || std::ranges::any_of(launch.arguments, &Value::empty)
         || (kernel ? launch.arguments.size() < kernel->parameters.size()
@@ -231,7 +230,7 @@ Project withProposals(Project project, const Program &program)
     std::vector<std::pair<LaunchSpec *, const KernelInfo *>> open;
     for (LaunchSpec &launch : project.launches | std::views::filter(wantsOne)) {
         chooseKernel(launch, project, program, index);
-        if (const KernelInfo *kernel = kernelOf(launch, project, program)) {
+        if (const KernelInfo *kernel = launchedKernel(launch, project.constants, program)) {
             openGuessedParts(launch, *kernel);
             if (launch.arguments.size() == kernel->parameters.size())
                 open.emplace_back(&launch, kernel);

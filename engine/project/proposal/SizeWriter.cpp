@@ -36,6 +36,21 @@ double rowLengthOf(const Region &region)
     return 0;
 }
 
+// Whether a fixed number of elements is a last axis, such as a pixel's channels, and not a count of rows.
+bool isInnermost(double extent, const Region &region)
+{
+    bool isRowCount = false;
+    for (const Access &access : region.accesses) {
+        for (const Term &term : access.offset.terms) {
+            const double step = term.coefficient / term.pitch / region.elementBytes;
+            if (step == extent)
+                return true;
+            isRowCount |= step == 1 && term.pitch > 1;
+        }
+    }
+    return !isRowCount;
+}
+
 } // namespace
 
 SizeText wholeNumber(double value)
@@ -138,7 +153,8 @@ std::vector<SizeText> SizeWriter::shapeOf(Growth growth, std::size_t buffer) con
     });
     std::vector<SizeText> shape = growth.factors;
     if (growth.multiplier != 1)
-        shape.push_back(wholeNumber(growth.multiplier));
+        shape.insert(isInnermost(growth.multiplier, m_measured.footprint.regions[buffer]) ? shape.end() : shape.begin(),
+                     wholeNumber(growth.multiplier));
     for (; shape.size() > maxAxes; shape.erase(shape.begin()))
         shape[1] = fmt::format("{} * {}", shape[0], shape[1]);
     return shape;

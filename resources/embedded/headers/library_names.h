@@ -228,6 +228,32 @@ namespace torch {
 using c10::BFloat16;
 }
 
+//: at::acc_type at::opmath_type
+namespace at {
+template <class T>
+struct WideEnoughToAdd {
+    typedef T type;
+};
+template <>
+struct WideEnoughToAdd<__half> {
+    typedef float type;
+};
+template <>
+struct WideEnoughToAdd<__nv_bfloat16> {
+    typedef float type;
+};
+template <class T>
+using opmath_type = typename WideEnoughToAdd<T>::type;
+template <class T, bool isCuda>
+struct AccumulatorOf : WideEnoughToAdd<T> {};
+template <bool isCuda>
+struct AccumulatorOf<int, isCuda> {
+    typedef long long type;
+};
+template <class T, bool isCuda>
+using acc_type = typename AccumulatorOf<T, isCuda>::type;
+} // namespace at
+
 //: torch::PackedTensorAccessor* at::PackedTensorAccessor* torch::GenericPackedTensorAccessor
 //: at::GenericPackedTensorAccessor torch::RestrictPtrTraits at::RestrictPtrTraits torch::DefaultPtrTraits
 //: at::DefaultPtrTraits

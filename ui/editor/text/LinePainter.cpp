@@ -116,10 +116,10 @@ qreal LinePainter::paintLanes(QRectF room, std::uint32_t activeLanes)
     constexpr int lanesInGroup = 8;
     const qreal pitch = std::round(m_space * 0.6);
     const qreal width = pitch * (lanes + 2);
-    // The lanes matter more than the end of a long line, so they stay in sight.
+    // A long line keeps its end, and has the lanes as a thin strip along its foot.
     const qreal left = std::round(std::min(room.left(), room.right() - width));
     if (left < room.left())
-        m_painter.fillRect(QRectF(left - pitch, room.top(), width + pitch, room.height()), m_view.palette().base());
+        room = {left, room.bottom() - room.height() * 0.2, width, room.height() * 0.3};
     for (int lane = 0; lane < lanes; ++lane) {
         const int group = lane / lanesInGroup;
         const bool active = (activeLanes >> lane & 1) != 0;

@@ -3,6 +3,7 @@
 #include "ui/threads/picture/Painters.h"
 
 #include <QPainter>
+#include <ranges>
 
 namespace kernelpad::ui {
 namespace {
@@ -170,8 +171,14 @@ void drawAddresses(const Canvas &canvas, const QRectF &box)
     }
     // When they do not all fit, the wasteful ones are the ones to see.
     std::vector<trace::MemoryPattern> patterns = scene.patterns;
-    const std::size_t count =
-        std::clamp<std::size_t>(static_cast<std::size_t>(box.width() / (look.line * 13)), 1, patterns.size());
+    double cardWidth = look.line * 13;
+    for (const trace::MemoryPattern &pattern : patterns) {
+        double title = look.line * 1.5;
+        for (const Run &run : titleOfRequest(scene, look, pattern) | std::views::take(3))
+            title += QFontMetricsF(run.font).horizontalAdvance(run.text);
+        cardWidth = std::max(cardWidth, title);
+    }
+    const auto count = std::clamp<std::size_t>(static_cast<std::size_t>(box.width() / cardWidth), 1, patterns.size());
     if (count < patterns.size())
         std::ranges::stable_partition(
             patterns, [](const trace::MemoryPattern &pattern) { return pattern.cost > pattern.idealCost; });

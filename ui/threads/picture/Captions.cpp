@@ -240,7 +240,7 @@ void drawWorkings(const Canvas &canvas, const QRectF &box)
         && scene.footprint->threads.written.empty();
     std::vector<const trace::Working *> wanted;
     for (const trace::Working &working : scene.story.workings) {
-        if (std::ranges::any_of(working.terms, &trace::Term::isValue))
+        if (std::ranges::any_of(working.terms, &trace::Term::isValue) || working.result.starts_with("→"))
             wanted.push_back(&working);
     }
     // When there is no room for all: the current line, then how the thread found its indices, then what it did with

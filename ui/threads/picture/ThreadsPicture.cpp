@@ -76,6 +76,7 @@ void ThreadsPicture::arrange()
     };
     const double lines = room.height() / line;
     const bool showsAddresses = m_scene->question.options.showsAddresses;
+    const bool hasRoomForPanes = lines > (showsAddresses ? 13 : 7);
 
     m_headline = {room.left() + 2, room.top(), room.width() - 2, std::round(line * (lines > 30 ? 1.9 : 1.35))};
     room.setTop(m_headline.bottom());
@@ -86,6 +87,7 @@ void ThreadsPicture::arrange()
     m_caption = takeBottom(line * (lines > 30 ? 1.7 : 1.35)).adjusted(2, 0, 0, 0);
     m_addresses = takeBottom(showsAddresses ? std::clamp(room.height() * 0.3, line * 5.5, line * 11) : 0);
     takeBottom(showsAddresses ? gap : 0);
+    m_shortOfRoom = hasRoomForPanes ? QRectF() : room;
     arrangePanes(room);
 }
 
@@ -172,6 +174,22 @@ void ThreadsPicture::paint(QPainter &painter, const Target &hovered)
     painter.setRenderHint(QPainter::Antialiasing);
     const Canvas canvas{painter, m_look, *m_scene};
     drawHeadline(canvas, m_headline);
+    if (m_shortOfRoom.isNull())
+        paintPanes(canvas, hovered);
+    else
+        drawRuns(painter, m_shortOfRoom,
+                 std::array{Run{QObject::tr("Too little room for the arrays: enlarge the panel, or press F11."),
+                                m_look.muted, m_look.smallFont}});
+    if (!m_addresses.isEmpty())
+        drawAddresses(canvas, m_addresses);
+    drawRuns(painter, m_caption, captionOf(*m_scene, m_look));
+    drawWorkings(canvas, m_workings);
+    drawLegend(&painter, m_look, *m_scene, m_legend);
+}
+
+void ThreadsPicture::paintPanes(const Canvas &canvas, const Target &hovered)
+{
+    QPainter &painter = canvas.painter;
     for (Pane &pane : m_panes) {
         drawPaneFrame(canvas, pane);
         painter.save();
@@ -187,11 +205,6 @@ void ThreadsPicture::paint(QPainter &painter, const Target &hovered)
             drawOutline(canvas, pane, hovered, m_look.muted, 1);
     }
     drawConnections(canvas, m_panes);
-    if (!m_addresses.isEmpty())
-        drawAddresses(canvas, m_addresses);
-    drawRuns(painter, m_caption, captionOf(*m_scene, m_look));
-    drawWorkings(canvas, m_workings);
-    drawLegend(&painter, m_look, *m_scene, m_legend);
 }
 
 QImage ThreadsPicture::toImage(double pixelRatio)

@@ -4,6 +4,8 @@
 
 namespace kernelpad::ui {
 
+struct Canvas;
+
 // The whole Threads picture: a headline, a pane for the grid and for each array, a warp's addresses, what is selected
 // with its arithmetic, and a legend. It draws the same on the screen and into a file.
 class ThreadsPicture {
@@ -31,6 +33,7 @@ public:
 
 private:
     void arrange();
+    void paintPanes(const Canvas &canvas, const Target &hovered);
     void arrangePanes(const QRectF &room);
     bool needsArranging(const Scene &earlier) const;
 
@@ -39,6 +42,7 @@ private:
     ScenePointer m_scene;
     std::vector<Pane> m_panes;
     QRectF m_headline;
+    QRectF m_shortOfRoom; // where a hint stands in for panes that do not fit
     QRectF m_addresses;
     QRectF m_caption;
     QRectF m_workings;

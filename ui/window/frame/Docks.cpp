@@ -56,6 +56,8 @@ void Docks::add(DockArea area, const QString &name, const QString &title, QWidge
     action->setObjectName("show_" + name);
     if (m_inOrder.size() <= 9)
         action->setShortcut(Qt::ALT | static_cast<Qt::Key>(Qt::Key_0 + m_inOrder.size()));
+    else if (area == DockArea::Messages && m_docks[area].size() == 1)
+        action->setShortcut(Qt::ALT | Qt::Key_0);
     connect(panel, &QWidget::windowTitleChanged, dock, &QWidget::setWindowTitle);
     connect(dock, &QDockWidget::dockLocationChanged, this, &Docks::refreshTitleBars, Qt::QueuedConnection);
     connect(dock, &QDockWidget::visibilityChanged, this, &Docks::refreshTitleBars, Qt::QueuedConnection);

@@ -1,5 +1,6 @@
 #include "ui/window/frame/FileCommands.h"
 
+#include "engine/data/DataFile.h"
 #include "engine/project/ProjectFile.h"
 #include "ui/common/Icons.h"
 #include "ui/common/Strings.h"
@@ -32,7 +33,7 @@ FileCommands::FileCommands(Workspace &workspace, QWidget *window)
 {
     connect(&workspace.store, &ProjectStore::fileChanged, this, &FileCommands::rememberFile);
     connect(&workspace.document, &Document::aboutToReset, this, [this] {
-        for (const char *topic : {"error", "open", "save", "import", "recovered"})
+        for (const char *topic : {"error", "open", "save", "import", "export", "comparison", "recovered"})
             m_workspace.notices.withdraw(topic);
     });
 }
@@ -138,10 +139,13 @@ QStringList FileCommands::recentFiles()
 
 void FileCommands::chooseAndOpen()
 {
-    const QString file =
-        QFileDialog::getOpenFileName(m_window, tr("Open"), QFileInfo(recentFiles().value(0)).path(),
-                                     tr("Projects and kernels (*.kpad *.cu *.cuh *.ptx *.cubin);;All files (*)"));
-    if (!file.isEmpty())
+    const QString file = QFileDialog::getOpenFileName(
+        m_window, tr("Open"), QFileInfo(recentFiles().value(0)).path(),
+        tr("Projects and kernels (*.kpad *.cu *.cuh *.ptx *.cubin);;"
+           "Pictures and data (*.png *.jpg *.jpeg *.pgm *.ppm *.npy *.csv *.tsv);;All files (*)"));
+    if (formatOf(file.toStdString()) != DataFormat::Raw)
+        emit dataFileChosen(file.toStdString());
+    else if (!file.isEmpty())
         open(file.toStdString());
 }
 
@@ -160,7 +164,11 @@ bool FileCommands::saveAs()
     dialog.setDefaultSuffix("kpad");
     if (dialog.exec() != QDialog::Accepted)
         return false;
-    return reportSave(m_workspace.store.saveAs(dialog.selectedFiles().constFirst().toStdString()));
+    const bool wasCurrent = !m_workspace.session.isResultStale();
+    const bool saved = reportSave(m_workspace.store.saveAs(dialog.selectedFiles().constFirst().toStdString()));
+    if (saved && wasCurrent)
+        m_workspace.session.keepResultAfterMove();
+    return saved;
 }
 
 bool FileCommands::reportSave(const Result<> &saved)

@@ -28,6 +28,9 @@ public:
     static bool canOpen(const std::filesystem::path &file);
     static QStringList recentFiles(); // the newest first
 
+signals:
+    void dataFileChosen(const std::filesystem::path &file); // in the Open dialog
+
 private:
     bool load(const std::filesystem::path &file);
     void chooseAndOpen();
