@@ -51,10 +51,10 @@ private slots:
         QTest::newRow("03-grid-stride-loops") << 1 << "data is wrong at 59 of 75";
         QTest::newRow("04-two-and-three-dimensions") << 1 << "volume is wrong at 70 of 105";
         QTest::newRow("05-images") << 1 << "grey is wrong";
-        QTest::newRow("06-structs-and-padding") << 1 << "global_load_sectors";
-        QTest::newRow("07-coalescing") << 1 << "global_store_sectors";
+        QTest::newRow("06-structs-and-padding") << 1 << "global load sectors";
+        QTest::newRow("07-coalescing") << 1 << "global store sectors";
         QTest::newRow("08-shared-tiles-and-barriers") << 1 << "tile[";
-        QTest::newRow("09-bank-conflicts") << 1 << "shared_load_bank_conflicts";
+        QTest::newRow("09-bank-conflicts") << 1 << "shared load bank conflicts";
         QTest::newRow("10-reduction-and-atomics") << 1 << "total[0]";
         QTest::newRow("11-warp-shuffles") << 1 << "out is wrong";
         QTest::newRow("12-compiler-errors") << 3 << "does not compile";

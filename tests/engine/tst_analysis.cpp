@@ -137,8 +137,8 @@ private slots:
             const SectorCount counted = countSectors({addresses, lanes, width, adjoining});
             QCOMPARE(counted.touched, touched.size());
             QCOMPARE(counted.ideal, (different.size() * width + sectorBytes - 1) / sectorBytes);
-            QCOMPARE(countBankConflicts({addresses, lanes, width, adjoining}),
-                     countBankConflicts({addresses, lanes, width}));
+            QCOMPARE(countBankConflicts({addresses, lanes, width, adjoining}, cpu::AccessKind::Load),
+                     countBankConflicts({addresses, lanes, width}, cpu::AccessKind::Load));
         }
     }
 
@@ -152,7 +152,7 @@ private slots:
     void bankConflicts()
     {
         const auto count = [](unsigned width, auto ofLane, LaneMask lanes = cpu::allLanes) {
-            return countBankConflicts({addressesOf(ofLane), lanes, width});
+            return countBankConflicts({addressesOf(ofLane), lanes, width}, cpu::AccessKind::Load);
         };
         QCOMPARE(count(1, [](unsigned lane) { return lane; }), 0u);
         QCOMPARE(count(4, [](unsigned lane) { return 8 * lane; }), 1u);
@@ -165,6 +165,27 @@ private slots:
         QCOMPARE(count(16, [](unsigned lane) { return 16 * lane; }), 0u);
         QCOMPARE(count(16, [](unsigned lane) { return 128 * lane; }), 28u);
         QCOMPARE(count(16, [](unsigned lane) { return 16 * (lane / 2); }), 0u);
+    }
+
+    // The counts are Nsight Compute's on an H200.
+    void onlyLoadsGoInPairs()
+    {
+        using Conflicts = std::pair<unsigned, unsigned>; // of a load, of a store
+        const auto count = [](unsigned width, auto elementOfLane) {
+            const auto addresses = addressesOf([&](unsigned lane) { return width * elementOfLane(lane); });
+            const Traffic traffic{addresses, cpu::allLanes, width};
+            return Conflicts(countBankConflicts(traffic, cpu::AccessKind::Load),
+                             countBankConflicts(traffic, cpu::AccessKind::Store));
+        };
+        QCOMPARE(count(8, [](unsigned lane) { return lane / 2 * 2; }), Conflicts(1, 0));
+        QCOMPARE(count(8, [](unsigned lane) { return lane / 2 * 16; }), Conflicts(15, 14));
+        QCOMPARE(count(8, [](unsigned lane) { return lane / 8 * 16; }), Conflicts(3, 2));
+        QCOMPARE(count(8, [](unsigned lane) { return lane % 2 * 16; }), Conflicts(1, 2));
+        QCOMPARE(count(8, [](unsigned lane) { return lane / 16 * 16; }), Conflicts(1, 0));
+        QCOMPARE(count(16, [](unsigned lane) { return lane / 2 * 2; }), Conflicts(2, 0));
+        QCOMPARE(count(16, [](unsigned lane) { return lane / 2 * 16; }), Conflicts(14, 12));
+        QCOMPARE(count(16, [](unsigned lane) { return lane / 8 * 16; }), Conflicts(2, 0));
+        QCOMPARE(count(16, [](unsigned lane) { return lane % 2 * 16; }), Conflicts(2, 4));
     }
 
     // All of a file's mistaken kernels come before its corrected ones, so that it is compiled twice.

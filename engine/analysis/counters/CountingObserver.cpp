@@ -100,7 +100,7 @@ void CountingObserver::accessed(cpu::WarpView warp, const cpu::MemoryEvent &even
     if (shared.lanes != 0 && event.kind != cpu::AccessKind::Atomic) {
         SharedTraffic &traffic = event.kind == cpu::AccessKind::Load ? counters.sharedLoads : counters.sharedStores;
         ++traffic.requests;
-        traffic.bankConflicts += countBankConflicts(shared);
+        traffic.bankConflicts += countBankConflicts(shared, event.kind);
     }
 }
 

@@ -137,14 +137,14 @@ SectorCount countSectors(const Traffic &traffic)
 }
 
 // A turn moves 128 bytes, so 8-byte accesses go half a warp at a time and 16-byte ones a quarter. Twice as many
-// lanes go together when they want the same data in pairs. As accesses are aligned, their first words decide.
-unsigned countBankConflicts(const Traffic &traffic)
+// lanes go together when they load the same data in pairs. As accesses are aligned, their first words decide.
+unsigned countBankConflicts(const Traffic &traffic, cpu::AccessKind kind)
 {
     const auto &[addresses, lanes, width, adjoining] = traffic;
     if (width <= bankBytes)
         return conflictsAmong(traffic, lanes);
     unsigned together = bankCount * bankBytes / width;
-    if (pairsUp(addresses, lanes, 1) || pairsUp(addresses, lanes, 2))
+    if (kind == cpu::AccessKind::Load && (pairsUp(addresses, lanes, 1) || pairsUp(addresses, lanes, 2)))
         together *= 2;
     unsigned conflicts = 0;
     for (unsigned first = 0; first < warpSize; first += together)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/cpu/Observer.h"
 #include "engine/cpu/memory/Access.h"
 
 // What one request of a warp costs on a GPU since Volta. Addresses are aligned to `width`.
@@ -26,6 +27,6 @@ struct Traffic {
 SectorCount countSectors(const Traffic &traffic);
 
 // The turns that a request takes beyond the fewest for its width. Addresses count from the block's shared memory.
-unsigned countBankConflicts(const Traffic &traffic);
+unsigned countBankConflicts(const Traffic &traffic, cpu::AccessKind kind);
 
 } // namespace kernelpad::analysis

@@ -88,7 +88,7 @@ void InitialisationChecker::beginBlock(cpu::LaunchView launch, std::uint64_t blo
     variables.resize(launch.sharedVariables().size());
     // What the driver reserves for cooperative groups starts out as zeros.
     for (const cpu::Region &variable : launch.sharedVariables())
-        variables[variable.id].reset(variable.symbol == "__reserved_smem" ? 0 : variable.size);
+        variables[variable.id].reset(variable.symbol == cpu::reservedSharedSymbol ? 0 : variable.size);
 }
 
 InitialisationChecker::WrittenBytes &InitialisationChecker::writtenOf(const Request &request)

@@ -147,6 +147,9 @@ void RaceDetector::access(const Request &request)
     if (role == Role::StrongRead || request.event.kind == cpu::AccessKind::Atomic)
         block.order.acquire(request);
 
+    // Cooperative groups orders its own scratch memory by shuffles, which promise no order to anybody else.
+    if (request.isShared() && request.region.symbol == cpu::reservedSharedSymbol)
+        return;
     if (flags != 0)
         record(request, block, Role::Flag, flags);
     record(request, block, role, request.lanes & ~flags);

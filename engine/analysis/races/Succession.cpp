@@ -16,7 +16,8 @@ using FourRecords [[gnu::vector_size(4 * sizeof(Record))]] = Record;
     for (; taken + 4 <= cells.size(); taken += 4, current += 4 * nextLane) {
         FourRecords earlier;
         std::memcpy(&earlier, &cells[taken], sizeof earlier);
-        auto allowed = succession.allows(earlier, current);
+        decltype(earlier == current) allowed;
+        succession.judge(earlier, current, allowed);
         allowed &= __builtin_shufflevector(allowed, allowed, 2, 3, 0, 1);
         if ((allowed[0] & allowed[1]) == 0)
             return taken;

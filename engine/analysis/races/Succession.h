@@ -14,13 +14,20 @@ public:
     {
     }
 
-    // For Records or vectors of them; not zero where it holds.
-    template <class Records>
-    [[gnu::always_inline]] auto allows(Records earlier, Records current) const
+    // For Records or vectors of them; not zero where it holds. A vector passed or returned by value would need AVX.
+    template <class Records, class Verdicts>
+    [[gnu::always_inline]] void judge(const Records &earlier, const Records &current, Verdicts &allowed) const
     {
         const auto isPending = (earlier & RecordFormat::roleMask) == static_cast<Record>(Role::PendingCopy);
         const auto isSuperseded = ((earlier ^ current) & m_bitsToMatch) == 0;
-        return (earlier == 0) | ((isPending == 0) & ((earlier < m_firstAlive) | isSuperseded));
+        allowed = (earlier == 0) | ((isPending == 0) & ((earlier < m_firstAlive) | isSuperseded));
+    }
+
+    [[gnu::always_inline]] bool allows(Record earlier, Record current) const
+    {
+        int allowed = 0;
+        judge(earlier, current, allowed);
+        return allowed != 0;
     }
 
     // Records the lanes whose cells lie side by side, in order, until one needs a closer look. Returns those left.

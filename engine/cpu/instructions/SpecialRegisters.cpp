@@ -96,7 +96,7 @@ std::optional<Operand> specialRegister(Decoder &decoder, std::string_view name, 
     }
     // Cooperative groups keeps the barriers of tiles wider than a warp in shared memory that the driver reserves.
     if (name == "%reserved_smem_offset_1") {
-        static const ptx::Variable scratch{.name = "__reserved_smem",
+        static const ptx::Variable scratch{.name = reservedSharedSymbol,
                                            .storage = ptx::Storage::Shared,
                                            .alignment = 8,
                                            .bytes = 288,

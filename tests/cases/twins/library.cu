@@ -2,6 +2,7 @@
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
+#include <cooperative_groups/reduce.h>
 #include <cuda/atomic>
 #include <cuda/barrier>
 #include <cuda_pipeline.h>
@@ -48,6 +49,12 @@ KERNEL(tilesOfEight, 1, 64)
     staged[T] = in[T];
     tile.sync();
     out[T] = staged[T ^ EITHER(8, 4)]; // race
+}
+
+KERNEL(reductionOverFourWarps, 2, 256)
+{
+    const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
+    out[I] = cg::reduce(tile, in[I], cg::plus<int>());
 }
 
 KERNEL(copyNotAwaited, 1, 64)

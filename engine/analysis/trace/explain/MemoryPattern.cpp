@@ -29,7 +29,8 @@ void addCost(MemoryPattern &pattern, std::uint32_t lanes)
         addresses[address.lane] = address.byte;
     if (pattern.isShared) {
         pattern.idealCost = std::max<std::uint32_t>(pattern.width / bankBytes, 1);
-        pattern.cost = pattern.idealCost + analysis::countBankConflicts({addresses, lanes, pattern.width});
+        const auto kind = pattern.kind == AccessKind::Read ? cpu::AccessKind::Load : cpu::AccessKind::Store;
+        pattern.cost = pattern.idealCost + analysis::countBankConflicts({addresses, lanes, pattern.width}, kind);
     } else {
         const analysis::SectorCount sectors = analysis::countSectors({addresses, lanes, pattern.width});
         pattern.cost = sectors.touched;
