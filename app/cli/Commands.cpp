@@ -6,6 +6,7 @@
 #include "engine/project/ProjectFile.h"
 #include "engine/runner/tuning/Sweep.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace kernelpad::cli {

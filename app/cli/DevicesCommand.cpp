@@ -2,6 +2,8 @@
 #include "engine/base/Text.h"
 #include "engine/runner/RemoteHost.h"
 
+#include <fmt/format.h>
+
 namespace kernelpad::cli {
 
 Result<Status> devicesCommand(const Arguments &arguments, Answer &answer)

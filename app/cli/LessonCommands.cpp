@@ -6,6 +6,7 @@
 #include "engine/lesson/Grading.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad::cli {
 

@@ -3,6 +3,7 @@
 #include "engine/runner/tuning/Sweep.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad::cli {
 namespace {

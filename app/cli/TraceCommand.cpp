@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <cmath>
+#include <fmt/format.h>
 
 namespace kernelpad::cli {
 namespace {

@@ -287,7 +287,7 @@ source::PreprocessorSettings preprocessorSettings(const Flags &flags, int major,
 {
     const int version = major * 1000 + minor * 10;
     source::PreprocessorSettings settings{
-        {"__CUDACC__", "__CUDACC_RTC__", "__cplusplus=201703L",
+        {"__CUDACC__", "__CUDACC_RTC__", "__linux__", "__unix__", "__cplusplus=201703L",
          fmt::format("__CUDA_ARCH__={}0", architectureNumber(flags.architecture)),
          fmt::format("__CUDACC_VER_MAJOR__={}", major), fmt::format("__CUDACC_VER_MINOR__={}", minor),
          fmt::format("CUDA_VERSION={}", version), fmt::format("CUDART_VERSION={}", version)}};

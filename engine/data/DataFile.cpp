@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <fmt/format.h>
 #include <mutex>
 
 namespace kernelpad {

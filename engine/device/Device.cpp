@@ -4,6 +4,7 @@
 #include "engine/base/Text.h"
 
 #include <array>
+#include <fmt/format.h>
 #include <limits>
 
 namespace kernelpad {

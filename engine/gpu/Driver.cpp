@@ -3,6 +3,8 @@
 #include "engine/base/Fail.h"
 #include "engine/base/SharedLibrary.h"
 
+#include <fmt/format.h>
+
 namespace kernelpad::gpu {
 namespace {
 

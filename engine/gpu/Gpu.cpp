@@ -8,6 +8,7 @@
 #include "engine/gpu/StagedDownload.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad {
 namespace gpu {

@@ -4,6 +4,8 @@
 #include "engine/base/Text.h"
 #include "engine/compiler/reflection/ModuleOutline.h"
 
+#include <fmt/format.h>
+
 namespace kernelpad::gpu {
 namespace {
 

@@ -4,6 +4,7 @@
 #include "engine/gpu/DeviceOutput.h"
 
 #include <atomic>
+#include <fmt/format.h>
 #include <thread>
 
 namespace kernelpad::gpu {

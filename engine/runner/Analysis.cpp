@@ -8,6 +8,7 @@
 #include "engine/runner/Execution.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad {
 namespace {

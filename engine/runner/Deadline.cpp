@@ -1,6 +1,7 @@
 #include "engine/runner/Deadline.h"
 
 #include <condition_variable>
+#include <fmt/format.h>
 #include <mutex>
 #include <thread>
 

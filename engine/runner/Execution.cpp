@@ -4,6 +4,7 @@
 #include "engine/base/Text.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad {
 namespace {

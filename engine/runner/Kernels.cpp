@@ -4,6 +4,8 @@
 #include "engine/base/Text.h"
 #include "engine/data/Number.h"
 
+#include <fmt/format.h>
+
 namespace kernelpad {
 namespace {
 

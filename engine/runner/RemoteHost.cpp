@@ -8,6 +8,7 @@
 #include "engine/device/Curand.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <link.h>
 #include <unistd.h>
 

@@ -6,6 +6,7 @@
 #include "engine/gpu/Gpu.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad {
 

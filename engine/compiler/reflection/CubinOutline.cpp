@@ -4,6 +4,7 @@
 #include "engine/compiler/reflection/ModuleOutline.h"
 
 #include <cstring>
+#include <fmt/format.h>
 #include <gelf.h>
 
 namespace kernelpad {

@@ -5,6 +5,7 @@
 #include "engine/cpu/execute/Core.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad::cpu {
 namespace {

@@ -4,6 +4,7 @@
 #include "engine/base/Text.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <map>
 
 namespace kernelpad {

@@ -5,6 +5,7 @@
 
 #include <charconv>
 #include <cstring>
+#include <fmt/format.h>
 #include <png.h>
 #include <turbojpeg.h>
 #include <utility>

@@ -5,6 +5,7 @@
 #include "engine/project/file/Toml.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <utility>
 
 namespace kernelpad {

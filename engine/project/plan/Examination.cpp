@@ -5,6 +5,7 @@
 #include "engine/project/plan/Names.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad {
 namespace {

@@ -5,6 +5,7 @@
 #include "engine/data/Number.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad {
 namespace {

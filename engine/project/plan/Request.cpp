@@ -4,6 +4,7 @@
 #include "engine/project/plan/Names.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <set>
 
 namespace kernelpad {

@@ -5,6 +5,7 @@
 #include "engine/data/Declaration.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <ranges>
 #include <set>
 

@@ -8,6 +8,8 @@
 #include "engine/runner/exporting/DeviceCode.h"
 #include "engine/runner/exporting/HostProgramText.h"
 
+#include <fmt/format.h>
+
 namespace kernelpad {
 namespace {
 

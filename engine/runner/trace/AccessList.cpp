@@ -7,6 +7,7 @@
 #include "engine/runner/trace/Stage.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace kernelpad {
 namespace {

@@ -9,6 +9,7 @@
 #include <condition_variable>
 #include <csignal>
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <thread>
 #include <unistd.h>

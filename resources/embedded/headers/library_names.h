@@ -201,6 +201,7 @@ using ::cuda::std::$;
 #include <cuda_fp8.h>
 
 //: cuComplex cuFloatComplex cuDoubleComplex make_cuComplex make_cuFloatComplex make_cuDoubleComplex
+//: cuCadd* cuCsub* cuCmul* cuCdiv* cuCfma* cuCabs* cuCreal* cuCimag* cuConj*
 #include <cuComplex.h>
 
 //: CUDART_*_F CUDART_INF CUDART_NAN CUDART_PI
