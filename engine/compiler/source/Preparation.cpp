@@ -204,10 +204,11 @@ private:
             if (declaration->scope.empty() && !onlyImports)
                 m_names.declared.insert(declaration->names.begin(), declaration->names.end());
         }
+        // Directives test these, and leave no token behind.
         for (const SourceFile &file : m_source.files)
-            for (const char *version : {"CUDA_VERSION", "CUDART_VERSION"})
-                if (file.text.contains(version))
-                    m_names.used.insert(version);
+            for (const char *macro : {"CUDA_VERSION", "CUDART_VERSION", "__linux__", "__unix__"})
+                if (file.text.contains(macro))
+                    m_names.used.insert(macro);
         m_names.qualifyByOpenNamespaces();
 
         const StandIns standIns = standInsFor(m_names.used, m_names.declared);
