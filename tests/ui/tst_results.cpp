@@ -275,6 +275,23 @@ private slots:
         QCOMPARE(w.shownPanes(), QStringList{"c"});
     }
 
+    void picturesOfOneSizeZoomTogether()
+    {
+        ResultsWindow w;
+        const HostArray square = arrayWith("float", counting(10'000), {100, 100});
+        w.present({input("a", square), input("b", arrayWith("float", counting(10'000), {50, 200})), {"c", square}});
+        w.click("sideBySide");
+        w.clickTab(1, Qt::ControlModifier);
+        const auto map = [&](const char *pane) { return w.child<BufferPane>(pane)->findChild<PictureView *>(); };
+        const double fitted = map("pane_a")->rectOf({}).width();
+        const QRectF ofOtherSize = map("pane_b")->rectOf({});
+        QTest::keyClick(map("pane_c"), Qt::Key_Plus);
+        QCOMPARE(map("pane_a")->rectOf({}).width(), 2 * fitted);
+        QCOMPARE(map("pane_b")->rectOf({}), ofOtherSize);
+        QTest::mouseDClick(map("pane_c"), Qt::LeftButton);
+        QCOMPARE(map("pane_a")->rectOf({}).width(), fitted);
+    }
+
     void aPhotographIsShownBesideItsResultAndExported()
     {
         ResultsWindow w;

@@ -175,8 +175,16 @@ ArrayView &BufferPane::view()
         connect(view, &ArrayView::picked, this, [this](std::uint64_t index) { pick(index, false); });
         connect(&view->job(), &LatestJob::progressed, m_summary, &Summary::presentProgress);
         connect(&view->job(), &LatestJob::busyChanged, this, &BufferPane::presentWork);
+        if (auto *picture = qobject_cast<PictureView *>(view))
+            connect(picture, &PictureView::movedByHand, this, [this, picture] { emit pictureMoved(*picture); });
     }
     return *view;
+}
+
+void BufferPane::followPicture(const PictureView &leader)
+{
+    if (auto *picture = qobject_cast<PictureView *>(&view()))
+        picture->follow(leader);
 }
 
 void BufferPane::setBuffer(std::shared_ptr<const BufferData> buffer, ViewKind firstView)

@@ -15,6 +15,7 @@ namespace kernelpad::ui {
 class ArrayView;
 class Caption;
 class Pickers;
+class PictureView;
 class Summary;
 class Verdict;
 struct Workspace;
@@ -29,6 +30,7 @@ public:
     void setBuffer(std::shared_ptr<const BufferData> buffer, ViewKind firstView);
     void select(std::optional<std::uint64_t> index, bool reveal);
     void setView(ViewKind kind);
+    void followPicture(const PictureView &leader);
 
     const Display &display() const { return m_display; }
     std::optional<std::uint64_t> current() const { return m_current; }
@@ -37,6 +39,7 @@ public:
 signals:
     void exportWanted();
     void pinWanted();
+    void pictureMoved(const PictureView &picture);
 
 protected:
     void showEvent(QShowEvent *event) override;

@@ -150,6 +150,11 @@ BufferPane &ResultsPanel::paneFor(const std::string &name)
             [this, name] { emit pinWanted(name, HostArray(findBuffer(name)->contents)); });
     connect(pane, &BufferPane::exportWanted, this,
             [this, name] { m_exporter.browse(this, name, m_panes.at(name)->display().array()); });
+    connect(pane, &BufferPane::pictureMoved, this, [this, name](const PictureView &picture) {
+        for (const std::string &other : m_shown)
+            if (other != name)
+                m_panes.at(other)->followPicture(picture);
+    });
     return *pane;
 }
 

@@ -3,7 +3,6 @@
 #include "ui/common/Theme.h"
 #include "ui/results/views/Paint.h"
 
-#include <QApplication>
 #include <QKeyEvent>
 #include <QPainter>
 #include <algorithm>
@@ -29,9 +28,7 @@ Cell stepFor(QSizeF cellInPixels)
 } // namespace
 
 PictureView::PictureView(bool heat)
-    : ArrayView(
-          heat ? "heatMapView" : "imageView", heat ? tr("Heat map") : tr("Image"),
-          tr("Click or use the arrow keys to select. The wheel, + and - zoom; drag to move; 0 or a double click fits."))
+    : ZoomableView(heat ? "heatMapView" : "imageView", heat ? tr("Heat map") : tr("Image"))
     , m_picture{.heat = heat}
 {
     m_settle.setSingleShot(true);
@@ -293,37 +290,33 @@ void PictureView::resizeEvent(QResizeEvent *)
     moveView(m_zoom, m_centre);
 }
 
-void PictureView::wheelEvent(QWheelEvent *event)
+void PictureView::drag(QPointF from, QPointF to)
 {
-    zoomAt(event->position(), std::pow(1.4, event->angleDelta().y() / 120.0));
-}
-
-void PictureView::mousePressEvent(QMouseEvent *event)
-{
-    m_dragFrom = event->position();
-    m_dragged = false;
-}
-
-void PictureView::mouseMoveEvent(QMouseEvent *event)
-{
-    const QPointF moved = event->position() - m_dragFrom;
-    if (!m_dragged && moved.manhattanLength() < QApplication::startDragDistance())
-        return;
-    m_dragged = true;
-    m_dragFrom = event->position();
+    const QPointF moved = to - from;
     moveView(m_zoom, m_centre - QPointF(moved.x() / rectOf({}).width(), moved.y() / rectOf({}).height()));
 }
 
-void PictureView::mouseReleaseEvent(QMouseEvent *event)
+void PictureView::fit()
 {
-    if (const auto cell = cellAt(event->position()); cell && !m_dragged)
-        emit picked(m_picture.plane.indexAt(*cell));
+    moveView(1, m_centre);
 }
 
-void PictureView::mouseDoubleClickEvent(QMouseEvent *)
+void PictureView::follow(const PictureView &leader)
 {
-    m_dragged = true;
-    moveView(1, m_centre);
+    const Plane &other = leader.m_picture.plane;
+    if (other.rows == m_picture.plane.rows && other.columns == m_picture.plane.columns)
+        moveView(leader.m_zoom, leader.m_centre);
+}
+
+std::optional<std::uint64_t> PictureView::indexAt(QPointF point) const
+{
+    return cellAt(point).transform([this](Cell cell) { return m_picture.plane.indexAt(cell); });
+}
+
+QPointF PictureView::focusPoint() const
+{
+    const Plane &plane = m_picture.plane;
+    return current() && !plane.isEmpty() ? rectOf(plane.cellOf(*current())).center() : canvas().center();
 }
 
 void PictureView::keyPressEvent(QKeyEvent *event)
@@ -332,17 +325,12 @@ void PictureView::keyPressEvent(QKeyEvent *event)
     if (plane.isEmpty())
         return ArrayView::keyPressEvent(event);
     Cell cell = plane.cellOf(current().value_or(0));
-    const QPointF focus = current() ? rectOf(cell).center() : canvas().center();
     switch (event->key()) {
-    case Qt::Key_Plus:
-    case Qt::Key_Equal: return zoomAt(focus, 2);
-    case Qt::Key_Minus: return zoomAt(focus, 0.5);
-    case Qt::Key_0: return moveView(1, m_centre);
     case Qt::Key_Left: --cell.column; break;
     case Qt::Key_Right: ++cell.column; break;
     case Qt::Key_Up: --cell.row; break;
     case Qt::Key_Down: ++cell.row; break;
-    default: return ArrayView::keyPressEvent(event);
+    default: return ZoomableView::keyPressEvent(event);
     }
     if (current() && !plane.holds(cell))
         return;

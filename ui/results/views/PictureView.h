@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/results/views/ArrayView.h"
+#include "ui/results/views/ZoomableView.h"
 #include "ui/results/views/Tile.h"
 
 #include <QTimer>
@@ -8,7 +8,7 @@
 namespace kernelpad::ui {
 
 // A heat map or an image that can be zoomed down to single elements.
-class PictureView : public ArrayView {
+class PictureView : public ZoomableView {
     Q_OBJECT
 public:
     explicit PictureView(bool heat);
@@ -16,19 +16,21 @@ public:
     // The whole plane, at about the size that it is shown; null until it has been drawn.
     const QImage &overview() const { return m_overview.image; }
     QRectF rectOf(Cell cell) const;
+    // Shows the same part, if both have as many rows and columns.
+    void follow(const PictureView &leader);
 
 protected:
     void displayChanged() override;
     void currentChanged(bool reveal) override;
     QString toolTipAt(QPointF point) const override;
+    void zoomAt(QPointF point, double factor) override;
+    void drag(QPointF from, QPointF to) override;
+    void fit() override;
+    std::optional<std::uint64_t> indexAt(QPointF point) const override;
+    QPointF focusPoint() const override;
 
     void paintEvent(QPaintEvent *event) override;
     void resizeEvent(QResizeEvent *event) override;
-    void wheelEvent(QWheelEvent *event) override;
-    void mousePressEvent(QMouseEvent *event) override;
-    void mouseMoveEvent(QMouseEvent *event) override;
-    void mouseReleaseEvent(QMouseEvent *event) override;
-    void mouseDoubleClickEvent(QMouseEvent *event) override;
     void keyPressEvent(QKeyEvent *event) override;
 
 private:
@@ -37,7 +39,6 @@ private:
     std::optional<Cell> cellAt(QPointF point) const;
     TileArea visibleArea() const;
     void moveView(double zoom, QPointF centre);
-    void zoomAt(QPointF point, double factor);
     void renderOverview();
     void renderDetail();
 
@@ -51,8 +52,6 @@ private:
     bool m_overviewIsCurrent = false;
     double m_zoom = 1;
     QPointF m_centre; // in cells
-    QPointF m_dragFrom;
-    bool m_dragged = false;
     QTimer m_settle;
 };
 

@@ -2,7 +2,6 @@
 
 #include "ui/common/Theme.h"
 
-#include <QApplication>
 #include <QKeyEvent>
 #include <QPainter>
 #include <algorithm>
@@ -12,9 +11,7 @@
 namespace kernelpad::ui {
 
 PlotView::PlotView()
-    : ArrayView(
-          "plotView", tr("Line plot"),
-          tr("Click or use the arrow keys to select. The wheel, + and - zoom; drag to move; 0 or a double click fits."))
+    : ZoomableView("plotView", tr("Line plot"))
 {
     m_settle.setSingleShot(true);
     m_settle.setInterval(40);
@@ -73,8 +70,10 @@ ChartFrame PlotView::frame() const
     return {*this, m_indices, m_trace.values, true, !isFloating(display().leaf().scalar)};
 }
 
-std::uint64_t PlotView::indexAt(QPointF point) const
+std::optional<std::uint64_t> PlotView::indexAt(QPointF point) const
 {
+    if (m_count == 0)
+        return std::nullopt;
     return static_cast<std::uint64_t>(
         std::clamp(std::round(frame().valueAtX(point.x())), 0.0, static_cast<double>(m_count - 1)));
 }
@@ -90,8 +89,9 @@ void PlotView::moveView(Interval indices)
     update();
 }
 
-void PlotView::zoomAt(double index, double factor)
+void PlotView::zoomAt(QPointF point, double factor)
 {
+    const double index = frame().valueAtX(point.x());
     moveView({index + (m_indices.low - index) / factor, index + (m_indices.high - index) / factor});
 }
 
@@ -105,7 +105,8 @@ void PlotView::currentChanged(bool reveal)
 
 QString PlotView::toolTipAt(QPointF point) const
 {
-    return m_count > 0 && frame().area().contains(point) ? display().toolTipOf(indexAt(point)) : QString();
+    const auto index = indexAt(point);
+    return index && frame().area().contains(point) ? display().toolTipOf(*index) : QString();
 }
 
 void PlotView::paintBins(QPainter &painter, const ChartFrame &frame, const Bins &bins, const QColor &color) const
@@ -173,51 +174,29 @@ void PlotView::resizeEvent(QResizeEvent *)
     m_settle.start();
 }
 
-void PlotView::wheelEvent(QWheelEvent *event)
+void PlotView::drag(QPointF from, QPointF to)
 {
-    zoomAt(frame().valueAtX(event->position().x()), std::pow(1.4, event->angleDelta().y() / 120.0));
-}
-
-void PlotView::mousePressEvent(QMouseEvent *event)
-{
-    m_dragFrom = event->position().x();
-    m_dragged = false;
-}
-
-void PlotView::mouseMoveEvent(QMouseEvent *event)
-{
-    const double x = event->position().x();
-    if (!m_dragged && std::abs(x - m_dragFrom) < QApplication::startDragDistance())
-        return;
-    m_dragged = true;
-    const double shift = frame().valueAtX(std::exchange(m_dragFrom, x)) - frame().valueAtX(x);
+    const double shift = frame().valueAtX(from.x()) - frame().valueAtX(to.x());
     moveView({m_indices.low + shift, m_indices.high + shift});
 }
 
-void PlotView::mouseReleaseEvent(QMouseEvent *event)
+void PlotView::fit()
 {
-    if (!m_dragged && m_count > 0)
-        emit picked(indexAt(event->position()));
+    moveView({0, static_cast<double>(m_count)});
 }
 
-void PlotView::mouseDoubleClickEvent(QMouseEvent *)
+QPointF PlotView::focusPoint() const
 {
-    m_dragged = true;
-    moveView({0, static_cast<double>(m_count)});
+    return current() ? QPointF(frame().xAt(static_cast<double>(*current())), 0) : frame().area().center();
 }
 
 void PlotView::keyPressEvent(QKeyEvent *event)
 {
     std::uint64_t index = current().value_or(0);
-    const double focus = current() ? static_cast<double>(index) : m_indices.at(0.5);
     switch (event->key()) {
-    case Qt::Key_Plus:
-    case Qt::Key_Equal: return zoomAt(focus, 2);
-    case Qt::Key_Minus: return zoomAt(focus, 0.5);
-    case Qt::Key_0: return moveView({0, static_cast<double>(m_count)});
     case Qt::Key_Left: index -= current().has_value(); break;
     case Qt::Key_Right: index += current().has_value(); break;
-    default: return ArrayView::keyPressEvent(event);
+    default: return ZoomableView::keyPressEvent(event);
     }
     if (index >= m_count)
         return;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/data/Reduction.h"
-#include "ui/results/views/ArrayView.h"
+#include "ui/results/views/ZoomableView.h"
 #include "ui/results/views/Paint.h"
 
 #include <QTimer>
@@ -10,7 +10,7 @@ namespace kernelpad::ui {
 
 // Values against their flat index, over the expected ones when a check failed. Where many elements share a pixel
 // it draws their whole range, so that no spike is lost.
-class PlotView : public ArrayView {
+class PlotView : public ZoomableView {
     Q_OBJECT
 public:
     PlotView();
@@ -21,14 +21,14 @@ protected:
     void displayChanged() override;
     void currentChanged(bool reveal) override;
     QString toolTipAt(QPointF point) const override;
+    void zoomAt(QPointF point, double factor) override;
+    void drag(QPointF from, QPointF to) override;
+    void fit() override;
+    std::optional<std::uint64_t> indexAt(QPointF point) const override;
+    QPointF focusPoint() const override;
 
     void paintEvent(QPaintEvent *event) override;
     void resizeEvent(QResizeEvent *event) override;
-    void wheelEvent(QWheelEvent *event) override;
-    void mousePressEvent(QMouseEvent *event) override;
-    void mouseMoveEvent(QMouseEvent *event) override;
-    void mouseReleaseEvent(QMouseEvent *event) override;
-    void mouseDoubleClickEvent(QMouseEvent *event) override;
     void keyPressEvent(QKeyEvent *event) override;
 
 private:
@@ -43,17 +43,13 @@ private:
 
     static Result<Trace> traceOf(const Display &display, Stretch stretch, std::uint64_t pixels, const Job &job);
     ChartFrame frame() const;
-    std::uint64_t indexAt(QPointF point) const;
     void moveView(Interval indices);
-    void zoomAt(double index, double factor);
     void retrace();
     void paintBins(QPainter &painter, const ChartFrame &frame, const Bins &bins, const QColor &color) const;
 
     std::uint64_t m_count = 0;
     Interval m_indices;
     Trace m_trace;
-    double m_dragFrom = 0;
-    bool m_dragged = false;
     QTimer m_settle;
 };
 
