@@ -5,7 +5,11 @@
 #include <boost/container/static_vector.hpp>
 
 // For a function whose loops over all the lanes should become the widest vector instructions that the processor has.
+#ifdef __clang__
+#define KP_VECTORISED // Clang leaves out the inline constructors that such clones call.
+#else
 #define KP_VECTORISED gnu::target_clones("arch=x86-64-v3", "default")
+#endif
 
 namespace kernelpad::cpu {
 
