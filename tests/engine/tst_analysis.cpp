@@ -11,6 +11,7 @@
 
 #include <QRegularExpression>
 #include <algorithm>
+#include <fmt/format.h>
 #include <random>
 #include <utility>
 

@@ -7,6 +7,7 @@
 #include "engine/data/Unwritten.h"
 #include "tests/support/Arrays.h"
 
+#include <fmt/format.h>
 #include <limits>
 
 using namespace kernelpad;

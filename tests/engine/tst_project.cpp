@@ -4,6 +4,8 @@
 #include "engine/project/ProjectFile.h"
 #include "tests/support/Arrays.h"
 
+#include <fmt/format.h>
+
 using namespace kernelpad;
 using namespace kernelpad::test;
 namespace fs = std::filesystem;

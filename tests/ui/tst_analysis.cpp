@@ -1,6 +1,7 @@
 #include "tests/support/Window.h"
 
 #include <QAbstractItemModelTester>
+#include <QPushButton>
 
 using namespace kernelpad;
 using namespace kernelpad::test;

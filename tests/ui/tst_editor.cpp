@@ -7,7 +7,9 @@
 #include "ui/editor/text/Margin.h"
 #include "ui/editor/text/Positions.h"
 
+#include <QLineEdit>
 #include <QListWidget>
+#include <QToolButton>
 
 using namespace kernelpad;
 using namespace kernelpad::ui;

@@ -7,6 +7,10 @@
 #include "ui/problems/ProblemModel.h"
 
 #include <QAbstractItemModelTester>
+#include <QCheckBox>
+#include <QLineEdit>
+#include <QSpinBox>
+#include <QToolButton>
 #include <QTreeWidget>
 
 using namespace kernelpad;

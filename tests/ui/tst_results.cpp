@@ -14,6 +14,7 @@
 #include <QAbstractItemModelTester>
 #include <QClipboard>
 #include <QFileDialog>
+#include <QLineEdit>
 #include <QScrollBar>
 #include <QTabBar>
 #include <sys/mman.h>

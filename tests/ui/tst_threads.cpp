@@ -5,6 +5,7 @@
 #include <QAbstractItemModelTester>
 #include <QDockWidget>
 #include <QSlider>
+#include <QTextCursor>
 
 using namespace kernelpad;
 using namespace kernelpad::test;

@@ -22,6 +22,7 @@
 #include <QStackedWidget>
 #include <QToolButton>
 #include <algorithm>
+#include <fmt/format.h>
 #include <utility>
 
 namespace kernelpad::ui {

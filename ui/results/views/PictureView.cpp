@@ -323,7 +323,7 @@ void PictureView::keyPressEvent(QKeyEvent *event)
 {
     const Plane &plane = m_picture.plane;
     if (plane.isEmpty())
-        return ArrayView::keyPressEvent(event);
+        return ZoomableView::keyPressEvent(event);
     Cell cell = plane.cellOf(current().value_or(0));
     switch (event->key()) {
     case Qt::Key_Left: --cell.column; break;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ui/results/views/ZoomableView.h"
 #include "ui/results/views/Tile.h"
+#include "ui/results/views/ZoomableView.h"
 
 #include <QTimer>
 

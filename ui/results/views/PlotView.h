@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/data/Reduction.h"
-#include "ui/results/views/ZoomableView.h"
 #include "ui/results/views/Paint.h"
+#include "ui/results/views/ZoomableView.h"
 
 #include <QTimer>
 

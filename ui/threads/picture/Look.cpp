@@ -2,6 +2,7 @@
 
 #include <QApplication>
 #include <QPainter>
+#include <QPalette>
 
 namespace kernelpad::ui {
 namespace {
