@@ -100,7 +100,10 @@ void measureWindow(int millions)
     drawn();
     timeStep("a rerun", run);
     timeStep("then marks, statistics and the heat map", drawn);
-    timeStep("the table", [&] { show(ui::ViewKind::Table); });
+    timeStep("opening the table, until it is painted", [&] {
+        window.child<ui::BufferPane>("pane_out")->setView(ui::ViewKind::Table);
+        QApplication::processEvents();
+    });
     measureScrolling(window);
     timeStep("the line plot", [&] { show(ui::ViewKind::Plot); });
     timeStep("the histogram", [&] { show(ui::ViewKind::Histogram); });

@@ -46,6 +46,15 @@ void measure(int steps, quint32 seed, const QElapsedTimer &sinceStart)
             printRow(step, soak);
         }
     }
+
+    fmt::println("\nThen new sources with no worker killed, which would hide a leak:");
+    for (int run = 1; run <= steps / 4; ++run) {
+        soak.runFreshSource(run);
+        if (run % std::max(steps / 20, 1) == 0) {
+            QTest::qWait(1000); // Idle workers give memory back.
+            printRow(run, soak);
+        }
+    }
 }
 
 } // namespace

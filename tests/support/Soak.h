@@ -66,6 +66,15 @@ public:
         must(parseProject(formatProject(m_window.document.project()), ui::exampleFile("scale")));
     }
 
+    // A source that no cache has seen.
+    void runFreshSource(int serial)
+    {
+        setSource(QString(m_original).replace("if (i < n)", QString("if (i < n && n != -%1)").arg(serial)));
+        m_window.run();
+        m_window.settle();
+        verifyResult();
+    }
+
     int verifiedResults = 0;
     int killedWorkers = 0;
     qint64 longestStepMilliseconds = 0;
