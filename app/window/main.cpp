@@ -11,6 +11,11 @@ int main(int argc, char **argv)
 {
     using namespace kernelpad;
 
+    // Only the desktop's portal tells GNOME's dark style, and Qt asks it by itself only in a Flatpak or a Snap.
+    if (qEnvironmentVariableIsSet("XDG_CURRENT_DESKTOP") && !qEnvironmentVariableIsSet("QT_QPA_PLATFORMTHEME")) {
+        qputenv("QT_QPA_PLATFORMTHEME", "xdgdesktopportal");
+        QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    }
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("kernelpad");
     QApplication::setApplicationName("kernelpad");

@@ -14,6 +14,7 @@ FormulaField::FormulaField(const Theme &theme)
     leaveUndoToWindow(this);
     setUndoRedoEnabled(false);
     setTabChangesFocus(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff); // Lines wrap, and a bar would cover the last.
     document()->setDocumentMargin(2);
     const auto restyle = [this, &theme] {
         setFont(theme.codeFont());
