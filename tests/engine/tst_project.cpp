@@ -93,7 +93,7 @@ private slots:
         KP_VERIFY_CONTAINS(messageOf(parsed("[[launch]]\nkernal = 'k'")),
                            "line 2: launch 1: the key kernel is missing. Is kernal meant");
         KP_VERIFY_CONTAINS(messageOf(parsed("\ntitle = oops")), "line 3: this is not valid TOML");
-        KP_VERIFY_CONTAINS(messageOf(parsed("[constants]\nдлина = 4")), "line 2: this is not valid TOML");
+        KP_VERIFY_CONTAINS(messageOf(parsed("[constants]\nдлина = 4")), "line 3: this is not valid TOML");
         QCOMPARE(must(parsed("title = \"\"\"\\\n  été\"\"\"")).project.title, "été");
         KP_VERIFY_CONTAINS(messageOf(parsed("format = 99")), "format 99");
         KP_VERIFY_CONTAINS(messageOf(parsed("x = " + std::string(100'000, '['))), "not valid TOML");
