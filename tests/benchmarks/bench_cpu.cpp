@@ -4,10 +4,10 @@
 #include "engine/base/Fail.h"
 #include "engine/cpu/CpuDevice.h"
 #include "engine/runner/Kernels.h"
+#include "tests/benchmarks/Meters.h"
 
 #include <algorithm>
 #include <cmath>
-#include <ctime>
 #include <random>
 #include <utility>
 
@@ -217,16 +217,11 @@ constexpr auto workloads = std::to_array<Workload>({
 // The best of several runs, in milliseconds.
 Result<double> timeOf(clockid_t clock, const std::function<Result<>()> &work)
 {
-    const auto now = [&] {
-        timespec time{};
-        clock_gettime(clock, &time);
-        return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-    };
     double best = INFINITY;
     for (int run = 0; run < 5; ++run) {
-        const double start = now();
+        const double start = test::millisecondsOn(clock);
         KP_TRY(work());
-        best = std::min(best, now() - start);
+        best = std::min(best, test::millisecondsOn(clock) - start);
     }
     return best;
 }

@@ -1,4 +1,5 @@
 // A keystroke in a 5,000-line file, from the key press to the end of the repaint, beside a plain QPlainTextEdit.
+#include "tests/benchmarks/Meters.h"
 #include "ui/editor/text/CodeView.h"
 #include "ui/editor/text/GradualText.h"
 #include "ui/session/Workspace.h"
@@ -38,19 +39,6 @@ __global__ void scale{0}(const float *__restrict__ input, float *output, int cou
     return text;
 }
 
-// The window thread's own processor time, which other programs on the machine do not inflate.
-double milliseconds(const std::function<void()> &work)
-{
-    const auto now = [] {
-        timespec time{};
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-        return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-    };
-    const double start = now();
-    work();
-    return now() - start;
-}
-
 void paintPending()
 {
     // A repaint may ask for another.
@@ -73,7 +61,7 @@ std::vector<double> typeInto(QPlainTextEdit &editor)
     std::vector<double> times;
     for (int round = 0; round < 4; ++round) {
         for (const char key : std::string_view("/* sum */ if (index < count) {\routput[index] += threadIdx.x;\r}\r")) {
-            times.push_back(milliseconds([&] {
+            times.push_back(test::threadMilliseconds([&] {
                 QTest::keyClick(&editor, key);
                 paintPending();
             }));
@@ -88,9 +76,9 @@ std::vector<double> showOutput(const Theme &theme, const QString &text)
     view.setLineWrapMode(QPlainTextEdit::WidgetWidth);
     view.show();
     GradualText gradual(view);
-    std::vector<double> times{milliseconds([&] { gradual.show(text); })};
+    std::vector<double> times{test::threadMilliseconds([&] { gradual.show(text); })};
     while (!gradual.isComplete())
-        times.push_back(milliseconds([] { QApplication::processEvents(); }));
+        times.push_back(test::threadMilliseconds([] { QApplication::processEvents(); }));
     return times;
 }
 
@@ -103,7 +91,7 @@ int main(int argc, char **argv)
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
     qputenv("XDG_STATE_HOME", settings.path().toUtf8());
     fmt::println("{:<44}{:>9}{:>9}{:>9}", "Milliseconds of the window's thread", "median", "99%", "worst");
-    report("Loading the syntax definitions", {milliseconds([] { const Syntax syntax; })});
+    report("Loading the syntax definitions", {test::threadMilliseconds([] { const Syntax syntax; })});
 
     Workspace workspace;
     MainWindow window(workspace);
@@ -111,7 +99,7 @@ int main(int argc, char **argv)
     window.activateWindow();
     paintPending();
     const std::string source = longSource();
-    report("Opening 5,000 lines", {milliseconds([&] {
+    report("Opening 5,000 lines", {test::threadMilliseconds([&] {
                workspace.document.reset({.code = source});
                paintPending();
            })});

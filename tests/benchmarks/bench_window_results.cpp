@@ -1,6 +1,7 @@
 // Large results in the window, and the speed of the data module. Usage: bench_window_results [MILLIONS OF FLOATS...]
 
 #include "engine/data/Cells.h"
+#include "tests/benchmarks/Meters.h"
 #include "tests/support/Window.h"
 #include "ui/results/BufferPane.h"
 #include "ui/results/views/PictureView.h"
@@ -9,18 +10,12 @@
 #include <algorithm>
 #include <cstring>
 #include <fmt/format.h>
-#include <fstream>
 
 using namespace kernelpad;
 
 namespace {
 
-double millisecondsOn(clockid_t clock)
-{
-    timespec now{};
-    clock_gettime(clock, &now);
-    return static_cast<double>(now.tv_sec) * 1e3 + static_cast<double>(now.tv_nsec) / 1e6;
-}
+using test::millisecondsOn;
 
 // CPU time stays meaningful on a busy machine.
 void timeStep(std::string_view name, const std::function<void()> &step)
@@ -37,22 +32,6 @@ void timeStep(std::string_view name, const std::function<void()> &step)
 void printHeading(std::string_view title)
 {
     fmt::println("\n{:<54} {:>9} {:>9} {:>9}", title, "wall ms", "CPU ms", "main ms");
-}
-
-// Of a process and its descendants.
-double proportionalMebibytes(const std::string &process)
-{
-    double total = 0;
-    std::ifstream memory("/proc/" + process + "/smaps_rollup");
-    for (std::string line; std::getline(memory, line);)
-        if (line.starts_with("Pss:"))
-            total += std::stod(line.substr(4)) / 1024;
-    for (const auto &task : std::filesystem::directory_iterator("/proc/" + process + "/task")) {
-        std::ifstream children(task.path() / "children");
-        for (std::string child; children >> child;)
-            total += proportionalMebibytes(child);
-    }
-    return total;
 }
 
 void measureScrolling(test::Window &window)
@@ -110,7 +89,7 @@ void measureWindow(int millions)
     const double buffers = 2.0 * millions * 4e6 / (1 << 20);
     for (const int pause : {0, 2000}) {
         QTest::qWait(pause);
-        const double held = proportionalMebibytes("self");
+        const double held = test::proportionalBytes() / (1 << 20);
         fmt::println("  {} ms later, window and workers hold {:.0f} MiB, {:.2f} times the buffers' {:.0f} MiB", pause,
                      held, held / buffers, buffers);
     }

@@ -1,4 +1,5 @@
 // The Threads view at scale, in the real window: following an edit, frames, pointing, and memory.
+#include "tests/benchmarks/Meters.h"
 #include "ui/session/Workspace.h"
 #include "ui/threads/ThreadsPanel.h"
 #include "ui/threads/ThreadsView.h"
@@ -15,7 +16,6 @@
 #include <QTest>
 #include <algorithm>
 #include <fmt/format.h>
-#include <fstream>
 #include <random>
 
 using namespace kernelpad;
@@ -49,19 +49,6 @@ Project transpose()
             .launches = {{"transpose", {"64", "64"}, {"32", "32"}, "0", {{"in"}, {"out"}, {"2048"}}}}};
 }
 
-// The window thread's own processor time, which other programs on the machine do not inflate.
-double threadMilliseconds(const std::function<void()> &work)
-{
-    const auto now = [] {
-        timespec time{};
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-        return static_cast<double>(time.tv_sec) * 1e3 + static_cast<double>(time.tv_nsec) / 1e6;
-    };
-    const double start = now();
-    work();
-    return now() - start;
-}
-
 void report(std::string_view name, std::vector<double> times, std::string_view goal = {})
 {
     std::ranges::sort(times);
@@ -69,22 +56,9 @@ void report(std::string_view name, std::vector<double> times, std::string_view g
                  times.back(), goal);
 }
 
-// Of this process and its workers, with each shared page counted once.
-double residentMegabytes(const std::filesystem::path &process = "/proc/self")
+double residentMegabytes()
 {
-    double megabytes = 0;
-    std::ifstream summary(process / "smaps_rollup");
-    for (std::string word; summary >> word;) {
-        if (double kilobytes = 0; word == "Pss:" && summary >> kilobytes)
-            megabytes += kilobytes * 1024 / 1e6;
-    }
-    std::error_code ignored;
-    for (const auto &task : std::filesystem::directory_iterator(process / "task", ignored)) {
-        std::ifstream children(task.path() / "children");
-        for (std::string child; children >> child;)
-            megabytes += residentMegabytes("/proc/" + child);
-    }
-    return megabytes;
+    return test::proportionalBytes() / 1e6;
 }
 
 class Bench {
@@ -148,7 +122,7 @@ private:
 
     double frame()
     {
-        return threadMilliseconds([&] { m_view.repaint(); });
+        return test::threadMilliseconds([&] { m_view.repaint(); });
     }
 
     // From the whole of each pane down to numbered cells, in the steps of an animation.
@@ -184,7 +158,7 @@ private:
         source.fill(Qt::gray);
         std::vector<double> times(20);
         for (double &time : times)
-            time = threadMilliseconds([&] { QPainter(&target).drawImage(target.rect(), source.copy()); });
+            time = test::threadMilliseconds([&] { QPainter(&target).drawImage(target.rect(), source.copy()); });
         report("  baseline: Qt copying and scaling a 2048 × 2048 image", times);
     }
 

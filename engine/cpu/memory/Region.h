@@ -5,11 +5,11 @@
 
 namespace kernelpad::cpu {
 
-// A buffer, a variable, a function's local frame or a block from malloc(). Each starts in the middle of its own wide
-// slot of addresses, so that an access before or past it still names it and never lands in a neighbour.
 // The shared memory that the driver reserves for cooperative groups.
 constexpr std::string_view reservedSharedSymbol = "__reserved_smem";
 
+// A buffer, a variable, a function's local frame or a block from malloc(). Each starts in the middle of its own wide
+// slot of addresses, so that an access before or past it still names it and never lands in a neighbour.
 struct Region {
     Space space = Space::Global; // never Generic
     // Never reused by a device for global memory. For shared memory, its place among the launch's variables; for a
