@@ -121,10 +121,13 @@ public:
 
     Result<std::unique_ptr<Allocation>> map(std::span<std::byte> host, const ArrayLabel &label) override
     {
-        return allocateRegion({.label = label,
-                               .size = host.size(),
-                               .data = host.data(),
-                               .address = reinterpret_cast<DeviceAddress>(host.data())});
+        return mapAt(reinterpret_cast<DeviceAddress>(host.data()), host, label);
+    }
+
+    Result<std::unique_ptr<Allocation>> mapAt(DeviceAddress address, std::span<std::byte> host,
+                                              const ArrayLabel &label) override
+    {
+        return allocateRegion({.label = label, .size = host.size(), .data = host.data(), .address = address});
     }
 
     Result<std::byte *> bytesAt(DeviceAddress address, std::uint64_t bytes, bool isWritten) override
@@ -159,6 +162,8 @@ public:
         return loadOver(imageOf(*capture.program, build), std::move(arrays), capture.memory);
     }
 
+    bool isUnwritten(DeviceAddress start) const override { return m_unwritten.contains(start); }
+
     std::vector<CapturedArray> captureMemory(Module &module, bool withOtherModules) override
     {
         std::set<DeviceAddress> own;
@@ -167,12 +172,9 @@ public:
         std::vector<CapturedArray> arrays = m_memory.capture([&](const Region &region) {
             return withOtherModules || region.symbol.empty() || own.contains(region.address);
         });
-        for (CapturedArray &array : arrays) {
+        for (CapturedArray &array : arrays)
             if (!own.contains(array.address))
                 array.symbol.clear();
-            if (m_unwritten.contains(array.address))
-                array.written = std::make_shared<const WrittenBits>();
-        }
         return arrays;
     }
 

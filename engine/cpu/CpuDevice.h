@@ -53,12 +53,17 @@ public:
 
     // Lets kernels reach the host's own bytes, at the host's address. They must outlive the Allocation.
     virtual Result<std::unique_ptr<Allocation>> map(std::span<std::byte> host, const ArrayLabel &label) = 0;
+    // The same bytes at a device address: a new one for 0, or that of an Allocation that is gone.
+    virtual Result<std::unique_ptr<Allocation>> mapAt(DeviceAddress address, std::span<std::byte> host,
+                                                      const ArrayLabel &label) = 0;
     // Where the bytes of a range inside one allocation are, until the next launch, capture or write.
     virtual Result<std::byte *> bytesAt(DeviceAddress address, std::uint64_t bytes, bool isWritten) = 0;
     virtual void relabel(DeviceAddress start, const ArrayLabel &label) = 0;
     virtual Result<std::unique_ptr<Module>> loadAt(const ModuleImage &image, const VariablePlaces &places) = 0;
     virtual const ptx::Module &syntaxOf(const Module &module) const = 0;
 
+    // Whether it was allocated after the last launch, and the host has written none of it.
+    virtual bool isUnwritten(DeviceAddress start) const = 0;
     // The buffers, the module's variables and the blocks from malloc(). Only the last are copied. The variables of
     // other modules count as buffers if they are wanted.
     virtual std::vector<CapturedArray> captureMemory(Module &module, bool withOtherModules = false) = 0;

@@ -263,9 +263,8 @@ Result<LaunchCapture> Execution::capture(const PlannedLaunch &planned)
             std::ranges::find(next, memory.end(), m_buffers->addresses()[index++], &CapturedArray::address);
         if (array == memory.end())
             continue; // a second buffer that is bound to one variable
-        const bool isUnwritten =
-            array->kind == CapturedArray::Kind::Buffer && startsUnwritten(m_prepared.project, array->label.name);
-        array->written = isUnwritten ? std::make_shared<const WrittenBits>() : nullptr;
+        if (array->kind == CapturedArray::Kind::Buffer && startsUnwritten(m_prepared.project, array->label.name))
+            array->written = std::make_shared<const WrittenBits>();
         array->label = {buffer.name, buffer.type, buffer.shape};
         next = std::rotate(next, array, array + 1);
     }

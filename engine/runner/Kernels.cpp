@@ -125,7 +125,10 @@ Result<LaunchOutcome> Kernels::search(std::string_view kernel, const LaunchShape
         m_debug->module = KP_TRY(cpu.loadAt(m_program->debug, places));
         m_debug->replayer.emplace(cpu, *m_debug->module, Build::Debug, m_debug->compiler);
     }
-    const LaunchCapture capture{m_debug->source, m_program, std::move(launch), cpu.captureMemory(*m_module, true)};
+    LaunchCapture capture{m_debug->source, m_program, std::move(launch), cpu.captureMemory(*m_module, true)};
+    for (CapturedArray &array : capture.memory)
+        if (cpu.isUnwritten(array.address))
+            array.written = std::make_shared<const WrittenBits>();
     return KP_TRY(searchForBugs(capture, *m_debug->replayer, job, {}, {.needsExactMemory = true})).launch;
 }
 

@@ -241,7 +241,8 @@ LaunchCapture Modules::capture(LoadedModule &module, const Launch &launch)
     LaunchCapture capture{module.code.source, module.code.program, launch,
                           m_device.captureMemory(*module.optimised, true)};
     for (CapturedArray &array : capture.memory) {
-        array.written = incomplete.contains(array.address) ? m_memory.find(array.address)->written.bits() : nullptr;
+        if (incomplete.contains(array.address))
+            array.written = m_memory.find(array.address)->written.bits();
         for (const auto &[symbol, place] : module.managedVariables)
             if (place.address == array.address)
                 array.symbol = symbol, array.kind = CapturedArray::Kind::Variable;
