@@ -40,7 +40,8 @@ target_sources(kernelpad_engine PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOU
     compiler/Compiler.h compiler/Diagnostic.h compiler/Program.h
     data/Type.h
     source/Source.h
-    device/Buffer.h device/Device.h device/Finding.h device/FindingCause.h device/FindingNote.h device/Launch.h
+    device/Buffer.h device/Device.h device/Finding.h device/FindingCause.h device/FindingKind.h device/FindingNote.h
+    device/Launch.h device/ProgramCause.h
     analysis/counters/Counters.h
     runner/Devices.h runner/Kernels.h Kernelpad.h)
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "engine/device/FindingKind.h"
+#include "engine/device/ProgramCause.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -8,31 +11,10 @@
 
 namespace kernelpad {
 
-enum class FindingKind : std::uint8_t {
-    OutOfBounds,
-    Misaligned,
-    Race,
-    UninitializedRead,
-    BarrierDivergence,
-    InvalidWarpMask,
-    Assert,
-    StackOverflow,
-    Deadlock,
-    Timeout,
-    Fault,
-    UndefinedValue,
-    UnwrittenOutput,
-    ResourceLimit,
-    ApiError,
-    HostAccess,
-    Crash,
-};
-
-// What a Finding knows besides its places, threads and element. A new cause is a struct here, named in AnyCause,
-// and a textOf() in device/wording/.
+// What a Finding knows besides its places, threads and element. A new cause is a struct here or in ProgramCause.h,
+// named in AnyCause, and a textOf() in device/wording/.
 namespace cause {
 
-enum class AccessKind : std::uint8_t { Load, Store, Atomic };
 enum class Memory : std::uint8_t { Global, Heap, Shared, DynamicShared, Local, Parameters };
 
 struct Access {
@@ -396,91 +378,6 @@ struct GpuError {
     FindingKind kind = FindingKind::Fault;
     std::string description; // the driver's
     std::string name; // "CUDA_ERROR_ILLEGAL_ADDRESS"
-};
-
-// The rest are found in whole programs, between the host and the device.
-
-// A kernel used memory that it cannot reach.
-struct UnreachableMemory {
-    enum Owner : std::uint8_t { Host, HostSideOfVariable, Freed };
-
-    static constexpr auto kind = FindingKind::OutOfBounds;
-    AccessKind access = AccessKind::Load;
-    Owner owner = Host;
-    std::uint64_t address = 0;
-    std::string array; // the Finding's other location is where it was freed
-};
-
-// The host used memory that it cannot reach.
-struct HostAccess {
-    static constexpr auto kind = FindingKind::HostAccess;
-    AccessKind access = AccessKind::Load;
-    std::string expression; // "d_a[3]"
-    std::string function; // of a library, if that made the access
-    bool isFreed = false;
-};
-
-struct WrongDeallocator {
-    static constexpr auto kind = FindingKind::HostAccess;
-    std::string array;
-    std::string used; // "free"
-    std::string right; // "cudaFreeHost"
-};
-
-struct ApiError {
-    static constexpr auto kind = FindingKind::ApiError;
-    std::string call; // "cudaMemcpy", "the launch of add"
-    std::string error; // "cudaErrorInvalidValue"
-    std::string reason;
-    std::string remedy;
-};
-
-struct Crash {
-    static constexpr auto kind = FindingKind::Crash;
-    int signal = 0;
-    std::optional<std::uint64_t> address;
-    std::uint64_t stackBytes = 0; // the stack's size, if it overflowed
-};
-
-// One side of a race between streams, or between a stream and the host.
-struct Party {
-    std::string name; // a kernel or a call; empty for the host
-    std::uint32_t stream = 0;
-    AccessKind access = AccessKind::Load;
-    int line = 0; // of the host's call or access
-};
-
-struct MissingWait {
-    static constexpr auto kind = FindingKind::Race;
-    Party earlier;
-    Party later;
-    std::string expression;
-};
-
-struct UnawaitedEvent {
-    static constexpr auto kind = FindingKind::Race;
-};
-
-struct UnawaitedOutput {
-    static constexpr auto kind = FindingKind::Race;
-    std::string kernel;
-};
-
-// The Finding's other location is the copy that brought it to the host, if there was one.
-struct UnwrittenOnHost {
-    static constexpr auto kind = FindingKind::UninitializedRead;
-    std::string expression;
-    std::string function; // of a library, if that read it
-};
-
-// A copy reaches past the end of memory from malloc() or new.
-struct HostOverrun {
-    static constexpr auto kind = FindingKind::OutOfBounds;
-    AccessKind access = AccessKind::Load;
-    std::string call;
-    std::string array;
-    std::uint64_t bytes = 0;
-    std::uint64_t arrayBytes = 0;
 };
 
 } // namespace cause
