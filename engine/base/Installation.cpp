@@ -1,6 +1,7 @@
 #include "engine/base/Installation.h"
 
 #include "BuildSettings.h"
+#include "engine/base/Text.h"
 #include "engine/base/ToolkitParts.h"
 
 #include <algorithm>
@@ -20,6 +21,12 @@ std::filesystem::path pathFromEnvironment(const char *variable)
 {
     const char *value = std::getenv(variable);
     return value ? value : "";
+}
+
+std::filesystem::path userFolder(const char *variable, const char *inHome)
+{
+    const std::filesystem::path chosen = pathFromEnvironment(variable);
+    return (chosen.empty() ? pathFromEnvironment("HOME") / inHome : chosen) / "kernelpad";
 }
 
 } // namespace
@@ -44,13 +51,26 @@ std::filesystem::path resourceFolder()
 
 std::filesystem::path cacheFolder(std::string_view purpose)
 {
-    std::filesystem::path folder = pathFromEnvironment("XDG_CACHE_HOME");
-    if (folder.empty())
-        folder = pathFromEnvironment("HOME") / ".cache";
-    folder = folder / "kernelpad" / purpose;
+    std::filesystem::path folder = userFolder("XDG_CACHE_HOME", ".cache") / purpose;
     std::error_code ignored; // Every cache works, more slowly, when it cannot be written.
     std::filesystem::create_directories(folder, ignored);
     return folder;
+}
+
+std::filesystem::path dataFolder(std::string_view purpose)
+{
+    // With no HOME it must not be relative: a toolkit there is loaded.
+    return "/" / userFolder("XDG_DATA_HOME", ".local/share") / purpose;
+}
+
+std::vector<std::filesystem::path> placesOnPath(std::string_view name)
+{
+    const std::string path = pathFromEnvironment("PATH");
+    std::vector<std::filesystem::path> places;
+    for (const std::string_view folder : split(path, ':'))
+        if (folder.starts_with('/'))
+            places.push_back(std::filesystem::path(folder) / name);
+    return places;
 }
 
 std::vector<std::filesystem::path> toolkitRoots()

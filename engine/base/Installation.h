@@ -15,6 +15,10 @@ std::filesystem::path installationRoot();
 std::filesystem::path resourceFolder();
 // Created on demand below the user's cache folder.
 std::filesystem::path cacheFolder(std::string_view purpose);
+// Below the user's data folder. It need not exist.
+std::filesystem::path dataFolder(std::string_view purpose);
+// The name in each absolute folder of PATH, in their order. They need not exist.
+std::vector<std::filesystem::path> placesOnPath(std::string_view name);
 // Where a CUDA toolkit may be, best first. KERNELPAD_CUDA_PATH, when set, leaves only the fetched one beside it.
 std::vector<std::filesystem::path> toolkitRoots();
 

@@ -31,9 +31,7 @@ std::vector<std::vector<std::string_view>> packageRows(ToolkitPart part)
 
 std::filesystem::path fetchedToolkit()
 {
-    const char *data = std::getenv("XDG_DATA_HOME");
-    const char *home = std::getenv("HOME");
-    return (data && *data ? data : std::filesystem::path(home ? home : "/") / ".local/share") / "kernelpad/toolkit";
+    return dataFolder("toolkit");
 }
 
 std::vector<std::string> packagesOf(ToolkitPart part)

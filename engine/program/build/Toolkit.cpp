@@ -26,14 +26,6 @@ fs::path firstThatExists(const std::vector<fs::path> &candidates)
     return found == candidates.end() ? fs::path() : *found;
 }
 
-void addOnPath(std::string_view name, std::vector<fs::path> &candidates)
-{
-    const char *path = std::getenv("PATH");
-    for (const std::string_view folder : split(path ? path : "", ':'))
-        if (folder.starts_with('/'))
-            candidates.push_back(fs::path(folder) / name);
-}
-
 fs::path findNvcc()
 {
     std::vector<fs::path> candidates;
@@ -42,7 +34,7 @@ fs::path findNvcc()
     for (const fs::path &root : toolkitRoots())
         candidates.push_back(root / "bin/nvcc");
     if (!std::getenv("KERNELPAD_CUDA_PATH"))
-        addOnPath("nvcc", candidates);
+        std::ranges::move(placesOnPath("nvcc"), std::back_inserter(candidates));
     return firstThatExists(candidates);
 }
 
@@ -97,7 +89,7 @@ Result<Toolkit> findToolkit()
                             .parent_path();
 
     std::vector compilers{prefix / "bin" / fmt::format("{}-g++", condaTriplet)};
-    addOnPath("g++", compilers);
+    std::ranges::move(placesOnPath("g++"), std::back_inserter(compilers));
     toolkit.hostCompiler = firstThatExists(compilers);
     if (toolkit.hostCompiler.empty())
         return lacking(ToolkitPart::Programs, "nvcc needs g++ to build a program with main(), and there is none.");
@@ -114,7 +106,7 @@ std::optional<fs::path> hostCompilerNamed(const std::string &name)
     if (name.contains('/'))
         candidates = {fs::is_directory(name, ignored) ? fs::path(name) / "g++" : path};
     else
-        addOnPath(path.string(), candidates);
+        candidates = placesOnPath(path.string());
     const fs::path found = firstThatExists(candidates);
     return found.empty() ? std::nullopt : std::optional(found);
 }

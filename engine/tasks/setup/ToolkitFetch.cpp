@@ -20,12 +20,10 @@ constexpr const char *partFile = "kernelpad-part"; // in a fetched folder; it ho
 
 Result<fs::path> findMicromamba()
 {
-    std::vector<fs::path> candidates{installationRoot() / "libexec/micromamba"};
-    const char *path = std::getenv("PATH");
-    for (const std::string_view folder : split(path ? path : "", ':'))
-        candidates.push_back(fs::path(folder) / "micromamba");
+    std::vector<fs::path> candidates = placesOnPath("micromamba");
+    candidates.insert(candidates.begin(), installationRoot() / "libexec/micromamba");
     for (const fs::path &candidate : candidates)
-        if (candidate.is_absolute() && ::access(candidate.c_str(), X_OK) == 0)
+        if (::access(candidate.c_str(), X_OK) == 0)
             return candidate;
     return fail(ErrorKind::Io, "Fetching needs micromamba, which is neither {} nor on PATH.", candidates[0].string());
 }
