@@ -137,6 +137,11 @@ public:
         return KP_TRY(find(address, bytes)).data();
     }
 
+    void replaceBytes(DeviceAddress start, std::shared_ptr<HostMemory> bytes) override
+    {
+        m_memory.replace(start, std::move(bytes));
+    }
+
     void relabel(DeviceAddress start, const ArrayLabel &label) override { m_memory.relabel(start, label); }
 
     Result<std::unique_ptr<Module>> load(const ModuleImage &image) override { return loadOver(image, {}); }

@@ -193,11 +193,19 @@ void GlobalMemory::unshare(DeviceAddress address, unsigned cores)
     if (slot->memory.use_count() != ownReferences) {
         auto copy = std::make_shared<HostMemory>(slot->region.size);
         copyOnCores({slot->region.data, slot->region.size}, copy->data(), cores);
-        slot->region.data = copy->data();
-        slot->memory = std::move(copy);
-        slot->borrowed = {};
+        return replace(address, std::move(copy));
     }
     publish(*slot, true);
+}
+
+void GlobalMemory::replace(DeviceAddress start, std::shared_ptr<HostMemory> bytes)
+{
+    Slot &slot = *slotAt(start);
+    ++m_unshareCount;
+    slot.region.data = bytes->data();
+    slot.memory = std::move(bytes);
+    slot.borrowed = {};
+    publish(slot, true);
 }
 
 void GlobalMemory::unshareAll()
