@@ -263,7 +263,7 @@ void BugFinder::fenced(cpu::WarpView warp, const cpu::Site &, cpu::Scope scope)
     orderOf(warp).fence(warp.index(), warp.active(), scope);
 }
 
-void BugFinder::proxyFenced(cpu::WarpView warp)
+void BugFinder::proxyFenced(cpu::WarpView warp, const cpu::Site &)
 {
     orderOf(warp).fenceProxy();
 }

@@ -105,7 +105,7 @@ private:
 
 using cause::AccessKind;
 enum class Ordering : std::uint8_t { Weak, Volatile, Relaxed, Acquire, Release, AcquireRelease };
-enum class Scope : std::uint8_t { Block, Device, System };
+enum class Scope : std::uint8_t { Block, Cluster, Device, System };
 
 // Barriers 0 to 15 are the block's own. Each warpgroup meets at one of the others in wgmma.wait_group.
 constexpr unsigned firstWarpgroupBarrier = 16;
@@ -219,13 +219,13 @@ public:
     // `warps` has a bit for each warp that reached it.
     virtual void barrierReleased(BlockView, const Site &, unsigned /*barrier*/, std::uint32_t /*warps*/) {}
     // The active lanes arrive at their cluster's barrier, or have waited for it. The whole cluster has arrived between.
-    virtual void clusterBarrierReached(WarpView) {}
+    virtual void clusterBarrierReached(WarpView, bool /*releases*/) {}
     virtual void clusterBarrierCompleted(BlockView) {}
     virtual void clusterBarrierPassed(WarpView) {}
     // Once for each group of lanes that met. Only __syncwarp() orders memory; shuffles and votes do not.
     virtual void warpSynchronised(WarpView, const Site &, LaneMask, bool /*ordersMemory*/) {}
     virtual void fenced(WarpView, const Site &, Scope) {}
-    virtual void proxyFenced(WarpView) {} // fence.proxy.async
+    virtual void proxyFenced(WarpView, const Site &) {} // fence.proxy.async
     virtual void mbarrierUsed(WarpView, const MbarrierEvent &) {}
     virtual void copyingTensor(WarpView, const TensorCopyEvent &) {}
     // commit_group and wait_group. A wait_all is both, with none left.

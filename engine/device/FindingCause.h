@@ -141,6 +141,16 @@ enum class Distance : std::uint8_t { SameThread, SameWarp, SameBlock, OtherBlock
 // What reads or writes memory while its thread goes on. Each has its own way to wait.
 enum class Async : std::uint8_t { None, Copy, BulkLoad, BulkStore, Mma };
 
+// What two accesses that race lack.
+enum class Lack : std::uint8_t {
+    Order,
+    Scope, // they are atomics, of which one is atomic only within its block or cluster
+    ProxyFence, // they are ordered, but only for the generic proxy
+    ReaderFence, // the second thread saw a flag that the first had released, and did not acquire it
+    WriterFence, // it saw a flag that the first had set after its access, and not released
+    BarrierInit, // the write is an mbarrier's initialisation, and the other a use of it
+};
+
 // The Finding's own location and thread are those of a write.
 struct Race {
     static constexpr auto kind = FindingKind::Race;
@@ -151,11 +161,14 @@ struct Race {
     bool isOtherFirst = false; // in the order in which a thread comes to them after a barrier
     bool losesUpdates = false; // both threads read the element and write it back
     bool hasFlags = false; // the launch polls volatile or atomic words that threads store to
-    bool isScopeTooNarrow = false; // there would be no race if a block-scoped atomic were device-scoped
     bool isAlsoAcrossWarps = false; // one of its lines races with another warp too
     Async async = Async::None; // of the access that nothing waited for
-    bool lacksProxyFence = false; // the accesses are ordered, but only for the generic proxy
+    Lack lack = Lack::Order;
     bool isInSharedMemory = false; // so that two blocks are of one cluster
+    bool hasGridBarrier = false; // every block of the launch has waited for the others
+    bool hasPartialBarriers = false; // its warps wait for each other at named barriers or mbarriers
+    int flagLine = 0; // where the flag is read, for a ReaderFence, or set, for a WriterFence
+    int cachedLine = 0; // of an earlier load, whose bytes the reader may get again from the L1 cache
 };
 
 struct Line {

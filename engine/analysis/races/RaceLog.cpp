@@ -150,9 +150,10 @@ Finding RaceLog::findingOf(const Entry &entry) const
                 .losesUpdates = !writes(otherRole) && originNumber(other) == originNumber(write)
                     && m_unorderedWrites.contains({entry.array, originNumber(write)}),
                 .hasFlags = m_polledArrays.size() > m_polledArrays.count(entry.array),
-                .isScopeTooNarrow = conflicts(role, otherRole, false) && !conflicts(role, otherRole, true),
                 .async = asyncOf(isOtherAsync ? other : write),
-                .lacksProxyFence = entry.lacksProxyFence,
+                .lack = entry.lacksProxyFence          ? cause::Lack::ProxyFence
+                    : conflicts(role, otherRole, true) ? cause::Lack::Order
+                                                       : cause::Lack::Scope,
                 .isInSharedMemory = entry.array.first == cpu::Space::Shared,
             },
         .stack = stack(write),

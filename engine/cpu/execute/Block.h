@@ -77,7 +77,7 @@ public:
     // Between a shared address and the same place in a block of the cluster.
     std::uint32_t addressInRank(std::uint32_t address, std::uint32_t rank) const;
     std::uint32_t rankAt(std::uint32_t address) const;
-    void arriveInCluster(Warp &warp, bool exits); // its active lanes
+    void arriveInCluster(Warp &warp, bool exits, bool releases = true); // its active lanes
 
     // The active lanes do work that comes after these barriers.
     void passMark(const Warp &warp, const Instruction &mark, std::uint64_t barriers)

@@ -107,14 +107,14 @@ void Block::connect(unsigned rank, const Block *peer)
     }
 }
 
-void Block::arriveInCluster(Warp &warp, bool exits)
+void Block::arriveInCluster(Warp &warp, bool exits, bool releases)
 {
     Cluster &cluster = *m_cluster;
     cluster.awaitedThreads -= std::popcount(warp.active & ~warp.clusterArrivals);
     cluster.liveThreads -= exits ? std::popcount(warp.active) : 0;
     warp.clusterArrivals |= warp.active;
     for (Observer *observer : warp.observers())
-        observer->clusterBarrierReached(WarpView(warp));
+        observer->clusterBarrierReached(WarpView(warp), releases);
     if (cluster.awaitedThreads != 0 || cluster.liveThreads == 0)
         return;
 

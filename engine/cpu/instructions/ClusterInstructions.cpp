@@ -7,9 +7,10 @@
 namespace kernelpad::cpu {
 namespace {
 
-void arriveAtClusterBarrier(const Instruction &, Lanes &lanes)
+// The mode is 1 unless the arrival is relaxed.
+void arriveAtClusterBarrier(const Instruction &instruction, Lanes &lanes)
 {
-    warpOf(lanes).block().arriveInCluster(warpOf(lanes), false);
+    warpOf(lanes).block().arriveInCluster(warpOf(lanes), false, instruction.mode != 0);
 }
 
 const Instruction *waitAtClusterBarrier(const Instruction &instruction, Lanes &lanes)
@@ -28,10 +29,10 @@ bool decodeClusterBarrier(Decoder &decoder)
     if (!decoder.take("cluster"))
         return false;
     decoder.take("aligned");
-    decoder.takeOneOf({"release", "relaxed", "acquire"});
+    const bool releases = decoder.takeOneOf({"relaxed", "release", "acquire"}) != 0;
     decoder.function().kernel().code().usesCluster = true;
     if (decoder.take("arrive")) {
-        decoder.emit({.handler = handlerOf<arriveAtClusterBarrier>, .effect = Effect::Reads});
+        decoder.emit({.handler = handlerOf<arriveAtClusterBarrier>, .mode = releases, .effect = Effect::Reads});
         return true;
     }
     decoder.function().add(

@@ -13,10 +13,9 @@
 namespace kernelpad::cpu {
 namespace {
 
-// A cluster counts as the device.
 std::optional<Scope> takeScope(Decoder &decoder)
 {
-    constexpr std::array scopes{Scope::Block, Scope::Device, Scope::Device, Scope::Device, Scope::System};
+    constexpr std::array scopes{Scope::Block, Scope::Cluster, Scope::Device, Scope::Device, Scope::System};
     return decoder.takeOneOf({"cta", "cluster", "gpu", "gl", "sys"}).transform([&](unsigned at) { return scopes[at]; });
 }
 
@@ -90,10 +89,10 @@ bool ignoreStatement(Decoder &decoder)
     return true;
 }
 
-void fenceProxy(const Instruction &, Lanes &lanes)
+void fenceProxy(const Instruction &instruction, Lanes &lanes)
 {
     for (Observer *observer : warpOf(lanes).observers())
-        observer->proxyFenced(WarpView(warpOf(lanes)));
+        observer->proxyFenced(WarpView(warpOf(lanes)), warpOf(lanes).siteOf(instruction));
 }
 
 bool decodeFence(Decoder &decoder)

@@ -37,7 +37,7 @@ std::string messageFor(const Race &race, const Finding &finding)
         return fmt::format("{} and {} both read and rewrote {} on line {}, so one update can be lost in a race{}",
                            other, writer, race.expression, finding.location.line, repeats);
     }
-    if (race.lacksProxyFence) {
+    if (race.lack == cause::Lack::ProxyFence) {
         return fmt::format("{} wrote {} on line {} and {} {} on {}, with no proxy fence between them{}", writer,
                            race.expression, finding.location.line, other,
                            race.async == cause::Async::Mma ? "read it with wgmma" : "read it with a bulk copy",
@@ -124,7 +124,7 @@ std::string asyncAdvice(const Race &race)
 
 std::string adviceFor(const Race &race, const Finding &finding)
 {
-    if (race.lacksProxyFence) {
+    if (race.lack == cause::Lack::ProxyFence) {
         return fmt::format("Bulk copies and wgmma read through the async proxy, which a barrier alone does not order. "
                            "After line {} and before the barrier, let each writer execute fence.proxy.async.",
                            finding.location.line);
@@ -135,7 +135,7 @@ std::string adviceFor(const Race &race, const Finding &finding)
     }
     if (race.async != cause::Async::None || involves(race, Role::PendingCopy))
         return asyncAdvice(race);
-    if (race.isScopeTooNarrow)
+    if (race.lack == cause::Lack::Scope)
         return "An atomic function that ends in _block is atomic only within one block. Use the plain one here.";
     const std::string fix = usualFix(race, finding);
     if (race.hasFlags && !involves(race, Role::Atomic))
