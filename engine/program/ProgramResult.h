@@ -35,6 +35,7 @@ struct ProgramResult {
     std::optional<int> exitStatus; // 128 + the signal that ended it; absent when it did not start or was stopped
     Timeline timeline;
     std::vector<WrittenFile> files;
+    std::vector<std::string> missingFiles; // that it looked for, from its source's folder
     ProgramSpec rerun; // as the project's `program`, this makes the same run again, for a look at one of its launches
     std::map<std::uint64_t, estimate::LaunchEstimate> estimates; // by the number of each launch that was sampled
 };

@@ -41,9 +41,14 @@ struct LaunchCaptured {
 
 struct SearchCut {}; // some launch was not searched to its end
 
+// The program tried to open it, by a relative path.
+struct FileNotFound {
+    std::string path;
+};
+
 // A Diagnostic is a note to the user. An Error says why the program cannot go on, such as a call that we lack.
-using Message =
-    std::variant<TimelineEntry, Finding, Diagnostic, Error, LaunchCounted, LaunchEstimated, LaunchCaptured, SearchCut>;
+using Message = std::variant<TimelineEntry, Finding, Diagnostic, Error, LaunchCounted, LaunchEstimated, LaunchCaptured,
+                             SearchCut, FileNotFound>;
 
 // The program's environment has its settings, and either the number of a pipe for its messages or a folder in which
 // each process leaves a file of them.

@@ -123,4 +123,12 @@ void Receiver::take(SearchCut)
     m_searchCut = true;
 }
 
+void Receiver::take(FileNotFound file)
+{
+    constexpr std::size_t maxFiles = 500;
+    shorten(1000, {&file.path});
+    if (m_missingFiles.size() < maxFiles && !std::ranges::contains(m_missingFiles, file.path))
+        m_missingFiles.push_back(std::move(file.path));
+}
+
 } // namespace kernelpad::program

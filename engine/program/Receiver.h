@@ -24,6 +24,7 @@ public:
     bool wasSearchCut() const { return m_searchCut; }
     std::optional<LaunchCaptured> takeCapture() { return std::move(m_capture); }
     std::map<std::uint64_t, estimate::LaunchEstimate> takeEstimates() { return std::move(m_estimates); }
+    const std::vector<std::string> &missingFiles() const { return m_missingFiles; }
     void attachCounters(); // to the launches, at the end
 
 private:
@@ -35,6 +36,7 @@ private:
     void take(LaunchEstimated estimated);
     void take(LaunchCaptured captured);
     void take(SearchCut);
+    void take(FileNotFound file);
 
     RunResult &m_result;
     bool m_expectsCapture;
@@ -44,6 +46,7 @@ private:
     std::map<std::uint64_t, LaunchCounters> m_counters;
     std::map<std::uint64_t, estimate::LaunchEstimate> m_estimates;
     std::optional<LaunchCaptured> m_capture;
+    std::vector<std::string> m_missingFiles;
     bool m_searchCut = false;
 };
 

@@ -70,6 +70,7 @@ public:
         sendEvent();
         m_receiver.attachCounters();
         m_result.timeline = m_receiver.timeline();
+        m_result.missingFiles = m_receiver.missingFiles();
         m_result.estimates = m_receiver.takeEstimates();
         if (!m_settings.captureLaunch)
             m_result.files = folder.takeWrittenFiles();

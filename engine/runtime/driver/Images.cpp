@@ -1,7 +1,9 @@
 #include "engine/runtime/driver/Images.h"
 
+#include "engine/base/Text.h"
 #include "engine/program/unit/Unit.h"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 
@@ -20,6 +22,13 @@ struct FatBinaryHeader {
 bool startsWithBytes(const void *image, std::string_view magic)
 {
     return std::strncmp(static_cast<const char *>(image), magic.data(), magic.size()) == 0;
+}
+
+// By the PTX's contentKey(). It outlives the destructors of the program's static objects.
+std::map<std::string, NvrtcInput> &sourcesOfPtx()
+{
+    static auto &sources = *new std::map<std::string, NvrtcInput>;
+    return sources;
 }
 
 } // namespace
@@ -43,10 +52,33 @@ Status<std::string> ptxOfImage(const void *image)
     return std::string(ptx);
 }
 
+std::vector<std::string> withLineInfo(std::vector<std::string> flags)
+{
+    if (std::ranges::none_of(flags, [](const std::string &flag) {
+            return flag == "-G" || flag == "--device-debug" || flag == "-lineinfo" || flag == "--generate-line-info";
+        }))
+        flags.emplace_back("-lineinfo");
+    return flags;
+}
+
+void noteSourceOfPtx(const std::string &ptx, NvrtcInput source)
+{
+    sourcesOfPtx()[contentKey(ptx)] = std::move(source);
+}
+
+Status<const Nvrtc *> programsNvrtc()
+{
+    static const auto &nvrtc = *new Result<Nvrtc>(Nvrtc::load());
+    if (!nvrtc)
+        return unsupported("NVRTC, whose library could not be loaded");
+    return &*nvrtc;
+}
+
 program::DeviceCode deviceCodeOfPtx(std::string ptx)
 {
     program::Unit unit{.path = "module.ptx"};
-    if (const NvrtcInput *source = sourceOfPtx(ptx)) {
+    if (const auto known = sourcesOfPtx().find(contentKey(ptx)); known != sourcesOfPtx().end() && programsNvrtc()) {
+        const NvrtcInput *source = &known->second;
         unit.path = std::filesystem::absolute(source->name);
         unit.files[unit.path] = source->text;
         for (const auto &[name, text] : source->headers)

@@ -10,8 +10,9 @@ namespace kernelpad::runtime {
 // The PTX of an image that is PTX, a "cubin" from our NVRTC, or a fat binary.
 Status<std::string> ptxOfImage(const void *image);
 
-// What this process's NVRTC made the PTX from, or null.
-const NvrtcInput *sourceOfPtx(const std::string &ptx);
+// For the program's own use of NVRTC, so that findings have lines.
+std::vector<std::string> withLineInfo(std::vector<std::string> flags);
+void noteSourceOfPtx(const std::string &ptx, NvrtcInput source);
 Status<const Nvrtc *> programsNvrtc();
 
 // With its source and -G build where the program compiled it.

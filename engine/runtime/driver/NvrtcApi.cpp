@@ -1,6 +1,5 @@
 // NVRTC's API, on the real NVRTC. Only the cubin differs: it is the PTX, since that is what the CPU device runs.
 
-#include "engine/base/Text.h"
 #include "engine/runtime/driver/Images.h"
 #include "engine/runtime/process/Call.h"
 
@@ -21,7 +20,6 @@ struct NvrtcProgram {
 // It outlives cudaDeviceReset(), and the destructors of the program's static objects.
 struct NvrtcState {
     Handles<nvrtcProgram, NvrtcProgram> programs{"NVRTC program"};
-    std::map<std::string, NvrtcInput> sources; // by the PTX's contentKey()
 };
 
 NvrtcState &nvrtcState()
@@ -83,20 +81,6 @@ nvrtcResult giveProduct(const char *name, nvrtcProgram handle, Product product, 
 }
 
 } // namespace
-
-Status<const Nvrtc *> programsNvrtc()
-{
-    static const auto &nvrtc = *new Result<Nvrtc>(Nvrtc::load());
-    if (!nvrtc)
-        return unsupported("NVRTC, whose library could not be loaded");
-    return &*nvrtc;
-}
-
-const NvrtcInput *sourceOfPtx(const std::string &ptx)
-{
-    const auto found = nvrtcState().sources.find(contentKey(ptx));
-    return found == nvrtcState().sources.end() ? nullptr : &found->second;
-}
 
 extern "C" {
 
@@ -166,12 +150,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram handle, int flagCount, const char *
     return programCall(__func__, handle, [&](NvrtcProgram &found) -> Status<> {
         if (flagCount < 0 || (flagCount > 0 && !flags))
             return invalid("the options are null");
-        found.input.flags.assign(flags, flags + flagCount);
-        if (std::ranges::none_of(found.input.flags, [](const std::string &flag) {
-                return flag == "-G" || flag == "--device-debug" || flag == "-lineinfo"
-                    || flag == "--generate-line-info";
-            }))
-            found.input.flags.emplace_back("-lineinfo");
+        found.input.flags = withLineInfo({flags, flags + flagCount});
         auto output = KP_TRY(programsNvrtc())->compile(found.input, {});
         if (!output)
             return refuseNvrtc(static_cast<nvrtcResult>(output.error().code), output.error().message);
@@ -179,7 +158,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram handle, int flagCount, const char *
         if (const std::string &log = found.output->log; !found.output->compiled)
             return refuseNvrtc(log.starts_with("nvrtc: error") ? NVRTC_ERROR_INVALID_OPTION : NVRTC_ERROR_COMPILATION,
                                log.substr(0, log.find('\n')), "Print the log from nvrtcGetProgramLog() when it fails.");
-        nvrtcState().sources[contentKey(found.output->ptx)] = found.input;
+        noteSourceOfPtx(found.output->ptx, found.input);
         return {};
     });
 }
