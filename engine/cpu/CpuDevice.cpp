@@ -137,9 +137,9 @@ public:
         return KP_TRY(find(address, bytes)).data();
     }
 
-    void replaceBytes(DeviceAddress start, std::shared_ptr<HostMemory> bytes) override
+    std::shared_ptr<HostMemory> replaceBytes(DeviceAddress start, std::shared_ptr<HostMemory> bytes) override
     {
-        m_memory.replace(start, std::move(bytes));
+        return m_memory.replace(start, std::move(bytes));
     }
 
     void relabel(DeviceAddress start, const ArrayLabel &label) override { m_memory.relabel(start, label); }

@@ -59,8 +59,10 @@ public:
                                                       const ArrayLabel &label) = 0;
     // Where the bytes of a range inside one allocation are, until the next launch, capture or write.
     virtual Result<std::byte *> bytesAt(DeviceAddress address, std::uint64_t bytes, bool isWritten) = 0;
-    // Kernels use these bytes in place of the array's own, and may write them, until restoreMemory().
-    virtual void replaceBytes(DeviceAddress start, std::shared_ptr<cpu::HostMemory> bytes) = 0;
+    // Kernels use these bytes in place of the array's own, and may write them, until restoreMemory(). It gives
+    // the earlier ones, or null if those were not the device's.
+    virtual std::shared_ptr<cpu::HostMemory> replaceBytes(DeviceAddress start,
+                                                          std::shared_ptr<cpu::HostMemory> bytes) = 0;
     virtual void relabel(DeviceAddress start, const ArrayLabel &label) = 0;
     virtual Result<std::unique_ptr<Module>> loadAt(const ModuleImage &image, const VariablePlaces &places) = 0;
     virtual const ptx::Module &syntaxOf(const Module &module) const = 0;

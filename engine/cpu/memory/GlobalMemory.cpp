@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {
@@ -193,19 +194,19 @@ void GlobalMemory::unshare(DeviceAddress address, unsigned cores)
     if (slot->memory.use_count() != ownReferences) {
         auto copy = std::make_shared<HostMemory>(slot->region.size);
         copyOnCores({slot->region.data, slot->region.size}, copy->data(), cores);
-        return replace(address, std::move(copy));
+        replace(address, std::move(copy));
     }
     publish(*slot, true);
 }
 
-void GlobalMemory::replace(DeviceAddress start, std::shared_ptr<HostMemory> bytes)
+std::shared_ptr<HostMemory> GlobalMemory::replace(DeviceAddress start, std::shared_ptr<HostMemory> bytes)
 {
     Slot &slot = *slotAt(start);
     ++m_unshareCount;
     slot.region.data = bytes->data();
-    slot.memory = std::move(bytes);
     slot.borrowed = {};
     publish(slot, true);
+    return std::exchange(slot.memory, std::move(bytes));
 }
 
 void GlobalMemory::unshareAll()

@@ -74,7 +74,7 @@ public:
     Result<> restore(std::span<const CapturedArray> arrays);
     void unshare(DeviceAddress address, unsigned cores = 1); // that share the copying
     void unshareAll();
-    void replace(DeviceAddress start, std::shared_ptr<HostMemory> bytes); // with as many, which are writable
+    std::shared_ptr<HostMemory> replace(DeviceAddress start, std::shared_ptr<HostMemory> bytes); // as in CpuDevice
     std::uint64_t unshareCount() const { return m_unshareCount; } // an Extent is valid until it changes
 
 private:
