@@ -160,6 +160,7 @@ struct ProgramSpec {
     std::int64_t startTime = 0; // what time() gives at its start; 0 for the real time
     bool unconfined = false; // the user agreed to run it where the kernel cannot confine it
     std::vector<std::string> readable; // files outside its folders that the user gave it
+    std::string launchFile; // holds the launch to look at, which was captured on another machine
 
     bool operator==(const ProgramSpec &) const = default;
 };
