@@ -142,9 +142,11 @@ Result<Nvrtc> Nvrtc::load()
 {
     constexpr std::array<std::string_view, 2> names{"libnvrtc.so.12", "libnvrtc.so.13"};
     std::vector<ToolkitFile> candidates = findToolkitLibraries(names);
-    std::ranges::stable_partition(candidates, [](const ToolkitFile &candidate) {
+    const auto whole = std::ranges::find_if(candidates, [](const ToolkitFile &candidate) {
         return std::ranges::any_of(includeFoldersFor(candidate), hasAllHeaders);
     });
+    if (whole != candidates.end())
+        std::rotate(candidates.begin(), whole, whole + 1);
     for (const ToolkitFile &candidate : candidates) {
         const auto library = SharedLibrary::open(candidate.file);
         if (!library || !KP_NVRTC(*library, nvrtcGetSupportedArchs))

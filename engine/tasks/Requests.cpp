@@ -49,6 +49,7 @@ public:
     void setInput(int descriptor) override { m_context.input = descriptor; }
     SharedMemoryPool &memory() override { return m_context.memory; }
     bool usable() const override { return m_context.usable(); }
+    bool isSourceBeingEdited() const override { return m_context.isSourceBeingEdited(); }
     void releaseIdleMemory() override { m_context.releaseIdleMemory(); }
 
 private:

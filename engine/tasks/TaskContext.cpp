@@ -96,6 +96,8 @@ Result<std::shared_ptr<const Program>> TaskContext::compile(const Project &proje
     job.report({"Compiling"});
     CompileRequest request = KP_TRY(compileRequestFor(project, architecture));
     request.keepDebugBuild = withDebugBuild;
+    m_edits = request.source.path == m_lastSource.path ? m_edits + (request.source.text != m_lastSource.text) : 0;
+    m_lastSource = {request.source.text, request.source.path};
     if (const auto ready = precompiler.take(request, job))
         return *ready;
     return KP_TRY(compiler()).compile(request, job);

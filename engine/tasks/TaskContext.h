@@ -32,6 +32,7 @@ public:
     void tryGpus();
     bool usable() const;
     void retire() { m_isRetired = true; } // a new worker serves the next request
+    bool isSourceBeingEdited() const { return m_edits > 1; }
     void releaseIdleMemory() const;
 
     Result<std::shared_ptr<const Program>> compile(const Project &project, const std::string &architecture,
@@ -50,6 +51,8 @@ private:
     using DeviceKey = std::pair<DeviceKind, int>;
 
     bool m_isRetired = false;
+    Source m_lastSource;
+    int m_edits = 0; // since another file was compiled
     std::optional<Compiler> m_compiler;
     std::string m_fetchedToolkit; // its stamp when the compiler was loaded
     std::map<DeviceKey, std::future<Result<std::unique_ptr<Device>>>> m_opening;

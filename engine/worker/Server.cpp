@@ -13,6 +13,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
@@ -32,7 +33,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto timeUntilIdle = 200ms; // releasing memory adds about 7 ms to the next compile
+// Releasing memory adds about 7 ms to the next compile.
+constexpr auto timeUntilIdle = 200ms;
+constexpr auto timeUntilIdleWhileEditing = 60s;
+
+// By default the heap shrinks after each compile and faults its pages in again for the next, in a tenth of its time.
+void keepHeapBetweenRequests()
+{
+    constexpr int mebibyte = 1 << 20;
+    ::mallopt(M_MMAP_THRESHOLD, 16 * mebibyte);
+    ::mallopt(M_TRIM_THRESHOLD, 32 * mebibyte);
+}
 
 int terminationEvent = -1; // for a signal's handler
 
@@ -89,7 +100,8 @@ public:
         while (true) {
             std::unique_lock lock(m_mutex);
             const auto hasRequest = [&] { return m_request.has_value(); };
-            if (!m_arrived.wait_for(lock, timeUntilIdle, hasRequest)) {
+            const auto patience = m_service.isSourceBeingEdited() ? timeUntilIdleWhileEditing : timeUntilIdle;
+            if (!m_arrived.wait_for(lock, patience, hasRequest)) {
                 m_service.releaseIdleMemory();
                 m_arrived.wait(lock, hasRequest);
             }
@@ -234,6 +246,7 @@ private:
 
 void runServer(Service &service)
 {
+    keepHeapBetweenRequests();
     Server server(service);
     const std::jthread listener([&] { server.listen(); });
     server.work();

@@ -17,6 +17,7 @@ public:
     virtual void setInput(int descriptor) = 0;
     virtual SharedMemoryPool &memory() = 0;
     virtual bool usable() const = 0; // when false, the worker ends after its reply
+    virtual bool isSourceBeingEdited() const = 0;
     virtual void releaseIdleMemory() = 0;
 };
 
