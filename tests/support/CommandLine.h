@@ -14,6 +14,7 @@ struct Ran {
     std::string output;
     std::string errors;
 
+    std::string text() const { return output + errors; }
     QJsonObject json() const { return QJsonDocument::fromJson(QByteArray::fromStdString(output)).object(); }
 };
 

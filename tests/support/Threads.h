@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/support/Window.h"
+#include "ui/editor/text/CodeView.h"
 #include "ui/threads/ThreadsPanel.h"
 #include "ui/threads/ThreadsView.h"
 
@@ -30,6 +31,15 @@ struct ThreadsWindow : Window {
         waitUntil([this] { return !panel.loader().isBusy() && !view.isMoving(); });
         view.repaint();
     }
+
+    void key(Qt::Key key, Qt::KeyboardModifiers modifiers = {})
+    {
+        QTest::keyClick(&window, key, modifiers);
+        rest();
+        rest(); // a move is asked about again where it ends
+    }
+
+    ui::CodeView &editor() const { return *child<ui::CodeView>("editor"); }
 
     const ui::Scene &scene() const
     {

@@ -173,6 +173,8 @@ struct Window {
         QTest::keyClick(QApplication::focusWidget(), key, modifiers);
     }
 
+    static void undo() { press(Qt::Key_Z, Qt::ControlModifier); }
+
     // Types over what a field holds.
     void type(const QString &field, const QString &text) const
     {

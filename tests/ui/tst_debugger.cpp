@@ -1,20 +1,14 @@
-// Debugging, lectures and the manual, in the window.
+// Debugging and the manual, in the window.
 #include "engine/base/Files.h"
-#include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 #include "tests/support/Threads.h"
 #include "ui/help/ManualWindow.h"
 #include "ui/help/Topics.h"
-#include "ui/lecture/LectureStore.h"
-#include "ui/lecture/LectureWindow.h"
-#include "ui/lessons/LessonPanel.h"
 
 #include <QAbstractItemModelTester>
 #include <QDockWidget>
 #include <QHeaderView>
-#include <QImageReader>
 #include <QListWidget>
-#include <QXmlStreamReader>
 #include <magic_enum/magic_enum.hpp>
 
 using namespace kernelpad;
@@ -58,21 +52,14 @@ class DebuggerTest : public QObject {
         return *m_window;
     }
 
-    CodeView &editor() const { return *m_window->child<CodeView>("editor"); }
     QAbstractItemModel &variables() const { return *m_window->child<QTreeView>("variableValues")->model(); }
-
-    void key(Qt::Key key, Qt::KeyboardModifiers modifiers = {})
-    {
-        QTest::keyClick(&m_window->window, key, modifiers);
-        m_window->rest();
-        m_window->rest(); // a move is asked about again where it ends
-    }
 
     void clickLineNumber(int line)
     {
-        editor().goTo(line);
-        auto *margin = editor().findChild<QWidget *>("margin");
-        QTest::mouseClick(margin, Qt::LeftButton, {}, {margin->width() / 2, editor().cursorRect().center().y()});
+        m_window->editor().goTo(line);
+        auto *margin = m_window->editor().findChild<QWidget *>("margin");
+        QTest::mouseClick(margin, Qt::LeftButton, {},
+                          {margin->width() / 2, m_window->editor().cursorRect().center().y()});
     }
 
     void typeCondition(const QString &text)
@@ -85,8 +72,8 @@ class DebuggerTest : public QObject {
 
     void breakIf(int line, const QString &condition)
     {
-        editor().goTo(line);
-        key(Qt::Key_F8, controlShift);
+        m_window->editor().goTo(line);
+        m_window->key(Qt::Key_F8, controlShift);
         typeCondition(condition);
         m_window->reactivate();
     }
@@ -142,38 +129,6 @@ class DebuggerTest : public QObject {
         m_window->rest();
     }
 
-    LectureWindow &present()
-    {
-        QTest::keyClick(&m_window->window, Qt::Key_F11, shift);
-        auto &lecture = *m_window->child<LectureWindow>("lectureWindow");
-        lecture.showNormal();
-        lecture.resize(1366, 768);
-        keyIn(lecture, Qt::Key_Shift);
-        return lecture;
-    }
-
-    static void keyIn(LectureWindow &lecture, Qt::Key key)
-    {
-        QTest::keyClick(&lecture, key);
-        QApplication::processEvents();
-        Window::waitUntil([&] { return !lecture.variant(0).feed().isBusy() && !lecture.variant(1).feed().isBusy(); });
-    }
-
-    void leave(LectureWindow &lecture)
-    {
-        const QPointer<QWidget> shown = &lecture;
-        QTest::keyClick(&lecture, Qt::Key_Escape);
-        Window::waitUntil([&] { return !shown; });
-        m_window->reactivate();
-    }
-
-    void trigger(const QString &action, const std::filesystem::path &file)
-    {
-        Window::answerFileDialog(file);
-        m_window->child<QAction>(action)->trigger();
-        m_window->reactivate();
-    }
-
 private slots:
     void initTestCase()
     {
@@ -187,29 +142,29 @@ private slots:
     void stopsAtBreakpointsBothWays()
     {
         ThreadsWindow &w = showCalls();
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         KP_VERIFY_CONTAINS(w.noticeText(), "There is no breakpoint");
         clickLineNumber(28);
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         QCOMPARE(place(), "0 before 28");
         QCOMPARE(value("w", 2, "[0]"), "–");
-        key(Qt::Key_F10);
+        m_window->key(Qt::Key_F10);
         QCOMPARE(place(), "0 after 28");
         QCOMPARE(value("w", 2, "[0]"), "2");
-        key(Qt::Key_F4);
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         QCOMPARE(value("j", 0), "2");
-        key(Qt::Key_F4, shift);
+        m_window->key(Qt::Key_F4, shift);
         QCOMPARE(value("j", 0), "1");
 
         clickLineNumber(28);
         clickLineNumber(33); // which calls a function, and is reached once
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         QCOMPARE(place(), "0 before 33");
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         QCOMPARE(place(), "64 before 33");
 
-        editor().setFocus();
+        m_window->editor().setFocus();
         w.press(Qt::Key_Home, Qt::ControlModifier);
         w.press(Qt::Key_Return);
         QTRY_COMPARE(w.child<QListWidget>("breakpoints")->item(0)->text(), "line 34");
@@ -241,7 +196,7 @@ private slots:
         QFETCH(QString, expected);
         ThreadsWindow &w = showCalls();
         breakIf(line, condition);
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         const std::string outcome = expected.front().isDigit() ? place() + w.noticeText() : w.noticeText();
         if (expected.front().isDigit())
             QCOMPARE(outcome, expected.toStdString());
@@ -252,8 +207,8 @@ private slots:
     void refusesAConditionThatIsNoExpression()
     {
         ThreadsWindow &w = showCalls();
-        editor().goTo(29);
-        key(Qt::Key_F8, controlShift);
+        m_window->editor().goTo(29);
+        m_window->key(Qt::Key_F8, controlShift);
         typeCondition("i = 3");
         QCOMPARE(QApplication::activeModalWidget()->findChild<QLabel *>("conditionProblem")->text(),
                  "= assigns, and == compares.");
@@ -265,11 +220,11 @@ private slots:
     {
         ThreadsWindow &w = showCalls();
         w.clickOn("out", 150);
-        key(Qt::Key_W, Qt::AltModifier);
+        m_window->key(Qt::Key_W, Qt::AltModifier);
         w.clickOn({}, 0);
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         QCOMPARE(place(), "150 after 36");
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         KP_VERIFY_CONTAINS(w.noticeText(), "No thread stops at a breakpoint after this");
     }
 
@@ -277,29 +232,29 @@ private slots:
     {
         showCalls();
         breakIf(31, "i == 5");
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         for (const int line : {31, 32, 33}) {
-            key(Qt::Key_F10, shift);
+            m_window->key(Qt::Key_F10, shift);
             QCOMPARE(place(), "5 after " + std::to_string(line));
         }
         QCOMPARE(value("p", 5, ".n"), "6");
         QCOMPARE(value("length", 5), "4160");
-        key(Qt::Key_F9, shift);
+        m_window->key(Qt::Key_F9, shift);
         QCOMPARE(place(), "5 after 32");
         QCOMPARE(value("length", 5), "absent");
 
         while (m_window->scene().currentLine().number != 4)
-            key(Qt::Key_F10);
+            m_window->key(Qt::Key_F10);
         QCOMPARE(stack(), "square, line 4; norm, line 8; calls, line 33");
         QCOMPARE(value("r", 5), "64");
         clickRow("callStack", 1);
-        QCOMPARE(editor().currentLine(), 8);
+        QCOMPARE(m_window->editor().currentLine(), 8);
         QCOMPARE(value("twice", 5), "true");
         QCOMPARE(value("r", 5), "absent");
-        key(Qt::Key_F10, controlShift);
+        m_window->key(Qt::Key_F10, controlShift);
         QCOMPARE(stack(), "norm, line 8; calls, line 33");
         QCOMPARE(value("s", 5), "64");
-        key(Qt::Key_F9, controlShift);
+        m_window->key(Qt::Key_F9, controlShift);
         QCOMPARE(stack(), "calls, line 33");
         QCOMPARE(value("length", 5), "–");
     }
@@ -308,13 +263,13 @@ private slots:
     {
         showCalls();
         clickLineNumber(18);
-        key(Qt::Key_F4);
+        m_window->key(Qt::Key_F4);
         QCOMPARE(stack(), "factorial, line 18; factorial, line 19; factorial, line 19; calls, line 34");
         for (const int level : {2, 1, 0}) {
             clickRow("callStack", level);
             QCOMPARE(value("n", 0), std::to_string(level + 1));
         }
-        key(Qt::Key_F10, controlShift);
+        m_window->key(Qt::Key_F10, controlShift);
         QCOMPARE(value("n", 0) + value("rest", 0), "21");
         QCOMPARE(m_window->noteOn(19), "rest = factorial(2 - 1) = 1");
         QCOMPARE(m_window->noteOn(34), "");
@@ -324,8 +279,8 @@ private slots:
     {
         ThreadsWindow &w = showCalls();
         const QAbstractItemModelTester tester(&variables());
-        editor().goTo(31);
-        key(Qt::Key_F7);
+        m_window->editor().goTo(31);
+        m_window->key(Qt::Key_F7);
         QCOMPARE(variables().columnCount(), 33);
         QCOMPARE(value("i", 31), "31");
         QCOMPARE(value("n", 0) + value("out", 0), "2out");
@@ -338,7 +293,7 @@ private slots:
 
         QHeaderView *lanes = w.child<QTreeView>("variableValues")->header();
         QTest::mouseClick(lanes->viewport(), Qt::LeftButton, {}, {lanes->sectionViewportPosition(3) + 10, 5});
-        key(Qt::Key_F7, shift);
+        m_window->key(Qt::Key_F7, shift);
         QVERIFY(w.workspace.selection.thread() == ThreadId({0, 0, 0}, {2, 0, 0}));
         QCOMPARE(w.scene().footprint->arrays[w.scene().launch->findArray("w").value()].read, Cells{2 * 20 + 3});
         w.clickOn("w", 40 * 20 + 7);
@@ -424,191 +379,8 @@ int main() {
         QCOMPARE(place(), "8 before 6");
         QCOMPARE(value("n", 8) + value("inside", 8) + value("inside", 9), "8truefalse");
         breakIf(5, "i == n - 1");
-        key(Qt::Key_F4, shift);
+        m_window->key(Qt::Key_F4, shift);
         QCOMPARE(place(), "7 before 5");
-    }
-
-    void aNoteThatDoesNotFitGoesBelowItsLine()
-    {
-        ThreadsWindow &w = *m_window;
-        w.show(testFile("threads/matrix_product.kpad"));
-        w.clickOn({}, 5);
-        key(Qt::Key_F11);
-        w.window.showNormal();
-        w.window.resize(1366, 768);
-        w.rest();
-        QVERIFY(QFontInfo(editor().font()).pixelSize() >= 20);
-        QVERIFY(editor().noteHeightBelow(editor().document()->findBlockByNumber(10)) > 0);
-        key(Qt::Key_F11);
-        w.window.resize(1366, 720);
-        w.pressInView(Qt::Key_Escape);
-        w.moveTo({1, 1});
-        w.rest();
-        QCOMPARE(editor().noteHeightBelow(editor().document()->findBlockByNumber(10)), 0);
-    }
-
-    void aTaskIsNotCutOffWhilePresenting()
-    {
-        ThreadsWindow &w = *m_window;
-        w.open(resourceFolder() / "lessons/09-bank-conflicts/start.kpad");
-        const auto *lesson = w.child<LessonPanel>("lessonPanel");
-        QTRY_COMPARE(lesson->hiddenHeight(), 0);
-        key(Qt::Key_F11);
-        w.window.showNormal();
-        w.window.resize(1366, 768);
-        w.rest();
-        QTRY_COMPARE(lesson->hiddenHeight(), 0);
-        key(Qt::Key_F11);
-        w.window.resize(1366, 720);
-    }
-
-    void exportsForSlides()
-    {
-        ThreadsWindow &w = *m_window;
-        w.show(testFile("threads/vector_add.kpad"));
-        w.clickOn({}, 133);
-        trigger("exportThreads", m_folder.path("picture.svg"));
-        QXmlStreamReader svg(QByteArray::fromStdString(must(readFile(m_folder.path("picture.svg")))));
-        QString text;
-        while (!svg.atEnd()) {
-            svg.readNext();
-            QVERIFY(svg.name() != u"image");
-            QVERIFY(svg.name() != u"text" || svg.isEndElement() || svg.attributes().value("font-family").contains(','));
-            text += svg.text();
-        }
-        QVERIFY(!svg.hasError() && text.contains("writes C[133]"));
-
-        trigger("exportAnimation", m_folder.path("steps.gif"));
-        Window::waitUntil([&] { return w.noticeText().contains("steps.gif"); });
-        QImageReader gif(m_folder.path("steps.gif").c_str());
-        QCOMPARE(gif.imageCount(), w.scene().history->blockStepCount());
-        QCOMPARE(gif.loopCount(), -1);
-        const QImage first = gif.read();
-        QCOMPARE(first.size(), QSize(1280, 720));
-        QCOMPARE(first.pixelColor(1279, 0), w.view.picture().style().card);
-        QCOMPARE(gif.nextImageDelay(), 500);
-        const QImage second = gif.read();
-        QVERIFY(second != first);
-        QCOMPARE(second.pixel(1279, 0), first.pixel(1279, 0));
-    }
-
-    void walksTheExampleLecture()
-    {
-        ThreadsWindow &w = *m_window;
-        w.child<QAction>("exampleLecture")->trigger();
-        LectureWindow &lecture = present();
-        const auto sceneOf = [&](int side) { return lecture.variant(side).feed().scene(); };
-        const auto readsOfA = [&](int side) { return sceneOf(side)->footprint->arrays[0].read.size(); };
-        QVERIFY(QFontInfo(lecture.findChild<QLabel *>("lectureCaption")->font()).pixelSize() >= 28);
-        QVERIFY(QFontInfo(lecture.findChild<QWidget *>("lectureSource")->font()).pixelSize() >= 20);
-        for (int step = 1; step <= 4; ++step)
-            keyIn(lecture, Qt::Key_PageDown);
-        QCOMPARE(sceneOf(0)->currentLine().number, 13);
-        keyIn(lecture, Qt::Key_PageUp);
-        QCOMPARE(sceneOf(0)->currentLine().number, 10);
-        keyIn(lecture, Qt::Key_F10);
-        QCOMPARE(sceneOf(0)->currentLine().number, 11);
-        keyIn(lecture, Qt::Key_B);
-        QVERIFY(!lecture.variant(0).isVisible());
-        for (const Qt::Key next : {Qt::Key_B, Qt::Key_Right, Qt::Key_Space})
-            keyIn(lecture, next);
-
-        QCOMPARE(lecture.step(), 5);
-        QCOMPARE(std::pair(readsOfA(0), readsOfA(1)), std::pair(16UZ, 2UZ));
-        const auto sectors = [&](int side) {
-            return lecture.variant(side).findChild<QLabel *>("globalSectors")->text();
-        };
-        Window::waitUntil([&] { return sectors(0) != "…" && sectors(1) != "…"; });
-        QCOMPARE(sectors(0) + " " + sectors(1), "672 160");
-        ThreadsView &left = lecture.variant(0).picture();
-        QTest::mouseClick(&left, Qt::LeftButton, {}, left.picture().panes()[1].rectOf(37).center().toPoint());
-        keyIn(lecture, Qt::Key_Shift);
-        QCOMPARE(std::pair(sceneOf(0)->footprint->threads.read.size(), sceneOf(1)->footprint->threads.read.size()),
-                 std::pair(16UZ, 2UZ));
-        leave(lecture);
-    }
-
-    void preparesALecture()
-    {
-        ThreadsWindow &w = *m_window;
-        const std::filesystem::path file = m_folder.path("talk.klecture");
-        w.show(testFile("threads/reduction.kpad"));
-        trigger("newLecture", file);
-        w.clickOn({}, 67);
-        editor().goTo(11);
-        key(Qt::Key_F7);
-        key(Qt::Key_F7);
-        const trace::When stepped = w.scene().blockStep;
-        key(Qt::Key_A, controlShift);
-        QTest::keyClicks(QApplication::focusWidget(), "<b>Half</b> are \"idle\"");
-        w.show(testFile("threads/vector_add.kpad"));
-        key(Qt::Key_A, controlShift);
-        w.choose("stepBeside", "line 11");
-        w.click("removeStepButton");
-        w.click("undoLectureButton");
-
-        const Lecture saved = must(LectureFile(file).read()).lecture;
-        QCOMPARE(saved.steps.size(), 2);
-        QCOMPARE(saved.steps[0].caption, "<b>Half</b> are \"idle\"");
-        QVERIFY(saved.steps[1].beside == saved.steps[0].side);
-        QCOMPARE(saved.projectOf(saved.steps[1].side).code, w.document.project().code);
-
-        QVERIFY(w.window.files().open(file));
-        LectureWindow &lecture = present();
-        QCOMPARE(lecture.variant(0).feed().scene()->blockStep, stepped);
-        QCOMPARE(lecture.variant(0).feed().scene()->explainedThread, 3U);
-        leave(lecture);
-        w.click("openStepButton");
-        Window::waitUntil([&] { return w.panel.loader().scene() && w.scene().blockStep; });
-        QCOMPARE(w.scene().blockStep, stepped);
-    }
-
-    void aLectureIsNeverLostAndReplacesNoFile()
-    {
-        ThreadsWindow &w = *m_window;
-        const std::string example = must(readFile(LectureStore::exampleFile()));
-        const std::filesystem::path file = m_folder.write("mine.klecture", "# A comment\n" + example);
-        trigger("newLecture", file);
-        KP_VERIFY_CONTAINS(w.noticeText(), "mine.klecture exists already");
-        Window::drop(&w.window, file);
-        QTRY_COMPARE(w.textOf("lectureFile"), "mine.klecture");
-        w.reactivate();
-        w.click("removeStepButton");
-        QVERIFY(must(readFile(file)).starts_with("# A comment\n"));
-
-        m_folder.write("mine.klecture", "theirs");
-        w.click("removeStepButton");
-        QCOMPARE(must(readFile(file)), "theirs");
-        QCOMPARE(must(LectureFile(m_folder.path("mine-2.klecture")).read()).lecture.steps.size(), 6);
-        KP_VERIFY_CONTAINS(w.noticeText(), "goes on as");
-
-        w.child<QAction>("exampleLecture")->trigger();
-        w.click("removeStepButton");
-        QCOMPARE(must(readFile(LectureStore::exampleFile())), example);
-        QCOMPARE(must(LectureFile(stateFolder("lectures") / "tiled-product-2.klecture").read()).lecture.steps.size(),
-                 7);
-    }
-
-    void explainsABadLecture()
-    {
-        const std::string example = must(readFile(LectureStore::exampleFile()));
-        for (const auto &[from, to, message] : std::initializer_list<std::array<std::string, 3>>{
-                 {"title = \"T", "title = T", "line 2: this is not valid TOML"},
-                 {"format = 1\ntitle", "format = 2\ntitle", "needs a newer Kernelpad"},
-                 {"project = \"Naive\"", "project = \"Naiv\"",
-                  "line 6: step 1: no [[project]] is named Naiv. Did you mean Naive?"},
-                 {"line = 9", "line = 900", "step 2: line must be a whole number from 1 to 12"},
-                 {"thread = [3, 2, 0]", "thread = [-1]", "one to three indices"},
-                 {"show = \"picture\"", "show = \"all\"", "must be one of both, source, picture"},
-                 {"launch = [{ kernel = \"naive\"", "program = {}\nx = [{ kernel = \"naive\"", "runs no whole program"},
-                 {"name = \"B\", type = \"float\"", "name = 5, type = \"float\"",
-                  "project Naive: in its settings, buffer 2: name must be text"}}) {
-            m_window->window.files().open(m_folder.write("bad.klecture", replaced(example, from, to)));
-            KP_VERIFY_CONTAINS(m_window->noticeText(), message);
-        }
-        const Lecture lecture = must(parseLecture(example, m_folder.path("a.klecture"))).lecture;
-        QVERIFY(must(parseLecture(formatLecture(lecture, m_folder.path()), m_folder.path("a.klecture"))).lecture
-                == lecture);
     }
 
     void theManualOpensAndSearches()

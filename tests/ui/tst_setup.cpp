@@ -4,11 +4,11 @@
 #include "engine/base/ToolkitParts.h"
 #include "engine/compiler/Compiler.h"
 #include "engine/program/build/Toolkit.h"
+#include "tests/support/CommandLine.h"
 #include "tests/support/Window.h"
 
-#include <QProcess>
-
 using namespace kernelpad;
+using test::cli;
 namespace fs = std::filesystem;
 
 namespace {
@@ -27,20 +27,6 @@ case "$*" in *cuda-nvcc-tools*) ln -s "$WHOLE_TOOLKIT/bin/nvcc" "$2/bin/" ;; esa
 constexpr auto kernelWithGroups = R"(#include <cooperative_groups.h>
 __global__ void k(int *out) { out[threadIdx.x] = cooperative_groups::this_thread_block().thread_rank(); }
 )";
-
-struct Said {
-    int status = 0;
-    std::string text;
-};
-
-Said cli(const QStringList &arguments)
-{
-    QProcess process;
-    process.setProcessChannelMode(QProcess::MergedChannels);
-    process.start((installationRoot() / "bin/kernelpad-cli").c_str(), arguments);
-    process.waitForFinished(-1);
-    return {process.exitCode(), process.readAll().toStdString()};
-}
 
 } // namespace
 
@@ -73,30 +59,30 @@ private slots:
     void setupNamesSizeAndLicenceAndThenFetchesOnce()
     {
         const QString kernel = m_home->write("k.cu", kernelWithGroups).c_str();
-        KP_VERIFY_CONTAINS(cli({"run", kernel}).text, "cooperative_groups.h is a header of NVIDIA's");
-        KP_VERIFY_CONTAINS(cli({"run", m_home->write("p.cu", "int main() { }").c_str()}).text, "kernelpad-cli setup");
+        KP_VERIFY_CONTAINS(cli({"run", kernel}).text(), "cooperative_groups.h is a header of NVIDIA's");
+        KP_VERIFY_CONTAINS(cli({"run", m_home->write("p.cu", "int main() { }").c_str()}).text(), "kernelpad-cli setup");
         QCOMPARE(
             cli({"run", m_home->write("own.cu", "#include \"cuda_utils.h\"\n__global__ void k() { f(); }").c_str()})
                 .status,
             3);
 
-        const Said unasked = cli({"setup"});
+        const test::Ran unasked = cli({"setup"});
         QCOMPARE(unasked.status, 2);
-        KP_VERIFY_CONTAINS(unasked.text, " MiB, under NVIDIA's CUDA End User License Agreement");
+        KP_VERIFY_CONTAINS(unasked.text(), " MiB, under NVIDIA's CUDA End User License Agreement");
         QVERIFY(!fs::exists(fetchedToolkit()));
 
         QCOMPARE(cli({"setup", "--yes"}).status, 0);
         QCOMPARE(cli({"run", kernel}).status, 0);
         QCOMPARE(cli({"compile", kernel, "--emit", "sass"}).status, 0);
-        QCOMPARE(cli({"setup", "--yes"}).text, "Nothing is missing.\n");
+        QCOMPARE(cli({"setup", "--yes"}).text(), "Nothing is missing.\n");
     }
 
     void aFailedFetchLeavesNoToolkit()
     {
         const fs::path offline = m_home->write("offline", "");
-        const Said failed = cli({"setup", "--yes"});
+        const test::Ran failed = cli({"setup", "--yes"});
         QCOMPARE(failed.status, 2);
-        KP_VERIFY_CONTAINS(failed.text, "Could not resolve the host");
+        KP_VERIFY_CONTAINS(failed.text(), "Could not resolve the host");
         QVERIFY(!fs::exists(fetchedToolkit()));
         fs::remove(offline);
         const std::string worker = fmt::format("'{}' worker", (installationRoot() / "bin/kernelpad-cli").string());
