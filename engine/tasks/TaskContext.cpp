@@ -13,8 +13,11 @@ namespace kernelpad {
 Result<Compiler> TaskContext::compiler()
 {
     const std::string fetched = fileStamp(fetchedToolkit());
-    if (std::exchange(m_fetchedToolkit, fetched) != fetched || !m_compiler)
+    if (std::exchange(m_fetchedToolkit, fetched) != fetched || !m_compiler) {
+        if (m_compiler)
+            m_listed.clear(); // another NVRTC suits other GPUs
         m_compiler = KP_TRY(Compiler::load());
+    }
     return *m_compiler;
 }
 
@@ -41,16 +44,18 @@ Result<DeviceContext *> TaskContext::deviceContext(const DeviceInfo &device)
     return m_devices[key].get();
 }
 
-std::vector<DeviceInfo> TaskContext::devices() const
+std::vector<DeviceInfo> TaskContext::devices()
 {
-    std::vector<DeviceInfo> all = listDevices();
+    if (m_listed.empty())
+        m_listed = listDevices();
+    std::vector<DeviceInfo> all = m_listed;
     for (DeviceInfo &device : all)
         if (couldNotOpen(device))
             device.problem = device.name + ": " + m_openErrors.at({device.kind, device.ordinal});
     return all;
 }
 
-Result<DeviceInfo> TaskContext::chooseDevice(DeviceChoice choice, std::vector<Diagnostic> *notes) const
+Result<DeviceInfo> TaskContext::chooseDevice(DeviceChoice choice, std::vector<Diagnostic> *notes)
 {
     if (choice.kind)
         return findDevice(choice);
@@ -64,7 +69,8 @@ Result<DeviceInfo> TaskContext::chooseDevice(DeviceChoice choice, std::vector<Di
 void TaskContext::tryGpus()
 {
     m_openErrors.clear();
-    for (const DeviceInfo &device : listDevices()) {
+    m_listed = listDevices();
+    for (const DeviceInfo &device : m_listed) {
         const DeviceKey key(device.kind, device.ordinal);
         if (device.kind == DeviceKind::Cpu || m_devices.contains(key))
             return;

@@ -25,8 +25,8 @@ public:
     void warmUp(const DeviceInfo &device);
     // As the free functions, but these also know which GPUs could not be opened. `notes` hears why the default device
     // is not the first.
-    std::vector<DeviceInfo> devices() const;
-    Result<DeviceInfo> chooseDevice(DeviceChoice choice, std::vector<Diagnostic> *notes = nullptr) const;
+    std::vector<DeviceInfo> devices();
+    Result<DeviceInfo> chooseDevice(DeviceChoice choice, std::vector<Diagnostic> *notes = nullptr);
     bool couldNotOpen(const DeviceInfo &device) const { return m_openErrors.contains({device.kind, device.ordinal}); }
     // Opens GPUs until one works, and keeps none: another worker may need it, in exclusive mode.
     void tryGpus();
@@ -55,6 +55,7 @@ private:
     int m_edits = 0; // since another file was compiled
     std::optional<Compiler> m_compiler;
     std::string m_fetchedToolkit; // its stamp when the compiler was loaded
+    std::vector<DeviceInfo> m_listed; // kept, since listing takes longer than a small launch
     std::map<DeviceKey, std::future<Result<std::unique_ptr<Device>>>> m_opening;
     std::map<DeviceKey, std::unique_ptr<DeviceContext>> m_devices;
     std::map<DeviceKey, std::string> m_openErrors;
