@@ -67,22 +67,32 @@ buffer = [{ name = "out", type = "int", shape = ["1 << 28"] }]
 launch = [{ kernel = "count", grid = ["1 << 20"], block = [256], args = ["out"] }]
 )";
 
+struct EditTimes {
+    double toResult = 0;
+    double toNextEdit = 0; // from the result
+};
+
 // As in the window, a second worker searches each result once it is there.
-double editToResult(Worker &worker, const Project &project)
+EditTimes timeEdits(Worker &worker, Worker &searcher, const Project &project)
 {
     constexpr int warmUps = 3;
-    constexpr int edits = 15;
-    Worker searcher;
-    Timing timing;
+    constexpr int edits = 9;
+    Timing runs;
+    Timing searches;
     for (int edit = 0; edit < warmUps + edits; ++edit) {
         const Project edited = changed(project);
-        const double milliseconds = millisecondsOf([&] { runChecked(worker, edited); });
-        if (edit >= warmUps)
-            timing.milliseconds.push_back(milliseconds);
-        if (searcher.run(edited, {.device = {DeviceKind::Cpu}, .search = Search::Only}).analysis != Coverage::Complete)
-            throw std::runtime_error("a search was not complete");
+        const double run = millisecondsOf([&] { runChecked(worker, edited); });
+        const double search = millisecondsOf([&] {
+            if (searcher.run(edited, {.device = {DeviceKind::Cpu}, .search = Search::Only}).analysis
+                != Coverage::Complete)
+                throw std::runtime_error("a search was not complete");
+        });
+        if (edit >= warmUps) {
+            runs.milliseconds.push_back(run);
+            searches.milliseconds.push_back(search);
+        }
     }
-    return timing.median();
+    return {runs.median(), searches.median()};
 }
 
 void compareWithCupy(Worker &worker, const std::filesystem::path &folder, bool isEditOnly)
@@ -95,12 +105,15 @@ void compareWithCupy(Worker &worker, const std::filesystem::path &folder, bool i
     const Project matmul = loadProject(folder / "matmul.kpad").value().project;
     fmt::println("{:<58}{:>10}{:>10}{:>9}", "milliseconds, median", "Kernelpad", "CuPy", "speed-up");
 
-    // In turns, since the processor's speed drifts by a quarter within seconds.
+    // In turns, since the processor's speed drifts by a quarter within seconds. CuPy rests as long between edits
+    // as our worker does, since a compile that follows another at once finds the processor's caches warm.
+    Worker searcher;
     Timing ours;
     Timing theirs;
-    for (int round = 0; round < 7; ++round) {
-        ours.milliseconds.push_back(editToResult(worker, matmul));
-        theirs.milliseconds.push_back(std::stod(peer("edit")));
+    for (int round = 0; round < 9; ++round) {
+        const EditTimes times = timeEdits(worker, searcher, matmul);
+        ours.milliseconds.push_back(times.toResult);
+        theirs.milliseconds.push_back(std::stod(peer(fmt::format("edit {}", times.toNextEdit))));
     }
     report("Changed source to result, with the search behind it", ours.median(), theirs.median());
     if (isEditOnly)

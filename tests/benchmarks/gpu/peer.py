@@ -31,9 +31,10 @@ def sweep() -> None:
         multiply(cupy.RawKernel(source, "matmul", (f"-DUNROLL={unroll}",)))
 
 
-def median(job: Callable[[], object], times: int) -> float:
+def median(job: Callable[[], object], times: int, pause_ms: float = 0) -> float:
     samples = []
     for _ in range(times + 1):
+        time.sleep(pause_ms / 1e3)
         began = time.perf_counter()
         job()
         samples.append(1e3 * (time.perf_counter() - began))
@@ -45,7 +46,7 @@ def main() -> None:
     if name == "once":
         multiply(cupy.RawKernel(changed(), "matmul"))
     elif name == "edit":
-        print(median(lambda: multiply(cupy.RawKernel(changed(), "matmul")), 15))
+        print(median(lambda: multiply(cupy.RawKernel(changed(), "matmul")), 9, float(sys.argv[2])))
     elif name == "rerun":
         kernel = cupy.RawKernel(SOURCE, "matmul")
         print(median(lambda: multiply(kernel), 50))
