@@ -79,6 +79,7 @@ struct UnwrittenOnHost {
     static constexpr auto kind = FindingKind::UninitializedRead;
     std::string expression;
     std::string function; // of a library, if that read it
+    bool isHostArray = false; // from malloc() or new, as opposed to the device's data
 };
 
 // A copy reaches past the end of memory from malloc() or new.

@@ -151,8 +151,11 @@ Text textOf(const cause::UnwrittenOnHost &cause, const Finding &finding)
                             ? ""
                             : fmt::format(" (copied from the device on line {})", finding.otherLocation.line),
                         onHostLine(finding.location.line)),
-            "Check that the grid covers every element: round the number of blocks up, as in (n + threads - 1) / "
-            "threads. Elements that no thread writes need a cudaMemset() first."};
+            cause.isHostArray
+                ? "Memory from malloc() or new starts out as garbage. Fill it first, or copy the results back with "
+                  "cudaMemcpy(), whose size is the number of elements times their size."
+                : "Check that the grid covers every element: round the number of blocks up, as in (n + threads - 1) / "
+                  "threads. Elements that no thread writes need a cudaMemset() first."};
 }
 
 void addText(const note::Allocated &note, Finding &finding)
