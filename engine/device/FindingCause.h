@@ -225,6 +225,7 @@ struct Deadlock {
     bool isSpinning = false; // on memory; otherwise all wait at barriers
     std::optional<MbarrierPhase> phase; // of the mbarrier that the first group waits on
     bool isAtMbarrier = false;
+    bool isEmptyLoop = false; // the optimiser has left a loop that only jumps to itself
 };
 
 struct BlocksNotResident {
