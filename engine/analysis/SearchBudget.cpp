@@ -41,23 +41,31 @@ double SearchBudget::spentSeconds() const
     return processorSeconds() - (std::this_thread::get_id() == m_firstCore ? m_start : 0);
 }
 
-std::uint64_t SearchBudget::chooseBlock(std::uint64_t next)
+std::optional<std::uint64_t> SearchBudget::blocksLeft(std::uint64_t begun, std::uint64_t blocks) const
 {
     constexpr double shareOfFirstBlocks = 0.3;
     constexpr double shareForChoosing = 0.6; // of what is left, since the estimate is rough
+    const double spent = spentSeconds();
+    if (begun == 0 || spent < shareOfFirstBlocks * m_seconds)
+        return std::nullopt;
+    const double affordable = std::max(m_seconds - spent, 0.0) / spent * static_cast<double>(begun);
+    if (affordable >= static_cast<double>(blocks - begun))
+        return std::nullopt;
+    return static_cast<std::uint64_t>(shareForChoosing * affordable);
+}
+
+std::uint64_t SearchBudget::chooseBlock(std::uint64_t next)
+{
     if (next == 0)
         m_start = processorSeconds();
-    const double spent = spentSeconds();
     const std::uint64_t blocks = m_grid.volume();
     if (m_chosen.empty()) {
-        if (next == 0 || spent < shareOfFirstBlocks * m_seconds)
+        const auto left = blocksLeft(next, blocks);
+        if (!left)
             return next;
-        const double affordable = std::max(m_seconds - spent, 0.0) / spent * static_cast<double>(next);
-        if (affordable >= static_cast<double>(blocks - next))
-            return next;
-        m_chosen = edgeBlocks(m_grid, next, static_cast<std::uint64_t>(shareForChoosing * affordable));
+        m_chosen = edgeBlocks(m_grid, next, *left);
     }
-    const std::uint64_t chosen = spent > m_seconds ? blocks - 1 : *m_chosen.lower_bound(std::min(next, blocks - 1));
+    const std::uint64_t chosen = isSpent() ? blocks - 1 : *m_chosen.lower_bound(std::min(next, blocks - 1));
     m_hasSkipped |= chosen > next;
     return std::max(chosen, next);
 }

@@ -2,6 +2,7 @@
 
 #include "engine/device/Launch.h"
 
+#include <optional>
 #include <set>
 #include <thread>
 
@@ -26,6 +27,9 @@ public:
     }
 
     std::uint64_t chooseBlock(std::uint64_t next); // as CpuOptions::chooseBlock
+    // Nothing while all the blocks seem to fit; then about how many more do.
+    std::optional<std::uint64_t> blocksLeft(std::uint64_t begun, std::uint64_t blocks) const;
+    bool isSpent() const { return spentSeconds() > m_seconds; }
     bool isOverdrawn() const; // so far that a running block must be stopped
     bool hasSkipped() const { return m_hasSkipped; }
 

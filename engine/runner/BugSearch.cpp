@@ -98,8 +98,9 @@ private:
                     array.written = std::make_shared<const WrittenBits>();
             }
             SearchOutcome outcome = KP_TRY(searchForBugs(
-                capture, execution.replayer(), job, hasBudget() ? std::optional(atLeastAMoment(seconds)) : std::nullopt,
-                {.needsExactMemory = !isLastPass(point)}));
+                std::move(capture), execution.replayer(), job,
+                hasBudget() ? std::optional(atLeastAMoment(seconds)) : std::nullopt,
+                {.needsMemory = m_setting.onFinished != nullptr, .needsExactMemory = !isLastPass(point)}));
             written = std::move(outcome.written);
             isPartial = outcome.coverage == Coverage::Partial;
             outcome.launch.finished &= !isPartial;

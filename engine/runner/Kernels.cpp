@@ -129,7 +129,7 @@ Result<LaunchOutcome> Kernels::search(std::string_view kernel, const LaunchShape
     for (CapturedArray &array : capture.memory)
         if (cpu.isUnwritten(array.address))
             array.written = std::make_shared<const WrittenBits>();
-    return KP_TRY(searchForBugs(capture, *m_debug->replayer, job, {}, {.needsExactMemory = true})).launch;
+    return KP_TRY(searchForBugs(std::move(capture), *m_debug->replayer, job, {}, {.needsExactMemory = true})).launch;
 }
 
 Result<CountedLaunch> Kernels::count(std::string_view kernel, const LaunchShape &shape,

@@ -1,280 +1,21 @@
 // The screen against the exact checks: the same findings, written bytes and results, on one core and on several.
 
-#include "engine/analysis/Analyses.h"
 #include "engine/project/ProjectFile.h"
 #include "engine/tasks/Capture.h"
 #include "engine/tasks/TaskContext.h"
-#include "tests/support/Support.h"
-
-#include <algorithm>
-#include <fmt/format.h>
-#include <random>
+#include "tests/engine/screen/Comparison.h"
+#include "tests/engine/screen/KernelWriter.h"
+#include "tests/engine/screen/Scripts.h"
 
 using namespace kernelpad;
 using namespace kernelpad::test;
-
-namespace {
-
-struct Searched {
-    std::string findings;
-    std::map<DeviceAddress, std::optional<WrittenBits>> written;
-    std::vector<std::vector<std::byte>> memory;
-    bool wasScreened = false;
-};
-
-Searched searched(const LaunchCapture &capture, Replayer &replayer, unsigned cores, bool screens)
-{
-    replayer.device().options().cores = cores;
-    replayer.screenCache() = nullptr;
-    const SearchOutcome outcome = must(searchForBugs(capture, replayer, {}, {}, {true, screens}));
-    Searched result{.wasScreened = outcome.wasScreened};
-    for (const Finding &finding : outcome.launch.findings)
-        result.findings += fmt::format("{}: {} ({})\n", finding.location.line, finding.message, finding.count);
-    for (const auto &[address, bits] : outcome.written)
-        result.written[address] = bits ? std::optional(*bits) : std::nullopt;
-    for (auto &[address, bits] : result.written)
-        if (bits && std::ranges::count(*bits, 0) == std::ssize(*bits))
-            bits->clear();
-    for (const CapturedArray &array : replayer.device().captureMemory(replayer.module()))
-        result.memory.emplace_back(array.contents.bytes.begin(), array.contents.bytes.end());
-    return result;
-}
-
-// What differs ends the test.
-Searched agreed(const LaunchCapture &capture, Replayer &replayer, std::string_view about, bool comparesMemory = true)
-{
-    const Searched exact = searched(capture, replayer, 1, false);
-    Searched screened;
-    for (const unsigned cores : {1U, 3U}) {
-        screened = searched(capture, replayer, cores, true);
-        if (screened.findings != exact.findings || screened.written != exact.written
-            || (screened.wasScreened && comparesMemory && screened.memory != exact.memory))
-            throw std::runtime_error(fmt::format("On {} cores, the screen {} with {}\n{}", cores,
-                                                 screened.findings == exact.findings ? "leaves other memory" : "misses",
-                                                 about, exact.findings));
-    }
-    return screened;
-}
-
-// Kernels of (const int *in, int *out, int *data), of which `out` starts out unwritten.
-class Bench {
-public:
-    Bench(const std::string &code, std::size_t elements)
-        : m_source(std::make_shared<const CompileRequest>(Source{code}))
-        , m_program(must(m_compiler.compile(*m_source)))
-    {
-        if (!m_program->compiled)
-            throw std::runtime_error(m_program->log);
-        m_module = must(m_device->load(m_program->debug));
-        m_replayer.emplace(*m_device, *m_module, Build::Debug, m_compiler);
-        for (const char *name : {"in", "out", "data"})
-            m_buffers.push_back(must(m_device->allocate(4 * elements, {name, scalarType(Scalar::I32)})));
-    }
-
-    Searched agree(const std::string &kernel, LaunchShape shape, const std::vector<int> &in, std::string_view about,
-                   bool comparesMemory = true)
-    {
-        LaunchCapture capture{m_source, m_program, {kernel, shape}};
-        for (const auto &buffer : m_buffers) {
-            must(m_device->fillBytes(buffer->address(), std::byte{0}, buffer->size()));
-            capture.launch.arguments.push_back(bytesOf(buffer->address()));
-        }
-        must(m_device->upload(m_buffers[0]->address(), std::as_bytes(std::span(in))));
-        capture.memory = m_device->captureMemory(*m_module);
-        std::ranges::find(capture.memory, m_buffers[1]->address(), &CapturedArray::address)->written =
-            std::make_shared<const WrittenBits>();
-        return agreed(capture, *m_replayer, about, comparesMemory);
-    }
-
-private:
-    Compiler m_compiler = must(Compiler::load());
-    std::shared_ptr<const CompileRequest> m_source;
-    std::shared_ptr<const Program> m_program;
-    std::unique_ptr<CpuDevice> m_device = openCpuDevice();
-    std::unique_ptr<Module> m_module;
-    std::optional<Replayer> m_replayer;
-    std::vector<std::unique_ptr<Allocation>> m_buffers;
-};
-
-// Most of its kernels are correct, and the others have any mistake that the search knows.
-class KernelWriter {
-public:
-    static constexpr std::string_view prelude = R"(
-struct Pair { char tag; int values[2]; long long wide; };
-__device__ void exchange(int &a, int &b) { int t = a; a = b; b = t; }
-__device__ Pair made(int a, int b) { Pair p; p.tag = a; p.values[0] = a; p.values[1] = b; p.wide = 1ll * a * b; return p; }
-__device__ int limited(int a, int b) { if (a < 0) return -b; for (int i = 0; i < 3; ++i) if (a == i) return i; return b; }
-__device__ void put(int *__restrict__ to, const int *from) { *to = *from + 1; }
-)";
-
-    std::string kernel(int number)
-    {
-        return fmt::format(R"(extern "C" __global__ void k{}(const int *in, int *out, int *data) {{
-    __shared__ int tile[8][8];
-    const int t = threadIdx.x, g = blockIdx.x * 64 + t;
-    int a = in[g], b = t - 7, c = 3, late, small[4] = {{1, 2, 3, 4}}, part[3];
-    Pair p = made(a, b);
-    part[0] = part[1] = a;
-    if (a & 1) late = b;
-    tile[t / 8][t % 8] = a;
-    __syncthreads();
-    {}
-    out[g] = a + b + c + small[0] + small[3] + p.tag + p.values[1] + int(p.wide >> 20);
-}}
-)",
-                           number, statements(0, 6));
-    }
-
-private:
-    std::string pick(std::initializer_list<std::string> choices)
-    {
-        return choices.begin()[m_random() % choices.size()];
-    }
-    bool isRare() { return m_random() % 14 == 0; }
-    std::string variable() { return pick({"a", "b", "c", "p.values[1]", "small[3]"}); }
-
-    std::string value(int depth = 0)
-    {
-        if (depth == 2)
-            return pick({variable(), variable(), "t", "g", "5", "-3", "p.tag", "int(p.wide)"});
-        const std::string x = value(depth + 1);
-        const std::string y = value(depth + 1);
-        const std::string divisor = pick({"1", "2", "3", "7", "16", "641", "-5", "2147483647"});
-        switch (m_random() % 12) {
-        case 0: return fmt::format("({} {} {})", x, pick({"/", "%"}), divisor);
-        case 1: return fmt::format("int(unsigned({}) {} {}u)", x, pick({"/", "%"}), divisor);
-        case 2: return fmt::format("({} / ({} {}))", x, y, isRare() ? "& 1" : "& 6 | 1");
-        case 3: return fmt::format("({} < {} && {} ? {} : 9)", x, y, variable(), y);
-        case 4: return fmt::format("small[{} & {}]", x, isRare() ? 7 : 3);
-        case 5: return fmt::format("tile[{} & 3][({} & 3) + {}]", x, y, isRare() ? 5 : 4);
-        case 6: return fmt::format("limited({}, {})", x, y);
-        case 7: return fmt::format("(({})({}) >> 3)", pick({"short", "unsigned char", "signed char"}), x);
-        case 8:
-            return isRare() ? pick({"late", "part[t % 3]", "out[g]"}) : pick({"(in[g] & 1 ? late : 0)", "part[t & 1]"});
-        default: return fmt::format("({} {} {})", x, pick({"+", "-", "*", "^", "|"}), y);
-        }
-    }
-
-    std::string statement(int depth)
-    {
-        const std::string counter = fmt::format("i{}", depth);
-        switch (m_random() % (depth == 2 ? 7 : depth == 1 ? 10 : 13)) {
-        case 0: return fmt::format("exchange({}, {});", variable(), variable());
-        case 1: return fmt::format("p = made({}, {});", value(1), value(1));
-        case 2: return fmt::format("data[{}] += {};", isRare() ? "g + t % 2" : "g", value());
-        case 3: return fmt::format("put(&c, &{});", isRare() ? "c" : "a");
-        case 7:
-            return fmt::format("if ({} > 2) {{ {} }} else {{ {} }}", value(1), statements(depth + 1, 2), statement(2));
-        case 8:
-        case 9:
-            return fmt::format("for (int {0} = 0; {0} < {1}; ++{0}) {{ small[{0}] += {2}; if ({3} == 5) {4}; {5} }}",
-                               counter, pick({"4", "2", "(t & 3)"}), value(1), variable(), pick({"break", "continue"}),
-                               statements(depth + 1, 2));
-        case 10: return fmt::format("a += __shfl_down_sync({}, {}, 1);", "~0u", value(1));
-        case 11: return fmt::format("{} tile[t % 8][t / 8] = b; __syncthreads();", isRare() ? "" : "__syncthreads();");
-        case 12:
-            return fmt::format("if ({}) {{ c += data[g]; __syncthreads(); }}", isRare() ? "t < 32" : "blockIdx.x < 9");
-        default: return fmt::format("{} = {};", variable(), value());
-        }
-    }
-
-    std::string statements(int depth, int count)
-    {
-        std::string text;
-        while (count-- > 0)
-            text += statement(depth) + "\n    ";
-        return text;
-    }
-
-    std::mt19937 m_random{1};
-};
-
-constexpr int scriptSteps = 5;
-constexpr int scriptThreads = 3 * 64;
-
-// For each step, `in` has what to do and where, and then each thread's element, or -1.
-constexpr std::string_view scripted = R"(
-extern "C" __global__ void run(const int *in, int *out, int *data) {
-    __shared__ int words[512];
-    for (int i = threadIdx.x; i < 384; i += 64)
-        words[i] = 0;
-    __syncthreads();
-    for (int step = 0; step < 5; ++step, in += 2 + 192) {
-        int *array = in[1] == 0 ? words : in[1] == 1 ? out : data;
-        const int at = in[2 + blockIdx.x * 64 + threadIdx.x];
-        if (in[0] == 0) __syncthreads();
-        else if (in[0] == 1) __syncwarp();
-        else if (at < 0) continue;
-        else if (in[0] == 2) atomicAdd(array + at, 1);
-        else if (in[0] == 3) ((char *)array)[4 * at + 1] = threadIdx.x;
-        else if (in[0] == 4) array[at] = 1000 * step + blockIdx.x * 64 + threadIdx.x;
-        else if (array[at] == -1) __trap();
-    }
-}
-extern "C" __global__ void apart(const int *in, int *out, int *data) {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    out[i == in[0] ? in[1] : i] = i;
-    data[i] += data[i == in[2] ? in[3] : i];
-}
-extern "C" __global__ void twoPasses(const int *in, int *out, int *data) {
-    for (int i = threadIdx.x; i < 1 << 17; i += blockDim.x)
-        out[i] = i;
-    if (in[0]) __syncthreads();
-    for (int i = threadIdx.x; i < 1 << 17; i += blockDim.x)
-        data[i] = out[(1 << 17) - 1 - i];
-}
-// Each bit of in[0] takes a step away from NVIDIA's threadFenceReduction, or moves it.
-extern "C" __global__ void lastBlock(const int *in, int *out, int *data) {
-    __shared__ bool isLast;
-    const int way = in[0], t = threadIdx.x;
-    if (t == (way & 1 ? 40 : 0)) out[blockIdx.x] = 1 + blockIdx.x;
-    if (way & 2) __syncthreads();
-    if (!(way & 4) && (t == 0 || way & 8)) __threadfence();
-    if (way & 16) __syncthreads();
-    if (t == 0) isLast = atomicAdd(data, 1) == gridDim.x - 1;
-    if (way & 32 && t == 0) out[blockIdx.x] = -blockIdx.x;
-    if (way & 64 && t == 33 && blockIdx.x == gridDim.x - 1) out[100] = out[0];
-    __syncthreads();
-    if (isLast && t < gridDim.x) out[200 + t] = out[t];
-    if (isLast && t == 1) data[0] = way & 128 ? data[0] - 9 : 0;
-}
-extern "C" __global__ void manySyncs(const int *in, int *out, int *data) {
-    __shared__ int words[64];
-    words[threadIdx.x] = 1;
-    for (int turn = 0; turn < 40000; ++turn) {
-        __syncwarp();
-        if (threadIdx.x % 32 == turn % 32)
-            words[threadIdx.x / 32 * 32] += turn;
-    }
-    __syncwarp();
-    out[threadIdx.x] = words[threadIdx.x ^ in[0]];
-}
-)";
-
-std::vector<int> randomScript(std::mt19937 &random)
-{
-    std::vector<int> script;
-    const int place = std::array{0, 0, 0, 1, 2, 2}[random() % 6];
-    for (int step = 0; step < scriptSteps; ++step) {
-        script.insert(script.end(), {static_cast<int>(random() % (step % 2 == 0 ? 7 : 4)), place});
-        const auto pattern = random() % 9;
-        const auto other = static_cast<int>(random() % 66);
-        for (int thread = 0; thread < scriptThreads; ++thread) {
-            const int inBlock = thread % 64;
-            const int own = place == 0 ? inBlock : thread;
-            script.push_back(std::array{own, own, own ^ other % 32, own ^ 32, own + other, 2 * own + 1,
-                                        inBlock == other ? own + 1 : -1, own / 2, inBlock < other ? own : -1}[pattern]);
-        }
-    }
-    return script;
-}
-
-} // namespace
 
 class ScreenTest : public QObject {
     Q_OBJECT
 
     Bench m_scripted{std::string(scripted), 1 << 17};
+    Bench m_idioms{std::string(idioms), 2048};
+    Bench m_mistakes{std::string(mistakes), 1 << 17};
 
 private slots:
     void agreesOnRandomKernels()
@@ -314,6 +55,112 @@ private slots:
         }
         QCOMPARE_GE(correct, 30);
         QCOMPARE_GE(screened, correct * 3 / 4);
+    }
+
+    void agreesOnRandomIdioms_data()
+    {
+        QTest::addColumn<std::vector<int>>("steps");
+        QTest::newRow("parts of a warp") << std::vector{0, 1, 2, 2, 2, 3, 3, 10, 11, 11};
+        QTest::newRow("copies") << std::vector{0, 0, 1, 4, 4, 5, 5, 6, 9, 9, 10, 11};
+        QTest::newRow("matrices") << std::vector{0, 0, 0, 7, 8, 8, 10, 11};
+        QTest::newRow("a shared flag") << std::vector{0, 0, 0, 1, 2, 12, 12, 13, 14, 15};
+        QTest::newRow("only stores") << std::vector{0, 1, 16, 16, 16, 16, 17};
+        QTest::newRow("stores and loads") << std::vector{0, 0, 1, 1, 1, 18, 18, 18, 19, 20};
+        QTest::newRow("swaps") << std::vector{0, 0, 1, 1, 1, 1, 18, 19, 21, 21, 21};
+    }
+
+    void agreesOnRandomIdioms()
+    {
+        QFETCH(std::vector<int>, steps);
+        std::mt19937 random(4);
+        int correct = 0;
+        int screened = 0;
+        constexpr int rounds = 40;
+        for (int round = 0; round < rounds; ++round) {
+            const Searched result = m_idioms.agree(steps.back() == 21 ? "swapping" : "plain", {{3}, {64}},
+                                                   randomIdioms(random, steps), fmt::format("script {}", round));
+            correct += result.findings.empty();
+            screened += result.wasScreened;
+        }
+        QCOMPARE_LT(correct, rounds);
+        QCOMPARE_GE(correct, 8);
+        QCOMPARE_GE(screened, correct / 2);
+    }
+
+    void checksOnlyTheBlocksThatItDoubts()
+    {
+        for (int what = 0; what <= 12; ++what) {
+            const bool needsOrder = what == 6 || what == 7;
+            const bool isClean = what == 8 || what == 12;
+            for (const auto &[first, second] : {std::pair(0, 19), std::pair(6, 7), std::pair(-1, -1)}) {
+                const Searched result = m_mistakes.agree("someBlocks", {{20}, {64}}, {what, first, second},
+                                                         fmt::format("mistake {} in block {}", what, first));
+                QCOMPARE(result.findings.empty(), isClean || what == 9 || what == 10);
+                const bool endsEarly = first < 0 && (what == 4 || what == 5);
+                QCOMPARE(result.wasDivided, !needsOrder && !isClean && what != 9 && !endsEarly);
+            }
+        }
+    }
+
+    void findsAMistakeInTheMiddleWithinItsBudget()
+    {
+        const LaunchCapture capture = m_mistakes.capture("someBlocks", {{2000}, {64}}, {3, 1234, 1234});
+        const SearchOutcome outcome = must(searchForBugs(capture, m_mistakes.replayer(), {}, 30));
+        QVERIFY(outcome.wasDivided);
+        QCOMPARE(outcome.coverage, Coverage::Complete);
+        QCOMPARE(outcome.launch.findings.size(), 1);
+        QCOMPARE(outcome.launch.findings[0].count, 5);
+    }
+
+    void findsTheSameInASampleOnAnyCores()
+    {
+        Bench bench{std::string(mistakes), 1 << 20};
+        for (const int what : {1, 6}) {
+            const LaunchCapture capture = bench.capture("someBlocks", {{16384}, {64}}, {what, -1, -1});
+            std::set<std::string> messages;
+            for (const unsigned cores : {1U, 3U}) {
+                bench.replayer().device().options().cores = cores;
+                const SearchOutcome outcome = must(searchForBugs(capture, bench.replayer(), {}, 1.0));
+                QCOMPARE(outcome.coverage, Coverage::Partial);
+                messages.insert(outcome.launch.findings.at(0).message);
+            }
+            QCOMPARE(messages.size(), 1);
+        }
+    }
+
+    void saysWhenTheRangesDoNotFit()
+    {
+        const LaunchCapture capture = m_mistakes.capture("someBlocks", {{2048}, {64}}, {10, -1, -1});
+        const SearchOutcome outcome = must(searchForBugs(capture, m_mistakes.replayer(), {}, 0.02));
+        QCOMPARE(outcome.coverage, Coverage::Partial);
+        QVERIFY(outcome.launch.finished && outcome.launch.findings.empty());
+    }
+
+    // With the capture moved in, the few pages go back into the device's own bytes.
+    void copiesOnlyThePagesThatItTouches()
+    {
+        Bench bench{std::string(mistakes), 3 << 19};
+        for (const auto &[step, end] : {std::pair(40000, 3 << 19), std::pair(1, 5000), std::pair(8, 3 << 19)}) {
+            const Searched expected = bench.agree("scattered", {{16}, {64}}, {step, end}, "scattered stores");
+            QVERIFY(expected.wasScreened);
+            LaunchCapture capture = bench.capture("scattered", {{16}, {64}}, {step, end});
+            const std::byte *before = capture.memory.back().contents.bytes.data();
+            must(searchForBugs(std::move(capture), bench.replayer(), {}, {}, {.needsMemory = true}));
+            QVERIFY(memoryOf(bench.replayer()) == expected.memory);
+            const auto after = bench.replayer().device().captureMemory(bench.replayer().module());
+            QCOMPARE(after.back().contents.bytes.data() == before, step != 8);
+        }
+    }
+
+    void followsTexturesAndMatrices()
+    {
+        QVERIFY(m_mistakes.agree("lookUp", {{4}, {64}}, {-1}, "a texture").wasScreened);
+        QVERIFY(m_mistakes.agree("lookUp", {{4}, {64}}, {256}, "stores beside it").wasScreened);
+        for (const int offset : {0, 1, 255})
+            QVERIFY(!m_mistakes.agree("lookUp", {{4}, {64}}, {offset}, "stores to it").findings.empty());
+        QVERIFY(m_mistakes.agree("tiles", {{4}, {64}}, {256, 256, 0}, "in place").wasScreened);
+        for (const std::vector<int> &in : {std::vector{256, 128, 0}, {0, 256, 0}, {256, 256, 1}, {260, 256, 0}})
+            QVERIFY(!m_mistakes.agree("tiles", {{4}, {64}}, in, "a mistake").findings.empty());
     }
 
     void tellsFarBlocksApart()

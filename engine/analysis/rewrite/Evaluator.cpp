@@ -1,5 +1,7 @@
 #include "engine/analysis/rewrite/Evaluator.h"
 
+#include "engine/base/Log.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -9,6 +11,8 @@ namespace {
 constexpr std::uint64_t mostSteps = 1'000'000;
 constexpr std::size_t mostValues = 200'000;
 constexpr unsigned deepestCall = 100;
+constexpr unsigned deepestRecursion = 32;
+constexpr unsigned mostRecursiveCalls = 256;
 constexpr unsigned mostUnrolledTurns = 128;
 constexpr std::uint64_t mostUnrolledValues = 600;
 constexpr std::uint64_t mostUnrolledValuesForArrays = 8000; // an array that a loop indexes needs memory and checks
@@ -24,7 +28,7 @@ Evaluator::Evaluator(const ptx::Function &kernel, RoutineSetting &setting, Routi
 
 std::optional<Graph> Evaluator::run() &&
 {
-    Routine &routine = routineOf(m_kernel);
+    Routine &routine = *routineOf(m_kernel);
     if (!routine.isSupported)
         return std::nullopt;
     Path path;
@@ -39,13 +43,16 @@ bool Evaluator::isTooLarge() const
     return m_steps > mostSteps || m_graph.values.size() > mostValues;
 }
 
-Routine &Evaluator::routineOf(const ptx::Function &function)
+Routine *Evaluator::routineOf(const ptx::Function &function)
 {
-    auto found = m_routines.find(&function);
-    if (found == m_routines.end())
-        found = m_routines.emplace(&function, prepareRoutine(function, m_setting)).first;
+    std::deque<Routine> &levels = m_routines[&function];
+    const auto level = static_cast<std::size_t>(std::ranges::count(levels, true, &Routine::isRunning));
+    if (level > deepestRecursion || (level > 0 && ++m_recursiveCalls > mostRecursiveCalls))
+        return nullptr;
+    if (level == levels.size())
+        levels.push_back(prepareRoutine(function, m_setting));
     m_graph.symbols = m_setting.symbols;
-    return found->second;
+    return &levels[level];
 }
 
 std::optional<Evaluator::Path> Evaluator::runFunction(Routine &routine, Path path)
@@ -88,11 +95,13 @@ bool Evaluator::callFunction(const Step &step, Path &path)
         path.memory.write(m_graph, {step.results[0], 0, 4}, count);
         return true;
     }
-    if (!step.callee->hasBody || m_depth == deepestCall)
+    Routine *found = step.callee->hasBody && m_depth < deepestCall ? routineOf(*step.callee) : nullptr;
+    if (!found || !found->isSupported) {
+        if (step.callee->name != "__assertfail")
+            noteUnfollowed(step);
         return false;
-    Routine &callee = routineOf(*step.callee);
-    if (!callee.isSupported || callee.isRunning)
-        return false;
+    }
+    Routine &callee = *found;
     for (std::size_t index = 0; index < step.sources.size(); ++index)
         path.memory.move(step.sources[index].index, callee.parameters[index]);
     requireApart(callee, path);
@@ -104,6 +113,12 @@ bool Evaluator::callFunction(const Step &step, Path &path)
     if (callee.result != none)
         path.memory.move(callee.result, step.results[0]);
     return true;
+}
+
+void Evaluator::noteUnfollowed(const Step &step)
+{
+    if (!std::exchange(m_graph.hasUnfollowed, true))
+        logLine("search", "the screen does not follow {}", step.statement->text);
 }
 
 void Evaluator::exit(const Path &path)
@@ -146,9 +161,13 @@ void Evaluator::runBlock(Call &call, BlockId id, Path path)
     const ControlFlow &flow = call.routine.flow;
     m_graph.current = path.block;
     m_steps += block.steps.size() + 1 + path.registers.size() / 64;
-    for (const Step &step : block.steps)
-        if (!runStep(call.routine, step, path))
-            return;
+    for (const Step &step : block.steps) {
+        if (runStep(call.routine, step, path))
+            continue;
+        if (step.rule != Step::Rule::Call && step.statement->opcode != "trap")
+            noteUnfollowed(step);
+        return;
+    }
     if (block.end == RoutineBlock::End::Exit)
         return exit(path);
     if (block.end != RoutineBlock::End::Branch) {

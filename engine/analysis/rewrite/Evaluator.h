@@ -9,7 +9,7 @@ namespace kernelpad::rewrite {
 // is dropped, and each gets a probe. What it cannot follow becomes a trap.
 class Evaluator {
 public:
-    using Routines = std::map<const ptx::Function *, Routine>;
+    using Routines = std::map<const ptx::Function *, std::deque<Routine>>; // one for each level of recursion
 
     // The Graph is of no use if it needs the address of an object that is not `isInMemory`.
     Evaluator(const ptx::Function &kernel, RoutineSetting &setting, Routines &routines);
@@ -50,8 +50,9 @@ private:
     std::optional<Path> join(Call &call, BlockId id);
     Path branchOff(Path path);
     void exit(const Path &path);
+    void noteUnfollowed(const Step &step);
     bool callFunction(const Step &step, Path &path);
-    Routine &routineOf(const ptx::Function &function);
+    Routine *routineOf(const ptx::Function &function); // one that is not running; null where it recurses too far
     bool isTooLarge() const;
 
     // Single statements: Statements.cpp. Those that give a bool give false for what they cannot follow.
@@ -64,6 +65,8 @@ private:
     ValueId emit(const Routine &routine, const Step &step, Path &path, Value value);
     bool takeResults(const Routine &routine, const Step &step, Path &path, ValueId maker);
     ValueId append(ValueId effect);
+    void probeWarpSync(ValueId mask);
+    void requireShuffleWidth(ValueId bounds);
     void noteWork(Path &path, bool isVisible);
 
     // Loads, stores and atomics: Accesses.cpp.
@@ -76,6 +79,10 @@ private:
     std::pair<Offset, ValueId> sharedAddress(Offset address);
     void probe(ProbeForm form, Offset address);
 
+    // Transfers.cpp.
+    bool transfer(const Routine &routine, const Step &step, Path &path, ValueIds operands);
+    void groupCopies(const Step &step, const ValueIds &operands);
+
     const ptx::Function &m_kernel;
     RoutineSetting &m_setting;
     Routines &m_routines;
@@ -84,6 +91,7 @@ private:
     std::uint64_t m_steps = 0;
     std::uint64_t m_indexedAccesses = 0; // to promoted objects
     unsigned m_depth = 0;
+    unsigned m_recursiveCalls = 0;
     bool m_hasSeenBarrier = false;
 };
 

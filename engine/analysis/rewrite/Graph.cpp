@@ -20,6 +20,15 @@ Offset Graph::split(ValueId id) const
     return bits ? Offset{value.operands[0], *bits} : Offset{id, 0};
 }
 
+bool Graph::isKnownAtLaunch(ValueId id, unsigned depth) const
+{
+    constexpr unsigned deepest = 8;
+    const Value &value = values[id];
+    return value.op == Op::Constant
+        || (value.isPure() && value.op != Op::ThreadIndex && value.op != Op::BlockIndex && depth < deepest
+            && std::ranges::all_of(value.operands, [&](ValueId each) { return isKnownAtLaunch(each, depth + 1); }));
+}
+
 ValueId Graph::constant(std::uint64_t bits, Width width)
 {
     bits = width == Width::Predicate ? bits != 0 : width == Width::Narrow ? extended(bits, 4, false) : bits;

@@ -52,7 +52,7 @@ struct ProbeForm {
     cpu::ProbeKind kind = cpu::ProbeKind::Load;
     cpu::Space space = cpu::Space::Generic;
     std::uint32_t width = 1;
-    std::uint32_t count = 1;
+    std::uint32_t count = 1; // 0 where the statement reports its accesses itself, so that this is not printed
     std::uint32_t stride = 0;
 };
 
@@ -94,6 +94,7 @@ public:
     const Value &operator[](ValueId id) const { return values[id]; }
     std::optional<std::uint64_t> bitsOf(ValueId id) const; // of a constant
     Offset split(ValueId id) const;
+    bool isKnownAtLaunch(ValueId id, unsigned depth = 0) const; // from its arguments and shape alone
 
     ValueId constant(std::uint64_t bits, Width width = Width::Wide);
     // `further` has the widths of its other results. An effect is not yet in a block.
@@ -123,6 +124,7 @@ public:
     std::vector<const ptx::Variable *> symbols;
     BlockId current = 0;
     std::uint64_t made = 0; // how many values were asked for
+    bool hasUnfollowed = false; // statements, in place of which it traps
     ValueId originalValues = none; // the later ones were added by passes
 
 private:

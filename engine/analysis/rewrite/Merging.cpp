@@ -21,7 +21,9 @@ public:
     {
         for (const ValueId id : block.effects) {
             const Value &effect = m_graph[id];
-            if (effect.op == Op::Probe && effect.probe.kind < ProbeKind::Fresh)
+            if (effect.probe.kind == ProbeKind::Flag && effect.probe.space != cpu::Space::Shared)
+                continue;
+            if (effect.op == Op::Probe && effect.probe.kind < ProbeKind::Fresh && effect.probe.count != 0)
                 add(id);
             else if (effect.op == Op::Probe || effect.op == Op::Barrier)
                 synchronise();
@@ -29,7 +31,14 @@ public:
         synchronise();
         for (const std::vector<ValueId> &group : std::exchange(m_closed, {}))
             merge(group);
-        std::erase_if(block.effects, [&](ValueId id) { return m_dropped.contains(id); });
+        std::vector<ValueId> kept;
+        for (const ValueId id : block.effects) {
+            if (const auto merged = m_merged.find(id); merged != m_merged.end())
+                kept.insert(kept.end(), merged->second.begin(), merged->second.end());
+            else if (!m_dropped.contains(id))
+                kept.push_back(id);
+        }
+        block.effects = std::move(kept);
     }
 
 private:
@@ -96,28 +105,20 @@ private:
                 }
             }
         }
-        m_dropped.insert(next, group.end());
+        m_merged[group.front()].assign(group.begin(), next);
+        m_dropped.insert(group.begin(), group.end());
     }
 
     Graph &m_graph;
     std::map<Key, ValueId> m_loads;
     std::map<Key, std::vector<ValueId>> m_open;
     std::vector<std::vector<ValueId>> m_closed;
+    std::map<ValueId, std::vector<ValueId>>
+        m_merged; // in place of a group's first, so that no access precedes its probe
     std::set<ValueId> m_dropped;
     ProbeKind m_openSort = ProbeKind::Store; // with all loads as one
     bool m_hasReadOnlyLoad = false;
 };
-
-// Whether it follows from the launch's arguments and shape alone.
-bool isKnownAtLaunch(const Graph &graph, ValueId id, unsigned depth = 0)
-{
-    constexpr unsigned deepest = 8;
-    const Value &value = graph[id];
-    return value.op == Op::Constant
-        || (value.isPure() && value.op != Op::ThreadIndex && value.op != Op::BlockIndex && depth < deepest
-            && std::ranges::all_of(
-                value.operands, [&](ValueId each) { return isKnownAtLaunch(graph, each, depth + 1); }));
-}
 
 // One that is the same for the whole launch, as whether a divisor is 0, moves out of its loop.
 void mergeChecks(Graph &graph)
@@ -137,8 +138,7 @@ void mergeChecks(Graph &graph)
                 return true;
             if (check.operands.size() > 1)
                 return false; // a launch may drop it
-            const bool moves =
-                flow.loop[block] != none && !graph.bitsOf(condition) && isKnownAtLaunch(graph, condition);
+            const bool moves = flow.loop[block] != none && !graph.bitsOf(condition) && graph.isKnownAtLaunch(condition);
             check.block = moves ? 0 : block;
             made.emplace(condition, check.block);
             if (moves)

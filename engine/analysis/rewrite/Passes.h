@@ -1,12 +1,20 @@
 #pragma once
 
 #include "engine/analysis/rewrite/Graph.h"
+#include "engine/analysis/rewrite/RewrittenKernel.h"
 
 namespace kernelpad::rewrite {
 
 // Traps where an effect or a branch would use an undefined value. Whatever is computed from one counts as undefined,
 // and so does whatever the value tracker takes to be.
 void checkUndefinedValues(Graph &graph);
+
+// These three come first. They prepare for what looks like a race, or depends on the order of the blocks, and need not.
+// Tells the value of each store that several threads may make.
+void addFlagProbes(Graph &graph);
+// Counts the load that gives an atomicCAS() its first guess as an atomic.
+void markFirstGuesses(Graph &graph);
+std::optional<RewrittenKernel::Ticket> checkTicket(Graph &graph);
 
 // Drops the checks that an earlier one has made, and makes one probe of those that are evenly spaced.
 void mergeChecksAndProbes(Graph &graph);

@@ -193,10 +193,11 @@ private:
         auto pure = m_pureValues[id].rbegin();
         for (const ValueId effect : block.effects) {
             const Value &value = m_graph[effect];
-            const bool isOriginal = value.op != Op::Check && effect < m_graph.originalValues;
+            // Checks and probes may have moved up.
+            const bool isOriginal = value.op < Op::Check && effect < m_graph.originalValues;
             for (; isOriginal && pure != m_pureValues[id].rend() && *pure < effect; ++pure)
                 printPure(*pure, id);
-            if (!m_dropped[effect])
+            if (!m_dropped[effect] && value.probe.count != 0)
                 printStatement(effect, id, effect);
         }
         if (block.end == Block::End::Jump)

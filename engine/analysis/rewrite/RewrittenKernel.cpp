@@ -70,11 +70,21 @@ std::unique_ptr<RewrittenKernel> RewrittenKernel::make(const ptx::Module &module
     if (!graph)
         return nullptr;
     graph->originalValues = static_cast<ValueId>(graph->values.size());
+    auto rewritten = std::make_unique<RewrittenKernel>(module, kernel);
+    addFlagProbes(*graph);
+    markFirstGuesses(*graph);
+    rewritten->ticket = checkTicket(*graph);
+    // Before the merging, which makes Updates of a load and a store.
+    rewritten->tellsStoredValues = std::ranges::none_of(effectsOf(*graph), [&](ValueId id) {
+        const ProbeForm &form = (*graph)[id].probe;
+        return form.space != cpu::Space::Shared
+            && (form.kind == cpu::ProbeKind::Update || (form.kind == cpu::ProbeKind::Store && form.count == 0));
+    });
     if (facts.isDebugBuild())
         checkUndefinedValues(*graph);
     mergeChecksAndProbes(*graph);
 
-    auto rewritten = std::make_unique<RewrittenKernel>(module, kernel);
+    rewritten->isWhole = !graph->hasUnfollowed;
     rewritten->m_graph = std::make_unique<Graph>(*std::move(graph));
     std::ranges::transform(setting.objects, std::back_inserter(rewritten->m_objectBytes), &Object::bytes);
     rewritten->describeAccesses();
@@ -128,10 +138,14 @@ void RewrittenKernel::findWhatIsSameInEveryBlock()
     }
     if (m_mayReachSharedGenerically)
         shared.clear();
-    for (const std::vector<ValueId> *group : {&shared, &local})
-        if (std::ranges::none_of(*group, [&](ValueId id) { return amongBlocks.varies(graph[id]); }))
-            std::ranges::copy_if(*group, std::back_inserter(sameInEveryBlock),
-                                 [&](ValueId id) { return graph[id].op == Op::Probe; });
+    for (const std::vector<ValueId> *group : {&shared, &local}) {
+        if (std::ranges::any_of(*group, [&](ValueId id) { return amongBlocks.varies(graph[id]); }))
+            continue;
+        isSharedSameInEveryBlock |= group == &shared && !shared.empty();
+        for (const ValueId id : *group)
+            if (graph[id].op == Op::Probe)
+                (graph[id].probe.kind == cpu::ProbeKind::WarpSync ? warpSyncs : sameInEveryBlock).push_back(id);
+    }
 }
 
 // For each value, the inputs that it is computed from in 64 bits. A large constant is an address of no known kind.
@@ -182,30 +196,42 @@ void RewrittenKernel::describeAccesses()
     for (ValueId id = 0; id < live.size(); ++id)
         for (const ValueId operand : graph[id].operands)
             isUsed[operand] = isUsed[operand] || live[id];
+    dependsOnlyOnTicket = ticket.has_value();
     for (const ValueId id : effectsOf(graph)) {
         const Value &effect = graph[id];
+        const auto has = [&](const char *part) { return effect.text.contains(part); };
         if (effect.op == Op::Check && effect.operands.size() > 1)
             rowChecks.push_back({id, inputsOf[effect.operands[1]], effect.bits});
         if (effect.op == Op::Atomic) {
-            const auto has = [&](const char *modifier) { return effect.text.contains(modifier); };
-            dependsOnBlockOrder |=
+            const bool depends =
                 isUsed[id] || effect.results > 1 || has(".exch") || has(".cas") || has(".inc") || has(".dec");
+            dependsOnBlockOrder |= depends;
+            dependsOnlyOnTicket = dependsOnlyOnTicket && (!depends || id == ticket->atomic) && effect.bits != none;
             if (effect.bits != none)
                 atomics.push_back({id, static_cast<ValueId>(effect.bits), inputsOf[effect.operands[0]]});
             roundsByBlockOrder |= has(".f") || has(".bf16");
         }
-        if (effect.op != Op::Probe || effect.probe.kind >= cpu::ProbeKind::Fresh
-            || effect.probe.space == cpu::Space::Local)
-            continue;
-        const bool isShared = effect.probe.space == cpu::Space::Shared;
-        const std::uint64_t from = inputsOf[effect.operands[0]] | (isLargeOffset(effect.bits) ? loadedInput : 0);
-        const bool isUnknown = !isShared && (from == 0 || from >= loadedInput);
-        if (!isShared)
-            globalProbes.push_back({id, effect.probe.kind, from});
-        if (isShared || isUnknown)
-            narrowestAccess = std::min(narrowestAccess, effect.probe.width);
-        m_mayReachSharedGenerically |= isUnknown;
+        prints |= has("vprintf");
+        mayPoll |= effect.text.starts_with("ld.") && has(".global")
+            && (has(".volatile") || has(".relaxed") || has(".acquire") || has(".cv"));
+        if (effect.op == Op::Probe && effect.probe.space != cpu::Space::Local
+            && (effect.probe.kind < cpu::ProbeKind::Fresh || effect.probe.kind >= cpu::ProbeKind::Flag))
+            describeProbe(id, inputsOf[effect.operands[0]]);
     }
+}
+
+void RewrittenKernel::describeProbe(std::uint32_t id, std::uint64_t from)
+{
+    const Value &effect = (*m_graph)[id];
+    const ProbeForm &form = effect.probe;
+    const bool isShared = form.space == cpu::Space::Shared;
+    from |= isLargeOffset(effect.bits) || form.space == cpu::Space::Global ? loadedInput : 0;
+    const bool isUnknown = form.space == cpu::Space::Generic && (from == 0 || from >= loadedInput);
+    if (!isShared)
+        (form.kind == cpu::ProbeKind::Flag ? flagProbes : globalProbes).push_back({id, form.kind, from});
+    if (isShared || isUnknown)
+        narrowestAccess = std::min(narrowestAccess, form.width);
+    m_mayReachSharedGenerically |= isUnknown;
 }
 
 void RewrittenKernel::findRepeats()
@@ -218,6 +244,8 @@ void RewrittenKernel::findRepeats()
     std::multimap<std::array<std::uint64_t, 5>, GlobalProbe *> firsts;
     for (GlobalProbe &probe : globalProbes) {
         const Value &value = graph[probe.id];
+        if (value.probe.count == 0)
+            continue;
         const std::array<std::uint64_t, 5> bytes{value.operands[0], value.bits, value.probe.width, value.probe.count,
                                                  value.probe.stride};
         const auto [begin, end] = firsts.equal_range(bytes);

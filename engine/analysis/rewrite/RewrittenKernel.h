@@ -17,8 +17,8 @@ constexpr bool isLargeOffset(std::uint64_t bits)
 
 // A kernel that makes the same accesses to global and shared memory as the original and leaves the same results, at
 // the speed of an optimised build. It has a probe before each access. It traps wherever a check on values, rows or
-// local arrays may have a finding, and at whatever it does not follow: recursion, indirect calls, malloc(), textures,
-// asynchronous copies, clusters and barriers for part of a block.
+// local arrays may have a finding, and at whatever it does not follow: deep recursion, indirect calls, malloc(),
+// mbarriers, clusters and barriers for part of a block.
 class RewrittenKernel {
 public:
     // 64 bits that an address is computed from.
@@ -51,6 +51,13 @@ public:
         std::uint64_t inputs = 0;
     };
 
+    // An atomic that counts, and whose result is only compared with one number. Until that has come up, the order of
+    // the blocks decides nothing through it.
+    struct Ticket {
+        std::uint32_t atomic = 0;
+        std::uint32_t check = 0; // traps at that number
+    };
+
     static constexpr std::uint64_t loadedInput = std::uint64_t{1} << 63;
 
     // Null when the kernel is too large or its control flow too tangled. The module must outlive it.
@@ -64,14 +71,23 @@ public:
 
     std::vector<Input> inputs;
     std::vector<GlobalProbe> globalProbes;
+    std::vector<GlobalProbe> flagProbes; // needless unless several threads may store one value
     std::vector<RowCheck> rowChecks;
     std::vector<Atomic> atomics;
     std::vector<std::uint32_t> sameInEveryBlock; // probes and checks that one block can pass for all
+    std::vector<std::uint32_t> warpSyncs; // their probes, if those of shared memory are the same in every block
     std::vector<std::string_view> variables; // those in global and constant memory that it names
     unsigned narrowestAccess = 16; // to what may be shared memory, in bytes
+    bool isSharedSameInEveryBlock = false;
     bool dependsOnBlockOrder = false; // through what its atomics return or leave
     bool roundsByBlockOrder = false;
     bool mayTakeTickets = false; // it depends on that order, and has probes of fences
+    std::optional<Ticket> ticket;
+    bool dependsOnlyOnTicket = false;
+    bool mayPoll = false; // global memory
+    bool prints = false;
+    bool tellsStoredValues = true; // each store to global memory has flagProbes
+    bool isWhole = false; // it follows every statement
 
 private:
     void dropProbes(cpu::ProbeKind kind);
@@ -79,6 +95,7 @@ private:
     void findWhatIsSameInEveryBlock();
     std::vector<std::uint64_t> findInputs();
     void describeAccesses();
+    void describeProbe(std::uint32_t id, std::uint64_t from);
     void findRepeats();
 
     const ptx::Module &m_module;

@@ -48,6 +48,10 @@ struct Step {
         Load,
         Store,
         Atomic,
+        MatrixMove, // these three report their accesses themselves
+        Texture,
+        Copy,
+        CopyGroup, // a commit or a wait
         Shuffle,
         WarpSync,
         Fence,

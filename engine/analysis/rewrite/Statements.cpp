@@ -120,6 +120,27 @@ bool Evaluator::runPure(const Routine &routine, const Step &step, Path &path, Va
     return true;
 }
 
+void Evaluator::probeWarpSync(ValueId mask)
+{
+    m_loads.clear();
+    append(m_graph.make(
+        {.op = Op::Probe, .text = "probe.sync ?", .operands = {mask}, .probe = {cpu::ProbeKind::WarpSync}}));
+}
+
+// A power of two. Bits 8 to 12 of `bounds` hold 32 less the width.
+void Evaluator::requireShuffleWidth(ValueId bounds)
+{
+    if (const auto bits = m_graph.bitsOf(bounds)) {
+        append(m_graph.check(m_graph.constant(!std::has_single_bit(cpu::warpSize - (*bits >> 8 & 31)))));
+        return;
+    }
+    const auto apply = [&](std::string text, ValueId operand) {
+        return m_graph.pure(std::move(text), Width::Narrow, {operand});
+    };
+    const ValueId ones = apply("popc.b32 =, ?", apply("sub.s32 =, 0x2000, ?", apply("and.b32 =, ?, 0x1f00", bounds)));
+    append(m_graph.check(m_graph.pure("setp.ne.u32 =, ?, 1", Width::Predicate, {ones})));
+}
+
 bool Evaluator::runStep(const Routine &routine, const Step &step, Path &path)
 {
     using enum Step::Rule;
@@ -137,6 +158,13 @@ bool Evaluator::runStep(const Routine &routine, const Step &step, Path &path)
     case Load:
     case Store:
     case Atomic: return access(routine, step, path, std::move(operands));
+    case MatrixMove:
+    case Texture:
+    case Copy: return transfer(routine, step, path, std::move(operands));
+    case CopyGroup:
+        m_loads.clear();
+        groupCopies(step, operands);
+        return true;
     case Pure: return runPure(routine, step, path, std::move(operands));
     case Move:
     case ConvertAddress: {
@@ -160,11 +188,9 @@ bool Evaluator::runStep(const Routine &routine, const Step &step, Path &path)
                 path.registers[result] = undefinedValue;
         return true;
     case Shuffle: {
-        const auto bounds = operands.size() == 4 ? m_graph.bitsOf(operands[2]) : std::nullopt;
-        if (!bounds || step.results.empty() || step.results[0] == none)
+        if (operands.size() != 4 || step.results.empty() || step.results[0] == none)
             return false;
-        if (!std::has_single_bit(cpu::warpSize - (*bounds >> 8 & 31)))
-            return false;
+        requireShuffleWidth(operands[2]);
         emit(routine, step, path, {.op = Op::Shuffle, .operands = std::move(operands)});
         return true;
     }
@@ -178,11 +204,7 @@ bool Evaluator::runStep(const Routine &routine, const Step &step, Path &path)
         m_loads.clear();
         append(m_graph.make({.op = Op::Probe, .text = "probe.fence", .probe = {cpu::ProbeKind::Fence}}));
         return true;
-    case WarpSync:
-        m_loads.clear();
-        append(m_graph.make(
-            {.op = Op::Probe, .text = "probe.sync ?", .operands = operands, .probe = {cpu::ProbeKind::WarpSync}}));
-        [[fallthrough]];
+    case WarpSync: probeWarpSync(operands[0]); [[fallthrough]];
     default: emit(routine, step, path, {.op = Op::Effect, .operands = std::move(operands)}); return true;
     }
 }

@@ -31,9 +31,15 @@ Rule ruleOfBarrier(const Step &step)
 Rule ruleOf(const Step &step)
 {
     const std::string_view opcode = step.statement->opcode;
+    if (opcode == "cp" && step.has("async") && !step.has("bulk") && !step.has("mbarrier"))
+        return step.has("global") ? Rule::Copy : Rule::CopyGroup;
     if (step.has("b128") || step.has("async") || step.has("shared::cluster"))
         return Rule::Unsupported;
-    if (step.has("cc")
+    if (isOneOf(opcode, {"ldmatrix", "stmatrix"}) || (opcode == "wmma" && !step.has("mma")))
+        return Rule::MatrixMove;
+    if (isOneOf(opcode, {"tex", "tld4", "suld", "sust"}))
+        return Rule::Texture;
+    if (isOneOf(opcode, {"wmma", "nanosleep"}) || step.has("cc")
         || isOneOf(
             opcode,
             {"addc", "subc", "madc", "vote", "match", "redux", "elect", "activemask", "mma", "movmatrix", "isspacep"}))
@@ -43,6 +49,8 @@ Rule ruleOf(const Step &step)
                          "slct",  "cvt",   "rcp",   "sqrt", "rsqrt", "sin",   "cos",     "lg2", "ex2",  "tanh", "popc",
                          "clz",   "brev",  "bfind", "bfe",  "bfi",   "prmt",  "lop3",    "shf", "sad",  "dp4a", "dp2a",
                          "mul24", "mad24", "testp", "fns",  "bmsk",  "szext", "copysign"}))
+        return Rule::Pure;
+    if (opcode.starts_with('v')) // the video instructions
         return Rule::Pure;
     if (isOneOf(step.statement->text, {"membar.gl", "membar.sys", "fence.sc.gpu", "fence.acq_rel.gpu"}))
         return Rule::Fence;
@@ -86,6 +94,7 @@ bool namesResult(const Step &step)
 {
     const auto &arguments = step.statement->arguments;
     return !arguments.empty() && arguments[0].kind != ArgumentKind::Address && step.rule != Rule::WarpSync
+        && step.rule != Rule::CopyGroup && step.statement->opcode != "nanosleep"
         && (step.rule != Rule::Barrier || step.has("red"));
 }
 
@@ -261,15 +270,9 @@ bool StepReader::readArguments(Step &step)
         step.arguments += isResult ? '=' : argument.kind == ArgumentKind::Address ? '@' : '?';
         return true;
     };
-    for (const ptx::Argument &argument : statement.arguments) {
-        const bool isFirst = &argument == statement.arguments.data();
-        const bool isResult = isFirst && namesResult(step);
-        step.arguments += isFirst ? "" : ", ";
-        if (argument.kind != ArgumentKind::List) {
-            if (!addScalar(argument, isResult))
-                return false;
-            continue;
-        }
+    const auto addArgument = [&](const ptx::Argument &argument, bool isResult) {
+        if (argument.kind != ArgumentKind::List)
+            return addScalar(argument, isResult);
         step.arguments += '{'; // which the parser reads as it does p|q
         for (const ptx::Argument &element : argument.elements) {
             step.arguments += &element == argument.elements.data() ? "" : ", ";
@@ -277,6 +280,25 @@ bool StepReader::readArguments(Step &step)
                 return false;
         }
         step.arguments += '}';
+        return true;
+    };
+    for (const ptx::Argument &argument : statement.arguments) {
+        const bool isFirst = &argument == statement.arguments.data();
+        step.arguments += isFirst ? "" : ", ";
+        if (step.rule != Rule::Texture || argument.kind != ArgumentKind::Address) {
+            if (!addArgument(argument, isFirst && namesResult(step)))
+                return false;
+            continue;
+        }
+        // [object, coordinates]
+        const auto object = findName(argument.name, statement.scope);
+        if (!object || object->kind != Source::Kind::Register || argument.elements.size() != 1)
+            return false;
+        step.sources.push_back(*object);
+        step.arguments += "[?, ";
+        if (!addArgument(argument.elements[0], false))
+            return false;
+        step.arguments += ']';
     }
     return true;
 }
@@ -341,7 +363,9 @@ Step StepReader::read(const ptx::Statement &statement)
 
     const bool isRead = step.rule == Rule::Call ? readCall(step) : readArguments(step) && readBounds(step);
     const bool hasAddress = step.arguments.find('@') < step.arguments.find('?');
-    if (!isRead || isAccess != hasAddress || (isAccess && (!step.type || step.type == ptx::ValueType::Pred)))
+    const bool reportsItself = step.rule == Rule::MatrixMove || step.rule == Rule::Copy;
+    if (!isRead || (reportsItself ? !step.bounds.empty() : isAccess != hasAddress)
+        || (isAccess && (!step.type || step.type == ptx::ValueType::Pred)))
         step.rule = Rule::Unsupported;
     else if (step.rule == Rule::Pure && m_setting.facts.isDebugBuild() && !m_setting.facts.maySpellNan
              && std::ranges::any_of(statement.arguments, isFoldedNan)

@@ -58,8 +58,8 @@ bool ByteBits::hasAll(ByteSpan span) const
 {
     std::uint64_t missing = 0;
     forEachWordOf(span, [&](std::uint64_t index, std::uint64_t bits) {
-        const Part *part = m_parts[index / partWords];
-        missing |= bits & ~(part ? (*part)[index % partWords] : 0);
+        Part *part = m_parts[index / partWords].load(std::memory_order_acquire);
+        missing |= bits & ~(part ? std::atomic_ref((*part)[index % partWords]).load(std::memory_order_relaxed) : 0);
     });
     return missing == 0;
 }
@@ -86,6 +86,17 @@ bool ByteBits::overlaps(const ByteBits &other) const
             for (std::size_t word = 0; word < partWords; ++word)
                 common |= (*ours)[word] & (*theirs)[word];
     return common != 0;
+}
+
+void ByteBits::add(const ByteBits &other)
+{
+    for (std::size_t index = 0; index < m_parts.size(); ++index) {
+        if (const Part *theirs = other.m_parts[index]) {
+            Part &ours = m_parts[index] ? *m_parts[index] : addPart(index);
+            for (std::size_t word = 0; word < partWords; ++word)
+                ours[word] |= (*theirs)[word];
+        }
+    }
 }
 
 void ByteBits::addTo(std::span<std::uint64_t> words) const

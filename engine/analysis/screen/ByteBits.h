@@ -27,15 +27,16 @@ public:
 
     void cover(std::uint64_t bytes) { m_parts = std::vector<std::atomic<Part *>>(bytes / 64 / partWords + 1); }
 
-    // These two may miss what another core sets at the same time. set() gives whether any was set before.
+    // These may miss what another core sets at the same time. set() gives whether any was set before.
     bool set(ByteSpan span, bool isConcurrent);
     bool hasAny(ByteSpan span) const;
+    bool hasAll(ByteSpan span) const;
     void prefetch(std::uint64_t byte) const;
 
     // Once no core sets any.
-    bool hasAll(ByteSpan span) const;
     std::uint64_t count() const;
     bool overlaps(const ByteBits &other) const;
+    void add(const ByteBits &other); // of the same array
     void addTo(std::span<std::uint64_t> words) const;
 
 private:

@@ -6,36 +6,67 @@ namespace kernelpad::analysis {
 
 bool CoreScreen::probed(std::uint64_t block, std::uint64_t barriers, const cpu::Region *region, const cpu::Probe &probe)
 {
-    if (block != m_block) // blocks take turns only when they wait for each other
-        m_isClean &= std::exchange(m_block, block) == never;
+    // Blocks take turns only when they wait for each other.
+    if (block != m_block && std::exchange(m_block, block) != never) [[unlikely]]
+        m_setting.doubts.addAll();
     if (barriers != m_barriers) {
         m_barriers = barriers;
         m_global.passBarrier();
         m_isClean = m_isClean && m_shared.endPhase();
     }
-    return m_isClean = m_isClean && add(region, probe);
+    if (m_isClean) [[likely]]
+        m_isClean = add(region, probe);
+    else if (region && region->space == cpu::Space::Global) // the block runs on to its end
+        m_global.skip(*region, probe);
+    return m_isClean || goesOn();
+}
+
+bool CoreScreen::storing(const cpu::Region &region, const cpu::Probe &probe,
+                         std::span<const std::uint64_t, warpSize> values)
+{
+    m_isClean = m_isClean && (region.space != cpu::Space::Global || m_global.compare(region, probe, values));
+    return m_isClean || goesOn();
 }
 
 [[gnu::always_inline]] inline bool CoreScreen::add(const cpu::Region *region, const cpu::Probe &probe)
 {
-    if (probe.kind == cpu::ProbeKind::Exit) {
-        m_barriersAtExit = std::min(m_barriersAtExit, m_barriers);
-        return true;
-    }
-    if (probe.kind == cpu::ProbeKind::WarpSync) {
-        m_global.synchronise(probe.warp);
-        return m_shared.add(nullptr, probe);
-    }
-    if (probe.kind == cpu::ProbeKind::Fence) {
-        m_global.fence(probe);
-        return true;
-    }
+    if (!region)
+        return addEvent(probe);
     switch (region->space) {
-    case cpu::Space::Global: return m_global.add(*region, probe, m_block == m_lastBlock);
-    case cpu::Space::Shared: return m_shared.add(region, probe);
+    case cpu::Space::Global:
+        return probe.kind == cpu::ProbeKind::Copy ? m_global.addCopySource(*region, probe)
+                                                  : m_global.add(*region, probe, m_block == m_setting.lastBlock);
+    case cpu::Space::Shared:
+        if (!m_setting.checksShared)
+            return true;
+        if (probe.kind == cpu::ProbeKind::Copy) {
+            m_copies[probe.warp].add(*region, probe);
+            m_copyingWarps |= laneBit(probe.warp);
+        }
+        return m_shared.add(region, probe);
     case cpu::Space::Local: return addLocal(*region, probe);
     default: return probe.kind <= cpu::ProbeKind::ReadOnlyLoad;
     }
+}
+
+bool CoreScreen::addEvent(const cpu::Probe &probe)
+{
+    bool isClean = true;
+    switch (probe.kind) {
+    case cpu::ProbeKind::Exit: m_barriersAtExit = std::min(m_barriersAtExit, m_barriers); break;
+    case cpu::ProbeKind::Fence: m_global.fence(probe); break;
+    case cpu::ProbeKind::Commit: m_copies[probe.warp].commit(probe.lanes); break;
+    case cpu::ProbeKind::Wait:
+        m_copies[probe.warp].await(probe, [&](const cpu::Region &variable, const cpu::Probe &landed) {
+            isClean = isClean && m_shared.add(&variable, landed);
+        });
+        break;
+    default:
+        if (probe.count == 0)
+            m_global.synchronise(probe.warp);
+        isClean = !m_setting.checksShared || m_shared.add(nullptr, probe);
+    }
+    return isClean;
 }
 
 bool CoreScreen::addLocal(const cpu::Region &frame, const cpu::Probe &given)
@@ -62,14 +93,22 @@ bool CoreScreen::addLocal(const cpu::Region &frame, const cpu::Probe &given)
     return isFresh || !loads(probe.kind) || unwritten == 0;
 }
 
-bool CoreScreen::blockEnded(std::uint64_t block, std::uint64_t barriers)
+bool CoreScreen::blockEnded(std::uint64_t block, std::uint64_t barriers, bool hasFinding)
 {
     const std::uint64_t probed = std::exchange(m_block, never);
-    if (probed == never)
-        return m_isClean;
+    if (probed != never && probed != block)
+        m_setting.doubts.addAll();
     m_barriers = 0;
-    return m_isClean = m_isClean && probed == block && std::exchange(m_barriersAtExit, never) >= barriers
-        && m_shared.endBlock() && m_global.endBlock();
+    for (const unsigned warp : eachLane(std::exchange(m_copyingWarps, 0)))
+        m_copies[warp].clear();
+    const bool skipsBarrier = std::exchange(m_barriersAtExit, never) < barriers;
+    if (!std::exchange(m_isClean, true) || hasFinding || skipsBarrier
+        || (probed != never && !(m_shared.endBlock() && m_global.endBlock()))) [[unlikely]] {
+        m_shared.dropBlock();
+        m_global.dropBlock();
+        m_setting.doubts.add(block);
+    }
+    return goesOn();
 }
 
 } // namespace kernelpad::analysis

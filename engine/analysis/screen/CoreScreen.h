@@ -1,6 +1,8 @@
 #pragma once
 
+#include "engine/analysis/screen/Doubts.h"
 #include "engine/analysis/screen/GlobalScreen.h"
+#include "engine/analysis/screen/PendingCopies.h"
 #include "engine/analysis/screen/SharedScreen.h"
 
 namespace kernelpad::analysis {
@@ -8,35 +10,50 @@ namespace kernelpad::analysis {
 // Listens to the probes of one core's blocks.
 class alignas(64) CoreScreen final : public cpu::CoreProbes {
 public:
-    CoreScreen(ScreenedArrays &arrays, unsigned sharedCellBytes, bool isConcurrent, std::uint64_t blocks)
-        : m_global(arrays, isConcurrent)
-        , m_shared(sharedCellBytes)
-        , m_lastBlock(blocks - 1)
+    struct Setting {
+        ScreenedArrays &arrays;
+        Doubts &doubts;
+        unsigned sharedCellBytes;
+        std::uint64_t lastBlock;
+        bool followsTickets;
+        bool isConcurrent = false;
+        bool checksShared = true; // off where one block has passed for all
+    };
+
+    explicit CoreScreen(const Setting &setting) // which must outlive it
+        : m_setting(setting)
+        , m_global(setting.arrays, setting.isConcurrent, setting.followsTickets)
+        , m_shared(setting.sharedCellBytes)
     {
     }
 
     bool probed(std::uint64_t block, std::uint64_t barriers, const cpu::Region *region,
                 const cpu::Probe &probe) override;
+    bool storing(const cpu::Region &region, const cpu::Probe &probe,
+                 std::span<const std::uint64_t, warpSize> values) override;
     void missed() override { m_isClean = false; }
-    bool blockEnded(std::uint64_t block, std::uint64_t barriers) override;
+    bool blockEnded(std::uint64_t block, std::uint64_t barriers, bool hasFinding) override;
 
-    bool isClean() const { return m_isClean; }
-    bool finish() { return m_isClean && m_global.finish(); }
+    bool finish() { return m_global.finish(); }
 
 private:
     static constexpr std::uint64_t never = ~std::uint64_t{0};
 
+    bool goesOn() const { return !m_setting.arrays.isRevised() && !m_setting.doubts.hasAll(); }
     bool add(const cpu::Region *region, const cpu::Probe &probe);
+    bool addEvent(const cpu::Probe &probe);
     bool addLocal(const cpu::Region &frame, const cpu::Probe &given);
 
+    const Setting &m_setting;
     GlobalScreen m_global;
     SharedScreen m_shared;
-    std::uint64_t m_lastBlock;
     std::array<std::vector<LaneMask>, warpsPerBlock> m_writtenLocals; // for each warp and byte
+    std::array<PendingCopies, warpsPerBlock> m_copies;
+    LaneMask m_copyingWarps = 0;
     std::uint64_t m_block = never;
     std::uint64_t m_barriers = 0;
     std::uint64_t m_barriersAtExit = never; // of the first thread that had stored something since its last one
-    bool m_isClean = true;
+    bool m_isClean = true; // the running block
 };
 
 } // namespace kernelpad::analysis

@@ -62,6 +62,14 @@ template <class Visit>
     return holds;
 }
 
+[[gnu::flatten]] void cover(PartialCopy &copy, const cpu::Probe &probe)
+{
+    allSpansOf(probe, [&](ByteSpan span) {
+        copy.cover(span);
+        return true;
+    });
+}
+
 // Calls visit(span) for each run of a page's cells.
 template <class Visit>
 bool allSpansOf(std::uint64_t firstCell, std::uint32_t cells, unsigned cellBytes, Visit visit)
@@ -121,19 +129,72 @@ void GlobalScreen::passBarrier()
             array.pending.passBarrier();
 }
 
-bool GlobalScreen::add(const cpu::Region &region, const cpu::Probe &probe, bool isLastBlock)
+// The array, with the probe's bytes in place.
+[[gnu::always_inline]] inline GlobalScreen::Array &GlobalScreen::reach(const cpu::Region &region,
+                                                                       const cpu::Probe &probe)
 {
     auto &[recent, found] = m_recent[region.id % m_recent.size()];
     if (recent != &region) [[unlikely]] {
         found = &m_byRegion[recent = &region];
         found->screened = found->screened ? found->screened : m_arrays.find(region, probe.kind);
     }
-    if (!found->screened)
+    if (PartialCopy *copy = found->screened ? found->screened->copy : nullptr; copy && !copy->isComplete())
+        cover(*copy, probe);
+    return *found;
+}
+
+void GlobalScreen::skip(const cpu::Region &region, const cpu::Probe &probe)
+{
+    reach(region, probe);
+}
+
+bool GlobalScreen::add(const cpu::Region &region, const cpu::Probe &probe, bool isLastBlock)
+{
+    Array &array = reach(region, probe);
+    if (!array.screened)
         return false;
-    const Sharing sharing = found->screened->plan.sharing;
+    const Sharing sharing = array.screened->plan.sharing;
     if (m_hasFenced || sharing > Sharing::Once)
-        return addInOrder(*found, region, probe, isLastBlock);
-    return sharing == Sharing::Once && probe.kind != ProbeKind::Atomic ? addOnce(*found, probe) : addTo(*found, probe);
+        return addInOrder(array, region, probe, isLastBlock);
+    return sharing == Sharing::Once && probe.kind != ProbeKind::Atomic ? addOnce(array, probe) : addTo(array, probe);
+}
+
+// It is being read until a wait, so nothing may write the array.
+bool GlobalScreen::addCopySource(const cpu::Region &region, cpu::Probe probe)
+{
+    probe.kind = ProbeKind::Load;
+    Array &array = reach(region, probe);
+    return array.screened && array.screened->plan.sharing == Sharing::ReadOnly && addTo(array, probe);
+}
+
+// The first store to some bytes is made here, so that no other core can compare with what they held before.
+bool GlobalScreen::compare(const cpu::Region &region, const cpu::Probe &probe,
+                           std::span<const std::uint64_t, warpSize> values)
+{
+    ScreenedArray *array = reach(region, probe).screened;
+    if (!array || !array->comparesValues())
+        return array != nullptr;
+    std::unique_lock<std::mutex> lock;
+    std::pair<std::uint64_t, std::uint64_t> latest{~std::uint64_t{0}, 0};
+    for (const unsigned lane : eachLane(probe.lanes)) {
+        const ByteSpan span{probe.offsets[lane], std::uint64_t{probe.offsets[lane]} + probe.width};
+        if (const std::pair store(span.begin, values[lane]); std::exchange(latest, store) == store)
+            continue;
+        if (m_isConcurrent && !array->compared.hasAll(span) && lock.mutex() != &m_arrays.mutexFor(span.begin)) {
+            lock = {};
+            lock = std::unique_lock(m_arrays.mutexFor(span.begin));
+        }
+        if (!array->compared.hasAny(span)) {
+            std::memcpy(region.data + span.begin, &values[lane], probe.width);
+            std::atomic_thread_fence(std::memory_order_release);
+            array->compared.set(span, false);
+            continue;
+        }
+        std::atomic_thread_fence(std::memory_order_acquire);
+        if (!array->compared.hasAll(span) || std::memcmp(region.data + span.begin, &values[lane], probe.width) != 0)
+            return m_arrays.revise(*array, {.sharing = Sharing::Nearby, .values = StoredValues::Differ});
+    }
+    return true;
 }
 
 [[gnu::noinline]] bool GlobalScreen::addInOrder(Array &array, const cpu::Region &region, const cpu::Probe &given,
@@ -141,10 +202,10 @@ bool GlobalScreen::add(const cpu::Region &region, const cpu::Probe &probe, bool 
 {
     const cpu::Probe probe = withoutRuns(given);
     if (array.screened->isHandedOver && !isAcquired(region, probe))
-        return m_arrays.revise(*array.screened, Sharing::Unclear);
+        return false;
     if (isTicket(region, probe))
         return addTo(array, probe) && takeTicket(probe, isLastBlock);
-    if (!m_isConcurrent) {
+    if (m_followsTickets) {
         array.pending.access(probe.warp, probe.lanes);
         m_hasPending = true;
     }
@@ -155,14 +216,20 @@ bool GlobalScreen::addTo(Array &here, const cpu::Probe &probe)
 {
     const ScreenedArray &array = *here.screened;
     const Sharing sharing = array.plan.sharing;
+    if (sharing > Sharing::Once && !array.comparesValues())
+        return addToPages(here, probe, probe.kind);
+    if (array.comparesValues() && probe.kind == ProbeKind::Atomic)
+        return m_arrays.revise(array, {.sharing = Sharing::Nearby, .values = StoredValues::Differ});
     if (sharing > Sharing::Once)
-        return addToPages(here, probe);
+        return (!loads(probe.kind) || addToPages(here, probe, stores(probe.kind) ? ProbeKind::Load : probe.kind))
+            && (!stores(probe.kind) || addToPages(here, probe, ProbeKind::Flag));
+    if (sharing == Sharing::OneValue)
+        return probe.kind == ProbeKind::Store || m_arrays.revise(array, {Sharing::Nearby});
     if (sharing == Sharing::Once ? probe.kind == ProbeKind::Atomic : sharing != sharingFor(probe.kind))
-        return m_arrays.revise(array, Sharing::Nearby);
+        return m_arrays.revise(array, {Sharing::Nearby});
     if (sharing == Sharing::Once)
         return addOnce(here, probe);
-    return !array.captured->written || allSpansOf(probe, [&](ByteSpan span) { return array.wasWritten(span); })
-        || m_arrays.revise(array, Sharing::Unclear);
+    return !array.captured->written || allSpansOf(probe, [&](ByteSpan span) { return array.wasWritten(span); });
 }
 
 [[gnu::flatten]] bool GlobalScreen::addOnce(Array &array, const cpu::Probe &probe)
@@ -176,7 +243,7 @@ bool GlobalScreen::addTo(Array &here, const cpu::Probe &probe)
     }
     if (loads(probe.kind) && screened.captured->written
         && !allSpansOf(probe, [&](ByteSpan span) { return screened.wasWritten(span); }))
-        return m_arrays.noteClash(screened);
+        return m_arrays.revise(screened, {Sharing::Nearby});
     return allSpansOf(probe, [&](ByteSpan span) { return own(array, span); });
 }
 
@@ -209,15 +276,15 @@ GlobalScreen::Page &GlobalScreen::pageOf(Array &array, std::uint32_t index)
     return isNew ? m_pages.emplace_back(&array, index) : m_pages[entry->second];
 }
 
-bool GlobalScreen::addToPages(Array &array, const cpu::Probe &probe)
+bool GlobalScreen::addToPages(Array &array, const cpu::Probe &probe, ProbeKind kind)
 {
     const ScreenedArray &screened = *array.screened;
     if (array.cellBytes == 0)
         array.cellBytes = std::min<unsigned>(screened.plan.cellBytes, probe.width);
     if (probe.width < array.cellBytes)
-        return m_arrays.revise(screened, Sharing::Nearby, probe.width);
+        return m_arrays.revise(screened, {Sharing::Nearby, probe.width});
     const auto shift = static_cast<unsigned>(std::countr_zero(array.cellBytes));
-    const TagUpdate update = m_clock.updateFor(probe);
+    const TagUpdate update = m_clock.updateFor(kind, probe.warp);
     for (std::uint32_t access = 0; access < probe.count; ++access) {
         for (std::uint32_t part = 0; part < probe.width; part += array.cellBytes) {
             const std::uint32_t start = access * probe.stride + part;
@@ -228,9 +295,9 @@ bool GlobalScreen::addToPages(Array &array, const cpu::Probe &probe)
                 const bool isOrdered = std::has_single_bit(found.lanes)
                     ? update.apply(page.tags[found.cells[0]], firstLane(rest))
                     : update.apply(page.tags.data(), found.cells, found.lanes);
-                if (!isOrdered)
-                    return m_arrays.revise(screened, Sharing::Unclear);
-                if (!addToPage(page, probe, found.cellBits))
+                if (!isOrdered && kind == ProbeKind::Store && screened.plan.values == StoredValues::Untried)
+                    return m_arrays.revise(screened, {.values = StoredValues::Compared});
+                if (!isOrdered || !addToPage(page, kind, found.cellBits))
                     return false;
             }
         }
@@ -238,18 +305,20 @@ bool GlobalScreen::addToPages(Array &array, const cpu::Probe &probe)
     return m_pages.size() < 2 * m_keptPages + mostPages || enterOldPages();
 }
 
-bool GlobalScreen::addToPage(Page &page, const cpu::Probe &probe, std::uint32_t cells)
+bool GlobalScreen::addToPage(Page &page, ProbeKind kind, std::uint32_t cells)
 {
     const ScreenedArray &screened = *page.array->screened;
-    if (loads(probe.kind) && screened.captured->written
-        && !allSpansOf(std::uint64_t{page.index} * pageCells, cells & ~page.stored, page.array->cellBytes,
-                       [&](ByteSpan span) {
-                           return screened.wasWritten(span) || (screened.isHandedOver && screened.owned.hasAll(span));
-                       }))
-        return m_arrays.noteClash(screened);
-    if (probe.kind == ProbeKind::ReadOnlyLoad && (cells & (page.stored | page.updated)) != 0)
-        return m_arrays.revise(screened, Sharing::Unclear);
-    (stores(probe.kind) ? page.stored : probe.kind == ProbeKind::Atomic ? page.updated : page.read) |= cells;
+    const auto isWritten = [&](ByteSpan span) {
+        return screened.wasWritten(span) || (screened.isHandedOver && screened.owned.hasAll(span));
+    };
+    if (loads(kind) && screened.captured->written
+        && !allSpansOf(std::uint64_t{page.index} * pageCells, cells & ~page.stored & ~page.flagged,
+                       page.array->cellBytes, isWritten))
+        return screened.wasEnteredEarly && m_arrays.noteClash(screened);
+    if (kind == ProbeKind::ReadOnlyLoad && (cells & (page.stored | page.updated)) != 0)
+        return false;
+    (isShareableWrite(kind) ? page.updated : stores(kind) ? page.stored : page.read) |= cells;
+    page.flagged |= kind == ProbeKind::Flag ? cells : 0;
     return true;
 }
 
@@ -300,18 +369,24 @@ bool GlobalScreen::enterOldPages()
 
 bool GlobalScreen::endBlock()
 {
+    const bool isClean = std::ranges::all_of(m_pages, [this](const Page &page) { return enter(page); });
+    dropBlock();
+    return isClean;
+}
+
+void GlobalScreen::dropBlock()
+{
     ++m_block;
     m_hasFenced = false;
     if (std::exchange(m_hasPending, false))
         for (Array &array : m_byRegion | std::views::values)
-            array.hasUnreleased |= !std::exchange(array.pending, {}).isEmpty();
+            if (!std::exchange(array.pending, {}).isEmpty() && !array.screened->hasUnreleased)
+                array.screened->hasUnreleased = true;
     if (m_pages.empty())
-        return true;
-    const bool isClean = std::ranges::all_of(m_pages, [this](const Page &page) { return enter(page); });
+        return;
     m_pages.clear();
     m_pageIndices.clear();
     m_keptPages = 0;
-    return isClean;
 }
 
 bool GlobalScreen::finish()
@@ -319,7 +394,7 @@ bool GlobalScreen::finish()
     bool isClean = true;
     for (Array &array : m_byRegion | std::views::values) {
         if (!array.screened)
-            return false;
+            continue;
         isClean &= enterWaiting(array);
         array.screened->ownedBytes += std::exchange(array.ownedBytes, 0);
     }

@@ -9,20 +9,26 @@
 namespace kernelpad::analysis {
 
 // One core's part in showing that a launch has no race in global memory and reads none of it unwritten; false says
-// that it may. A running block's threads are told apart here, and blocks in the ScreenedArrays.
+// that the running block may, or that the plan was revised. A running block's threads are told apart here, and blocks
+// in the ScreenedArrays.
 class GlobalScreen {
 public:
-    GlobalScreen(ScreenedArrays &arrays, bool isConcurrent)
+    GlobalScreen(ScreenedArrays &arrays, bool isConcurrent, bool followsTickets)
         : m_arrays(arrays)
         , m_isConcurrent(isConcurrent)
+        , m_followsTickets(followsTickets)
     {
     }
 
     bool add(const cpu::Region &region, const cpu::Probe &probe, bool isLastBlock);
-    void fence(const cpu::Probe &probe); // only where the blocks run in order
+    bool addCopySource(const cpu::Region &region, cpu::Probe probe);
+    void skip(const cpu::Region &region, const cpu::Probe &probe); // in place of add(), in a block that has failed
+    bool compare(const cpu::Region &region, const cpu::Probe &probe, std::span<const std::uint64_t, warpSize> values);
+    void fence(const cpu::Probe &probe);
     void synchronise(unsigned warp);
     void passBarrier();
     bool endBlock();
+    void dropBlock(); // instead, or after a failure
     bool finish(); // enters what is still waiting
 
 private:
@@ -36,7 +42,6 @@ private:
         std::uint64_t latestBlock = 0; // as m_block was at the latest load
         cpu::Probe latest{};
         PendingRelease pending;
-        bool hasUnreleased = false; // of a block that has ended
     };
 
     // What the running block has done to some cells.
@@ -46,16 +51,18 @@ private:
         std::uint32_t stored = 0; // a bit for each cell
         std::uint32_t read = 0;
         std::uint32_t updated = 0;
+        std::uint32_t flagged = 0; // those of `updated` that were stored
         std::array<Tag, pageCells> tags{};
     };
 
+    Array &reach(const cpu::Region &region, const cpu::Probe &probe);
     bool addInOrder(Array &array, const cpu::Region &region, const cpu::Probe &given, bool isLastBlock);
     bool addTo(Array &array, const cpu::Probe &probe);
     bool addOnce(Array &array, const cpu::Probe &probe);
     bool own(Array &array, ByteSpan span);
     bool enterWaiting(Array &array);
-    bool addToPages(Array &array, const cpu::Probe &probe);
-    bool addToPage(Page &page, const cpu::Probe &probe, std::uint32_t cells);
+    bool addToPages(Array &array, const cpu::Probe &probe, cpu::ProbeKind kind);
+    bool addToPage(Page &page, cpu::ProbeKind kind, std::uint32_t cells);
     Page &pageOf(Array &array, std::uint32_t index);
     bool enter(const Page &page);
     bool enterOldPages();
@@ -68,6 +75,7 @@ private:
 
     ScreenedArrays &m_arrays;
     bool m_isConcurrent;
+    bool m_followsTickets;
     std::unordered_map<const cpu::Region *, Array> m_byRegion;
     std::array<std::pair<const cpu::Region *, Array *>, 8> m_recent{}; // by Region::id
     std::uint64_t m_block = 1; // counts this core's

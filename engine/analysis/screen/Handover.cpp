@@ -1,5 +1,5 @@
 // The one way of ordering blocks that the GlobalScreen follows: each block fences and takes a ticket from one counter,
-// and the last to do so goes on with what the others have left. The blocks run in order, on one core.
+// and the last to do so goes on with what the others have left. The last block runs alone, after them.
 
 #include "engine/analysis/screen/GlobalScreen.h"
 
@@ -21,7 +21,7 @@ bool GlobalScreen::isTicket(const cpu::Region &region, const cpu::Probe &probe)
         return false;
     const DeviceAddress address = region.address + probe.offsets[firstLane(probe.lanes)];
     if (m_counter.empty())
-        m_counter = {address, address + probe.width};
+        m_counter = m_arrays.ticketCounter({address, address + probe.width});
     return m_counter.begin == address && m_counter.end == address + probe.width;
 }
 
@@ -33,8 +33,7 @@ bool GlobalScreen::takeTicket(const cpu::Probe &probe, bool isLastBlock)
         return true;
     if (!endBlock() || !finish() || !m_arrays.areBlocksApart())
         return false;
-    for (Array &array : m_byRegion | std::views::values)
-        array.screened->isHandedOver = array.screened->plan.sharing > Sharing::Once && !array.hasUnreleased;
+    m_arrays.handOver();
     m_acquirer = probe.warp * warpSize + firstLane(probe.lanes);
     return true;
 }

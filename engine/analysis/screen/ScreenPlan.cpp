@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 #include <set>
 
 namespace kernelpad::analysis {
@@ -37,6 +38,8 @@ ScreenPlan::ScreenPlan(const RewrittenKernel &kernel, const LaunchCapture &captu
     };
     for (const RewrittenKernel::Atomic &atomic : kernel.atomics)
         m_atomicTargets.push_back(onlyTargetOf(atomic.inputs));
+    for (const RewrittenKernel::GlobalProbe &probe : kernel.flagProbes)
+        m_flagTargets.push_back(onlyTargetOf(probe.inputs));
     for (const RewrittenKernel::RowCheck &check : kernel.rowChecks) {
         const auto mayHaveRow = [&](const CapturedArray *array) {
             return rewrite::hasRow(array->label.element, check.rowBytes)
@@ -52,10 +55,16 @@ ScreenPlan::ScreenPlan(const RewrittenKernel &kernel, const LaunchCapture &captu
         m_targets.push_back(onlyTargetOf(probe.inputs));
         const Sharing needed = probe.precedesStore ? Sharing::Once : sharingFor(probe.kind);
         m_mayWriteAny |= needed != Sharing::ReadOnly && reached.empty() && probe.inputs >= RewrittenKernel::loadedInput;
-        for (const CapturedArray *array : reached)
-            if (Sharing &sharing = arrays[array->address].sharing; !probe.isRepeat || !m_targets.back())
-                sharing = sharing == Sharing::Unknown || sharing == needed ? needed : Sharing::Nearby;
+        for (const CapturedArray *array : reached) {
+            ArrayPlan &plan = arrays.try_emplace(array->address, ArrayPlan{.isOnlyStored = true}).first->second;
+            plan.isOnlyStored &= probe.kind == cpu::ProbeKind::Store;
+            if (!probe.isRepeat || !m_targets.back())
+                plan.sharing = plan.sharing == Sharing::Unknown || plan.sharing == needed ? needed : Sharing::Nearby;
+        }
     }
+    // Stores are compared only where all of them can be.
+    for (const CapturedArray &array : kernel.tellsStoredValues ? std::span<const CapturedArray>() : capture.memory)
+        arrays[array.address].values = StoredValues::Differ;
 }
 
 DeviceAddress ScreenPlan::valueOf(const RewrittenKernel::Input &input) const
@@ -85,11 +94,22 @@ std::vector<std::uint32_t> ScreenPlan::needless(bool needsMemory) const
     for (std::size_t index = 0; index < m_targets.size(); ++index) {
         const CapturedArray *array = m_targets[index];
         const Sharing sharing = array ? arrays.at(array->address).sharing : Sharing::Any;
-        if (sharing == Sharing::AtomicOnly && m_kernel.mayTakeTickets)
+        const RewrittenKernel::GlobalProbe &probe = m_kernel.globalProbes[index];
+        // A PartialCopy must hear of each access.
+        if (sharing == Sharing::AtomicOnly
+            && (m_kernel.mayTakeTickets || array->contents.bytes.size() >= PartialCopy::smallestArray))
             continue;
-        if (sharing == Sharing::Once ? m_kernel.globalProbes[index].isRepeat
-                                     : sharing < Sharing::Once && !array->written)
-            needless.push_back(m_kernel.globalProbes[index].id);
+        if (sharing == Sharing::Once           ? probe.isRepeat
+                : sharing == Sharing::OneValue ? probe.kind == cpu::ProbeKind::Store
+                                               : sharing < Sharing::Once && !array->written)
+            needless.push_back(probe.id);
+    }
+    const auto compares = [](const ArrayPlan &plan) { return plan.values == StoredValues::Compared; };
+    const bool comparesAny = std::ranges::any_of(arrays | std::views::values, compares);
+    for (std::size_t index = 0; const CapturedArray *array : m_flagTargets) {
+        if (array ? !compares(arrays.at(array->address)) : !comparesAny)
+            needless.push_back(m_kernel.flagProbes[index].id);
+        ++index;
     }
     // Nothing in the launch can tell what such atomics leave.
     for (std::size_t index = 0; const RewrittenKernel::Atomic &atomic : m_kernel.atomics) {
@@ -106,9 +126,24 @@ std::vector<const CapturedArray *> ScreenPlan::writtenArrays() const
     std::vector<const CapturedArray *> written;
     for (const CapturedArray &array : m_capture.memory)
         if (const auto plan = arrays.find(array.address);
-            plan == arrays.end() ? m_mayWriteAny : plan->second.sharing > Sharing::ReadOnly)
+            plan == arrays.end() || plan->second.sharing == Sharing::Unknown ? m_mayWriteAny
+                                                                             : plan->second.sharing > Sharing::ReadOnly)
             written.push_back(&array);
     return written;
+}
+
+bool ScreenPlan::tellsThreadsApart() const
+{
+    return std::ranges::any_of(arrays | std::views::values,
+                               [](const ArrayPlan &plan) { return plan.sharing > Sharing::Once; });
+}
+
+bool ScreenPlan::hasLoneTicket() const
+{
+    if (!m_kernel.dependsOnlyOnTicket || std::ranges::contains(m_atomicTargets, nullptr))
+        return false;
+    const auto ticket = std::ranges::find(m_kernel.atomics, m_kernel.ticket->atomic, &RewrittenKernel::Atomic::id);
+    return std::ranges::count(m_atomicTargets, m_atomicTargets[ticket - m_kernel.atomics.begin()]) == 1;
 }
 
 bool ScreenPlan::mayBreakRestrict(const std::vector<bool> &isRestrict) const

@@ -14,10 +14,13 @@ public:
 
     std::vector<std::uint32_t> needless(bool needsMemory) const; // statements, for `arrays` as they are now
     std::vector<const CapturedArray *> writtenArrays() const; // that may be
+    bool tellsThreadsApart() const; // in some array
+    bool hasLoneTicket() const; // no other atomic reaches its array
     // Whether an array that may be written is behind two parameters, of which one is __restrict__.
     bool mayBreakRestrict(const std::vector<bool> &isRestrict) const;
 
     ArrayPlans arrays;
+    bool takesTicketsInOrder = false; // on one core
 
 private:
     const CapturedArray *arrayAt(DeviceAddress address) const;
@@ -27,6 +30,7 @@ private:
     const LaunchCapture &m_capture;
     std::vector<const CapturedArray *> m_targets; // for each global probe; null unless it can reach no other
     std::vector<const CapturedArray *> m_atomicTargets; // likewise
+    std::vector<const CapturedArray *> m_flagTargets;
     std::vector<std::uint32_t> m_needlessChecks;
     bool m_mayWriteAny = false;
 };

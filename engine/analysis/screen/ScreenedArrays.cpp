@@ -6,15 +6,6 @@
 #include <ranges>
 
 namespace kernelpad::analysis {
-namespace {
-
-// Any other size means that nothing is written.
-std::size_t wordsFor(const CapturedArray &array)
-{
-    return array.contents.bytes.size() / 64 + 1;
-}
-
-} // namespace
 
 Sharing sharingFor(cpu::ProbeKind kind)
 {
@@ -24,15 +15,16 @@ Sharing sharingFor(cpu::ProbeKind kind)
 bool ScreenedArray::wasWritten(ByteSpan span) const
 {
     const WrittenBits *before = captured->written.get();
-    if (!before || before->size() != wordsFor(*captured))
+    if (!before || before->size() != captured->contents.bytes.size() / 64 + 1) // then nothing is
         return !before;
     std::uint64_t unwritten = 0;
     forEachWordOf(span, [&](std::uint64_t word, std::uint64_t bits) { unwritten |= bits & ~(*before)[word]; });
     return unwritten == 0;
 }
 
-ScreenedArrays::ScreenedArrays(std::span<const CapturedArray> memory, ArrayPlans &plans)
+ScreenedArrays::ScreenedArrays(std::span<const CapturedArray> memory, ArrayPlans &plans, PartialCopies &copies)
     : m_plans(plans)
+    , m_copies(copies)
 {
     for (const CapturedArray &array : memory)
         m_captured[array.address] = &array;
@@ -51,6 +43,9 @@ ScreenedArray *ScreenedArrays::find(const cpu::Region &region, cpu::ProbeKind ki
         plan.sharing = plan.sharing == Sharing::Unknown ? sharingFor(kind) : plan.sharing;
         array.captured = captured->second;
         array.plan = plan;
+        if (const auto copy = m_copies.find(region.address); copy != m_copies.end())
+            array.copy = &copy->second;
+        array.compared.cover(array.comparesValues() ? region.size : 0);
         array.owned.cover(plan.sharing >= Sharing::Once ? region.size : 0);
         for (ByteBits *bits : {&array.read, &array.updated})
             bits->cover(plan.sharing > Sharing::Once ? region.size : 0);
@@ -58,52 +53,81 @@ ScreenedArray *ScreenedArrays::find(const cpu::Region &region, cpu::ProbeKind ki
     return &array;
 }
 
-bool ScreenedArrays::revise(const ScreenedArray &array, Sharing atLeast, unsigned cellBytes)
+bool ScreenedArrays::revise(const ScreenedArray &array, ArrayPlan atLeast)
 {
     const std::scoped_lock lock(m_mutex);
     ArrayPlan &plan = m_plans[array.captured->address];
-    plan = {std::max(plan.sharing, atLeast), std::min(plan.cellBytes, cellBytes)};
+    const bool stepsBack = atLeast.sharing == Sharing::OneValue && plan.sharing == Sharing::Once;
+    plan.sharing = stepsBack ? Sharing::OneValue : std::max(plan.sharing, atLeast.sharing);
+    plan.cellBytes = std::min(plan.cellBytes, atLeast.cellBytes);
+    plan.values = std::max(plan.values, atLeast.values);
     m_isRevised = true;
     return false;
 }
 
 bool ScreenedArrays::noteClash(const ScreenedArray &array)
 {
+    const ArrayPlan &plan = array.plan;
+    const bool mayCompare = plan.values == StoredValues::Untried;
+    if (plan.sharing < Sharing::Nearby)
+        return revise(array,
+                      mayCompare && plan.isOnlyStored
+                          ? ArrayPlan{.sharing = Sharing::OneValue, .values = StoredValues::Compared}
+                          : ArrayPlan{Sharing::Nearby});
     return revise(array,
-                  array.plan.sharing < Sharing::Nearby ? Sharing::Nearby
-                      : array.wasEnteredEarly          ? Sharing::Any
-                                                       : Sharing::Unclear);
+                  array.wasEnteredEarly ? ArrayPlan{Sharing::Any}
+                      : mayCompare      ? ArrayPlan{.values = StoredValues::Compared}
+                                        : ArrayPlan{Sharing::Unclear});
+}
+
+ByteSpan ScreenedArrays::ticketCounter(ByteSpan candidate)
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_counter = m_counter.empty() ? candidate : m_counter;
 }
 
 bool ScreenedArrays::areBlocksApart()
 {
     for (ScreenedArray &array : m_arrays | std::views::values)
-        if (array.isHandedOver)
-            array.ownedBytes = array.owned.count();
-        else if (array.owned.count() != array.ownedBytes || array.owned.overlaps(array.read)
-                 || array.owned.overlaps(array.updated) || array.read.overlaps(array.updated))
+        if (!array.isHandedOver && (array.owned.count() != array.ownedBytes || array.clashesWith(array)))
             noteClash(array);
     return !m_isRevised;
 }
 
-std::map<DeviceAddress, std::shared_ptr<const WrittenBits>> ScreenedArrays::written() const
+void ScreenedArrays::handOver()
 {
-    std::map<DeviceAddress, std::shared_ptr<const WrittenBits>> all;
+    for (ScreenedArray &array : m_arrays | std::views::values)
+        array.isHandedOver = array.plan.sharing > Sharing::Once && !array.hasUnreleased;
+}
+
+// An array that is only read or only updated has no record, and often no probes.
+bool ScreenedArrays::areApartFrom(const Footprint &others) const
+{
+    return std::ranges::all_of(m_plans, [&](const auto &entry) {
+        const Sharing sharing = entry.second.sharing;
+        const UsedBytes *theirs = others.find(entry.first);
+        if (!theirs || sharing == Sharing::Unknown)
+            return sharing <= Sharing::ReadOnly;
+        if (sharing <= Sharing::AtomicOnly)
+            return theirs->owned.count() + (sharing == Sharing::AtomicOnly ? theirs->read : theirs->updated).count()
+                == 0;
+        const auto found = m_arrays.find(entry.first);
+        if (found == m_arrays.end())
+            return true;
+        const ByteBits &compared = found->second.compared;
+        return !found->second.clashesWith(*theirs) && !compared.overlaps(theirs->owned)
+            && !compared.overlaps(theirs->read) && !compared.overlaps(theirs->updated);
+    });
+}
+
+WrittenArrays ScreenedArrays::written() const
+{
+    WrittenArrays all;
     for (const auto &[address, captured] : m_captured)
         all[address] = captured->written;
-    for (const auto &[address, array] : m_arrays) {
-        const std::uint64_t bytes = array.captured->contents.bytes.size();
-        std::shared_ptr<const WrittenBits> &bits = all[address];
-        if (array.ownedBytes == bytes)
-            bits = nullptr;
-        if (!bits || array.ownedBytes == 0)
-            continue;
-        WrittenBits after = bits->size() == wordsFor(*array.captured) ? *bits : WrittenBits(wordsFor(*array.captured));
-        array.owned.addTo(after);
-        std::uint64_t unwritten = 0;
-        forEachWordOf({0, bytes}, [&](std::uint64_t word, std::uint64_t mask) { unwritten |= mask & ~after[word]; });
-        bits = unwritten == 0 ? nullptr : std::make_shared<const WrittenBits>(std::move(after));
-    }
+    for (const auto &[address, array] : m_arrays)
+        for (const ByteBits *bits : {&array.owned, &array.compared})
+            markWritten(all[address], array.captured->contents.bytes.size(), *bits);
     return all;
 }
 

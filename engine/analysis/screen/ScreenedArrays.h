@@ -1,8 +1,8 @@
 #pragma once
 
-#include "engine/analysis/screen/ByteBits.h"
+#include "engine/analysis/screen/Footprint.h"
+#include "engine/analysis/screen/PartialCopy.h"
 #include "engine/cpu/execute/Probes.h"
-#include "engine/device/LaunchCapture.h"
 
 #include <mutex>
 
@@ -14,6 +14,7 @@ enum class Sharing : std::uint8_t {
     Unknown, // the first access decides
     ReadOnly,
     AtomicOnly,
+    OneValue, // it is only stored to, and all stores to a byte agree
     Once, // no byte is accessed twice, other than by a repeat in the same thread
     Nearby, // a block does not come back to bytes after thousands of others
     Any, // a byte that is written belongs to one block
@@ -22,49 +23,67 @@ enum class Sharing : std::uint8_t {
 
 Sharing sharingFor(cpu::ProbeKind kind); // the first that allows it
 
+// Whether stores are compared, so that several threads may make one.
+enum class StoredValues : std::uint8_t { Untried, Compared, Differ };
+
 struct ArrayPlan {
     Sharing sharing = Sharing::Unknown;
     unsigned cellBytes = 16; // no access is narrower
+    StoredValues values = StoredValues::Untried;
+    bool isOnlyStored = false; // as far as the kernel's text shows
 };
 
 using ArrayPlans = std::map<DeviceAddress, ArrayPlan>;
+using PartialCopies = std::map<DeviceAddress, PartialCopy>;
 
-struct ScreenedArray {
+// A block enters each byte once: as owned if it wrote it, else as read or as updated by atomics or compared stores.
+struct ScreenedArray : UsedBytes {
     bool wasWritten(ByteSpan span) const; // before the launch
+    bool comparesValues() const { return plan.values == StoredValues::Compared; }
 
     const CapturedArray *captured = nullptr;
     ArrayPlan plan;
-    // A block enters each byte once: as owned if it wrote it, else as read or as updated by atomics.
-    ByteBits owned;
-    ByteBits read;
-    ByteBits updated;
-    std::atomic<std::uint64_t> ownedBytes = 0; // more than `owned` has, if two blocks own one
-    std::atomic<bool> wasEnteredEarly = false; // some bytes, before their block had ended
+    PartialCopy *copy = nullptr;
+    ByteBits compared; // has the value of its first store
     bool isHandedOver = false; // all its accesses so far are ordered before what the last block does next
+    alignas(64) std::atomic<std::uint64_t> ownedBytes = 0; // more than `owned` has, if two blocks own one
+    std::atomic<bool> wasEnteredEarly = false; // some bytes, before their block had ended
+    std::atomic<bool> hasUnreleased = false; // accesses of a block that has ended
 };
 
-// The arrays of one attempt. Any core may call find() and revise().
+// The arrays of one attempt.
 class ScreenedArrays {
 public:
     // The arguments must outlive it. `plans` is revised for the next attempt.
-    ScreenedArrays(std::span<const CapturedArray> memory, ArrayPlans &plans);
+    ScreenedArrays(std::span<const CapturedArray> memory, ArrayPlans &plans, PartialCopies &copies);
 
+    // Any core may call these. Those that revise the plan give false, for a caller to end with.
     ScreenedArray *find(const cpu::Region &region, cpu::ProbeKind kind); // null for one that was not captured
-    // These give false, for a caller to end with.
-    bool revise(const ScreenedArray &array, Sharing atLeast, unsigned cellBytes = 16);
-    bool noteClash(const ScreenedArray &array);
-    bool isRevised() const { return m_isRevised; }
+    bool revise(const ScreenedArray &array, ArrayPlan atLeast);
+    bool noteClash(const ScreenedArray &array); // between blocks
+    bool isRevised() const { return m_isRevised.load(std::memory_order_relaxed); }
+    std::mutex &mutexFor(std::uint64_t offset) { return m_stripes[offset / 4096 % m_stripes.size()].mutex; }
+    ByteSpan ticketCounter(ByteSpan candidate); // by address; the first that any core names
 
-    // Once the launch has ended.
+    // While no other core runs.
     bool areBlocksApart();
-    std::map<DeviceAddress, std::shared_ptr<const WrittenBits>> written() const;
+    void handOver();
+    bool areApartFrom(const Footprint &others) const;
+    WrittenArrays written() const;
 
 private:
+    struct alignas(64) Stripe {
+        std::mutex mutex;
+    };
+
     ArrayPlans &m_plans;
-    std::mutex m_mutex;
+    PartialCopies &m_copies;
     std::map<DeviceAddress, const CapturedArray *> m_captured;
+    std::atomic<bool> m_isRevised = false;
+    std::array<Stripe, 64> m_stripes;
+    std::mutex m_mutex;
     std::map<DeviceAddress, ScreenedArray> m_arrays;
-    bool m_isRevised = false;
+    ByteSpan m_counter;
 };
 
 } // namespace kernelpad::analysis

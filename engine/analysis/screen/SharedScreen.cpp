@@ -1,5 +1,7 @@
 #include "engine/analysis/screen/SharedScreen.h"
 
+#include "engine/analysis/screen/LaneOrder.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -47,7 +49,7 @@ bool SharedScreen::add(const cpu::Region *variable, const cpu::Probe &probe)
         return check(probe);
     leaveExpected();
     m_log.push_back(probe);
-    return m_log.size() < longestLog || checkLog();
+    return m_log.size() < longestLog || checkLog(false);
 }
 
 void SharedScreen::leaveExpected()
@@ -56,8 +58,12 @@ void SharedScreen::leaveExpected()
         m_log.assign(expected->probes.begin(), expected->probes.begin() + static_cast<std::ptrdiff_t>(m_matched));
 }
 
-bool SharedScreen::checkLog()
+bool SharedScreen::checkLog(bool isWholePhase)
 {
+    const auto syncsPart = [](const cpu::Probe &probe) {
+        return probe.kind == cpu::ProbeKind::WarpSync && probe.count != 0;
+    };
+    m_areLanesOrdered = isWholePhase && std::ranges::any_of(m_log, syncsPart) && areLanesOrdered(m_log, m_cellBits);
     m_isChecking = true;
     m_written = *m_state;
     return std::ranges::all_of(m_log, [this](const cpu::Probe &probe) { return check(probe); });
@@ -68,33 +74,59 @@ bool SharedScreen::check(const cpu::Probe &probe)
     if (probe.runLength != 0)
         return check(withoutRuns(probe));
     if (probe.kind == cpu::ProbeKind::WarpSync) {
-        m_clock.synchronise(probe.warp, [this](auto visit) { visit(m_tags); });
+        if (probe.count == 0 || m_areLanesOrdered)
+            m_clock.synchronise(probe.warp, [this](auto visit) { visit(m_tags); });
         return true;
     }
     if (probe.width >> m_cellBits == 0)
         return false;
     m_written.resize(m_tags.size());
-    const TagUpdate update = m_clock.updateFor(probe);
+    const TagUpdate update = m_clock.updateFor(kindInPhase(probe), probe.warp);
     Tag *tags = &m_tags[m_variables[probe.sharedVariable].firstCell];
     std::uint8_t *written = &m_written[m_variables[probe.sharedVariable].firstCell];
     for (std::uint32_t access = 0; access < probe.count; ++access) {
         for (std::uint32_t part = 0; part < probe.width; part += 1U << m_cellBits) {
             const Cells cells = cellsOf(probe, access * probe.stride + part, m_cellBits);
-            std::uint8_t isWritten = 1;
-            if (loads(probe.kind)) {
+            std::uint8_t ofAll = isWritten;
+            std::uint8_t ofAny = 0;
 #pragma GCC unroll 8
-                for (const std::uint32_t cell : cells)
-                    isWritten &= written[cell];
-            } else {
-#pragma GCC unroll 8
-                for (const std::uint32_t cell : cells)
-                    written[cell] = 1;
+            for (const std::uint32_t cell : cells) {
+                ofAll &= written[cell];
+                ofAny |= written[cell];
             }
-            if (isWritten == 0 || !update.apply(tags, cells, probe.lanes))
+            if (loads(probe.kind) ? ofAll == 0 : (ofAny & isPending) != 0 && probe.kind != cpu::ProbeKind::Wait)
+                return false;
+            if (!loads(probe.kind)) {
+                const std::uint8_t state = probe.kind == cpu::ProbeKind::Copy ? isPending : isWritten;
+#pragma GCC unroll 8
+                for (const std::uint32_t cell : cells)
+                    written[cell] = state;
+            }
+            if (!update.apply(tags, cells, probe.lanes))
                 return false;
         }
     }
     return true;
+}
+
+// Tags cannot tell atomics from Flags, nor Flags of two values apart.
+cpu::ProbeKind SharedScreen::kindInPhase(const cpu::Probe &probe)
+{
+    if (!isShareableWrite(probe.kind))
+        return probe.kind;
+    const std::uint64_t write =
+        probe.kind == cpu::ProbeKind::Flag ? std::uint64_t{probe.width} << 32 | probe.stride : 0;
+    std::optional<std::uint64_t> &first = m_variables[probe.sharedVariable].sharedWrite;
+    first = first.value_or(write);
+    return first == write ? probe.kind : cpu::ProbeKind::Store;
+}
+
+void SharedScreen::forgetPhase()
+{
+    m_clock.passBarrier([this](auto visit) { visit(m_tags); });
+    m_areLanesOrdered = false;
+    for (Placed &variable : m_variables)
+        variable.sharedWrite.reset();
 }
 
 std::uint64_t SharedScreen::hashOfLog() const
@@ -138,9 +170,9 @@ bool SharedScreen::endNewPhase()
     if (phase) {
         m_state = phase->after;
     } else {
-        if (isLogged && !checkLog())
+        if (isLogged && !checkLog(true))
             return false;
-        m_clock.passBarrier([this](auto visit) { visit(m_tags); });
+        forgetPhase();
         const Written *before = std::exchange(m_state, nullptr);
         if (m_keptBytes < mostKeptBytes) {
             const auto [state, isNew] = m_states.insert(m_written);
@@ -162,6 +194,13 @@ bool SharedScreen::endBlock()
     m_state = &*m_states.begin();
     follow(&m_start);
     return isClean;
+}
+
+void SharedScreen::dropBlock()
+{
+    forgetPhase();
+    m_state = &*m_states.begin();
+    follow(&m_start);
 }
 
 } // namespace kernelpad::analysis

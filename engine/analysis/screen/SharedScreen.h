@@ -18,13 +18,17 @@ public:
     bool add(const cpu::Region *variable, const cpu::Probe &probe); // or a WarpSync, with no variable
     bool endPhase();
     bool endBlock();
+    void dropBlock(); // instead, or after a failure
 
 private:
-    using Written = std::vector<std::uint8_t>; // for each cell
+    using Written = std::vector<std::uint8_t>; // for each cell: 0, `isWritten` or `isPending`
+    static constexpr std::uint8_t isWritten = 1;
+    static constexpr std::uint8_t isPending = 2; // a Copy has begun to write it
 
     struct Placed {
         std::size_t firstCell = 0;
         std::size_t cells = 0;
+        std::optional<std::uint64_t> sharedWrite; // the one atomic or Flag that threads may make together in this phase
     };
 
     struct Phase {
@@ -36,8 +40,10 @@ private:
 
     bool place(const cpu::Region &variable);
     void leaveExpected();
-    bool checkLog();
+    bool checkLog(bool isWholePhase);
     bool check(const cpu::Probe &probe);
+    cpu::ProbeKind kindInPhase(const cpu::Probe &probe);
+    void forgetPhase();
     bool endNewPhase();
     void follow(Phase *phase);
     std::uint64_t hashOfLog() const;
@@ -57,6 +63,7 @@ private:
     const Phase *m_expected = nullptr;
     std::size_t m_matched = 0; // of its probes
     std::vector<cpu::Probe> m_log; // not checked yet
+    bool m_areLanesOrdered = false; // so that Tags need only tell the warps apart
     bool m_isChecking = false; // the rest of this phase as it comes
 };
 

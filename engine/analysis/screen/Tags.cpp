@@ -62,12 +62,12 @@ namespace {
     return whole;
 }
 
-// Loads go together, and so do atomics. Any other mixture has both bits.
+// Loads go together, and so do atomics or Flags. Any other mixture has both bits.
 TagUpdate::TagUpdate(cpu::ProbeKind kind, unsigned warp, std::uint32_t time, std::uint32_t barrierTime)
     : m_laneZero(time << timeShift | warp << warpShift
-                 | (stores(kind)                         ? 0xC0C0
-                        : kind == cpu::ProbeKind::Atomic ? 0x8080
-                                                         : 0x4040))
+                 | (isShareableWrite(kind) ? 0x8080
+                        : stores(kind)     ? 0xC0C0
+                                           : 0x4040))
     , m_warpFloor(time << timeShift)
     , m_blockFloor(barrierTime << timeShift)
 {

@@ -13,14 +13,21 @@ namespace kernelpad::analysis {
 using Tag = std::uint32_t;
 using Cells = std::array<std::uint32_t, warpSize>; // for an inactive lane, that of the first active one
 
+// A Wait that has a region is the end of a Copy.
 constexpr bool loads(cpu::ProbeKind kind)
 {
-    return kind != cpu::ProbeKind::Store;
+    return kind != cpu::ProbeKind::Store && kind <= cpu::ProbeKind::Atomic;
 }
 
 constexpr bool stores(cpu::ProbeKind kind)
 {
-    return kind == cpu::ProbeKind::Store || kind == cpu::ProbeKind::Update;
+    return kind == cpu::ProbeKind::Update || !loads(kind);
+}
+
+// Several threads may make such an access to the same bytes.
+constexpr bool isShareableWrite(cpu::ProbeKind kind)
+{
+    return kind == cpu::ProbeKind::Atomic || kind == cpu::ProbeKind::Flag;
 }
 
 // Field by field, since a wider load would wait for the stores that have just filled the probe.
@@ -73,10 +80,7 @@ private:
 // The time of a block's Tags.
 class TagClock {
 public:
-    TagUpdate updateFor(const cpu::Probe &probe) const
-    {
-        return {probe.kind, probe.warp, timeOf(probe.warp), m_barrierTime};
-    }
+    TagUpdate updateFor(cpu::ProbeKind kind, unsigned warp) const { return {kind, warp, timeOf(warp), m_barrierTime}; }
 
     // `forEachTags` is called with a function of a span of Tags, when they all must be given new times.
     void passBarrier(auto forEachTags) { m_barrierTime = tick(forEachTags); }

@@ -1,5 +1,6 @@
 #include "engine/cpu/access/WarpAccess.h"
 
+#include "engine/cpu/access/ProbedAccess.h"
 #include "engine/cpu/execute/Block.h"
 #include "engine/cpu/execute/Core.h"
 
@@ -312,11 +313,16 @@ std::uint64_t hashOfPoll(LaneMask lanes, const LaneAddresses &addresses, const v
 
 void loadLanes(const Instruction &instruction, Lanes &lanes, const LaneAccess &access, void *values)
 {
+    if (const Warp &warp = warpOf(lanes); warp.core().probes()) {
+        const std::string_view opcode = warp.siteOf(instruction).statement->opcode;
+        probeAccess(warp, access, opcode == "tex" || opcode == "tld4" ? ProbeKind::ReadOnlyLoad : ProbeKind::Load);
+    }
     WarpAccess(instruction, warpOf(lanes), access, AccessKind::Load, access.width).load(values);
 }
 
 void storeLanes(const Instruction &instruction, Lanes &lanes, const LaneAccess &access, const void *values)
 {
+    probeAccess(warpOf(lanes), access, ProbeKind::Store);
     WarpAccess(instruction, warpOf(lanes), access, AccessKind::Store, access.width).store(values);
 }
 

@@ -138,6 +138,8 @@ const Instruction *Block::abandon()
 
 const Instruction *Block::fail(const Warp &warp, const Instruction &instruction, FindingCause cause)
 {
+    if (m_core.probes())
+        return abandon();
     m_core.grid().fail(
         m_index, warp.findingAt(warp.siteOf(instruction), &warp.frame(), firstLane(warp.active), std::move(cause)));
     return abandon();

@@ -31,6 +31,7 @@ public:
     std::span<const Warp> warps() const { return m_warps; }
     std::span<Warp> warps() { return m_warps; }
     bool isAbandoned() const { return m_isAbandoned; }
+    bool hasFinding() const { return m_isAbandoned || !m_countedLanes.empty(); }
     std::uint64_t passedMarks() const { return m_passedMarks; }
     std::byte *bank() const { return m_bank.data(); }
     std::span<const Extent> sharedExtents() const { return m_sharedExtents; }

@@ -121,6 +121,11 @@ bool Core::startBlock()
 
 Block &Core::takeIdleBlock()
 {
+    // An abandoned Block cannot serve again, and only the first has generated code.
+    if (m_probes && m_idle.empty() && m_running.empty()) {
+        m_blocks.clear();
+        m_frames = FramePool(m_grid.code());
+    }
     if (m_idle.empty())
         m_idle.push_back(&m_blocks.emplace_back(*this, static_cast<unsigned>(m_blocks.size())));
     m_running.push_back(m_idle.back());
@@ -162,7 +167,7 @@ void Core::end(Block &block, bool isFinished)
 {
     for (Observer *observer : m_grid.observers())
         observer->blockEnded(BlockView(block));
-    if (m_probes && !m_probes->blockEnded(block.index(), block.releasedBarriers()))
+    if (m_probes && !m_probes->blockEnded(block.index(), block.releasedBarriers(), block.hasFinding()))
         m_grid.stop();
     block.leaveCluster(isFinished);
     if (!block.output().empty())
@@ -170,6 +175,8 @@ void Core::end(Block &block, bool isFinished)
     if (isFinished) {
         ++m_unreportedBlocks;
         m_idle.push_back(&block);
+    } else if (m_probes && block.isAbandoned()) {
+        ++m_unreportedBlocks;
     } else {
         m_batch.count = 0;
     }

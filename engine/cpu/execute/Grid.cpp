@@ -174,7 +174,7 @@ BlockRange Grid::takeBlocks(std::uint64_t wanted)
         const std::uint64_t chosen = std::min(choose(m_blocks.first + m_takenBlocks) - m_blocks.first, m_blocks.count)
             / m_clusters.size() * m_clusters.size();
         m_finishedBlocks += chosen - m_takenBlocks.exchange(chosen);
-        wanted = probes() ? wanted : 1;
+        wanted = probes() ? std::min(wanted, probes()->blocksFrom(m_blocks.first + chosen)) : 1;
     }
     std::uint64_t taken = m_takenBlocks;
     std::uint64_t count = 0;

@@ -6,15 +6,32 @@
 // at a plain run's speed between the probes. These statements are the CPU device's own:
 //
 //     probe.KIND[.SPACE] [address], width, count, stride;    each lane is about to make `count` accesses
+//     probe.flag.TYPE[.SPACE] [address], width, value;       each lane is about to store this
 //     probe.sync mask;                                       a __syncwarp() follows
 //     probe.fence;                                           a fence for the whole grid follows
+//     probe.commit;  probe.wait groups;                      in place of cp.async.commit_group and wait_group
 //     probe.whole;                                           all 32 lanes must be active
 //     probe.exit;                                            the lanes are about to exit
+//
+// Matrix moves, cp.async, textures and surfaces report their accesses themselves. A trap ends only its own block.
 namespace kernelpad::cpu {
 
-// In the order of their modifiers: ld, nc, st, update, atom, fresh, sync, exit, fence. An Update loads and then stores.
-// Fresh says that `stride` bytes of local memory have no value yet.
-enum class ProbeKind : std::uint8_t { Load, ReadOnlyLoad, Store, Update, Atomic, Fresh, WarpSync, Exit, Fence };
+// In the order of their modifiers.
+enum class ProbeKind : std::uint8_t {
+    Load,
+    ReadOnlyLoad,
+    Store,
+    Update, // a load and then a store
+    Atomic,
+    Fresh, // `stride` bytes of local memory have no value yet
+    WarpSync, // `count` is 1 if it leaves out some live lanes
+    Exit,
+    Fence,
+    Commit,
+    Wait, // until `stride` groups are left
+    Flag, // a store to shared memory, of `stride` by all the lanes
+    Copy, // a cp.async begins to read global memory, or to write shared memory
+};
 
 struct Probe {
     LaneMask lanes;
@@ -36,10 +53,12 @@ public:
     virtual ~CoreProbes() = default;
 
     // `barriers` counts those that the block has passed. `region` is null where there is no address; a WarpSync is
-    // reported only when it holds all the live lanes.
+    // reported only for lanes that come to it together.
     virtual bool probed(std::uint64_t block, std::uint64_t barriers, const Region *region, const Probe &probe) = 0;
+    // A probe.flag of global memory.
+    virtual bool storing(const Region &region, const Probe &probe, std::span<const std::uint64_t, warpSize> values) = 0;
     virtual void missed() = 0; // a probe's bytes were misaligned or outside a region, or its warp not whole
-    virtual bool blockEnded(std::uint64_t block, std::uint64_t barriers) = 0;
+    virtual bool blockEnded(std::uint64_t block, std::uint64_t barriers, bool hasFinding) = 0;
 };
 
 class Probes {
@@ -47,6 +66,7 @@ public:
     virtual ~Probes() = default;
 
     virtual CoreProbes &forCore(unsigned core) = 0; // called on that core's thread
+    virtual std::uint64_t blocksFrom(std::uint64_t chosen) const = 0; // that may run before the next choice
     virtual bool wantsStop() = 0; // asked with each report of progress
 };
 

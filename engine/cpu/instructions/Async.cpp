@@ -2,6 +2,7 @@
 
 #include "engine/cpu/instructions/Async.h"
 
+#include "engine/cpu/access/ProbedAccess.h"
 #include "engine/cpu/decode/FunctionBuilder.h"
 #include "engine/cpu/decode/InstructionSet.h"
 #include "engine/cpu/execute/Block.h"
@@ -27,6 +28,7 @@ LaneAddresses displaced(const Lanes &lanes, Operand base, uint64_t offset)
 
 WarpAccess asyncRequest(const Instruction &instruction, Lanes &lanes, const LaneAccess &access, AccessKind kind)
 {
+    probeAccess(warpOf(lanes), access, ProbeKind::Copy);
     WarpAccess request(instruction, warpOf(lanes), access, kind, std::min(access.width, 4U));
     request.isAsync = true;
     return request;

@@ -1,9 +1,8 @@
 #include "engine/cpu/probes/ProbeInstructions.h"
 
+#include "engine/cpu/access/ProbedAccess.h"
 #include "engine/cpu/decode/FunctionBuilder.h"
 #include "engine/cpu/decode/InstructionSet.h"
-#include "engine/cpu/execute/Core.h"
-#include "engine/cpu/execute/Probes.h"
 #include "engine/cpu/instructions/Memory.h"
 
 #include <algorithm>
@@ -12,117 +11,87 @@
 namespace kernelpad::cpu {
 namespace {
 
-// The first operand of a probe of memory.
-struct ProbeShape {
-    std::uint32_t stride;
-    std::uint16_t count;
-    std::uint8_t width;
-    ProbeKind kind;
-
-    std::uint64_t reach() const
-    {
-        return kind == ProbeKind::Fresh ? stride : (count - 1) * std::uint64_t{stride} + width;
-    }
-
-    // Clearing the offsets too would take as long as all the rest.
-    void begin(Probe &probe, const Warp &warp) const
-    {
-        probe.stride = stride;
-        probe.count = count;
-        probe.width = width;
-        probe.warp = static_cast<std::uint8_t>(warp.index());
-        probe.kind = kind;
-        probe.runLength = probe.step = 0;
-    }
-
-    // Whether a probe of this space can lie in an extent.
-    bool fits(const Extent &extent, Space space) const
-    {
-        const Region *region = extent.region;
-        return region && (space == Space::Generic ? region->space != Space::Local : region->space == space)
-            && extent.readable >= reach() && extent.readable >> 32 == 0 && (extent.start & (width - 1U)) == 0;
-    }
-};
-
-[[gnu::always_inline]] inline void tell(const Warp &warp, const Region *region, const Probe &probe)
-{
-    const Block &block = warp.block();
-    if (!warp.core().probes()->probed(block.index(), block.releasedBarriers(), region, probe))
-        warp.core().grid().stop();
-}
-
-void miss(const Warp &warp)
-{
-    warp.core().probes()->missed();
-    warp.core().grid().stop();
-}
-
-// Takes those of the probe's lanes whose address is at most `room` past `start`, and aligned.
-[[KP_VECTORISED]] void takeLanes(const LaneAddresses &all, std::uint64_t start, std::uint64_t room,
-                                 std::uint64_t lowBits, Probe &probe)
-{
-    std::uint64_t faults = 0;
-    for (unsigned lane = 0; lane < warpSize; ++lane) {
-        const std::uint64_t offset = all[lane] - start;
-        faults |= offset | (room - offset);
-        probe.offsets[lane] = static_cast<std::uint32_t>(offset);
-    }
-    if (probe.lanes == allLanes && (faults & (std::uint64_t{1} << 63 | lowBits)) == 0) [[likely]]
-        return;
-    const std::uint32_t first = probe.offsets[firstLane(probe.lanes)];
-    std::uint64_t good = 0;
-    for (std::uint64_t lane = 0; lane < warpSize; ++lane) {
-        const std::uint64_t offset = all[lane] - start;
-        good |= std::uint64_t{((offset | (room - offset)) & (std::uint64_t{1} << 63 | lowBits)) == 0} << lane;
-    }
-    const LaneMask lanes = probe.lanes &= good;
-    for (std::uint32_t lane = 0; lane < warpSize; ++lane)
-        probe.offsets[lane] = (lanes >> lane & 1) != 0 ? probe.offsets[lane] : first;
-}
-
 void probeMemory(const Instruction &instruction, Lanes &lanes)
 {
     const Warp &warp = warpOf(lanes);
-    const auto shape = std::bit_cast<ProbeShape>(lanes.get<std::uint64_t>(instruction.operands[0], 0));
-    const Space space = std::bit_cast<AccessMode>(instruction.mode).space;
-    const DeviceAddress window = addresses::toGeneric(space, 0);
-    const std::uint64_t lowBits = shape.width - 1U;
-    const LaneAddresses all = addressesOf(instruction, warp, 1);
+    probeAddresses(warp, std::bit_cast<ProbeShape>(lanes.get<std::uint64_t>(instruction.operands[0], 0)),
+                   std::bit_cast<AccessMode>(instruction.mode).space, addressesOf(instruction, warp, 1).data(),
+                   warp.active);
+}
+
+// The operands are the address and the value; the mode holds the width, and the space above it.
+template <class T>
+void probeFlag(const Instruction &instruction, Lanes &lanes)
+{
+    const Warp &warp = warpOf(lanes);
+    const ProbeShape shape{0, 1, static_cast<std::uint8_t>(instruction.mode), ProbeKind::Flag};
+    LaneAddresses all;
+    std::array<std::uint64_t, warpSize> values;
+    for (unsigned lane = 0; lane < warpSize; ++lane) {
+        all[lane] = lanes.get<std::uint64_t>(instruction.operands[0], lane) + instruction.offset;
+        values[lane] = lanes.get<T>(instruction.operands[1], lane) & ~std::uint64_t{0} >> (64 - 8 * shape.width);
+    }
     Probe probe;
-    shape.begin(probe, warp);
     for (LaneMask rest = warp.active; rest != 0; rest &= ~probe.lanes) {
-        const Extent extent = warp.extentAt(window + all[firstLane(rest)]);
-        const Region *region = extent.region;
-        probe.lanes = rest;
-        if (shape.fits(extent, space))
-            takeLanes(all, extent.start - window, (extent.readable - shape.reach()) & ~lowBits, lowBits, probe);
-        else
-            probe.lanes = 0;
-        if (!hasLane(probe.lanes, firstLane(rest))) [[unlikely]]
-            return miss(warp);
-        probe.sharedVariable = static_cast<std::uint16_t>(region->id);
-        tell(warp, region, probe);
+        const Region *region =
+            placeProbe(warp, shape, static_cast<Space>(instruction.mode >> 8), all.data(), rest, probe);
+        if (region && region->space == Space::Shared) {
+            probe.stride = static_cast<std::uint32_t>(values[firstLane(rest)]);
+            for (const unsigned lane : eachLane(probe.lanes))
+                probe.kind = values[lane] == probe.stride ? probe.kind : ProbeKind::Store;
+            tellProbes(warp, region, probe);
+        } else if (region && !warp.core().probes()->storing(*region, probe, values)) {
+            warp.core().grid().stop();
+        }
     }
 }
 
-template <ProbeKind kind>
-void probeLanes(const Instruction &instruction, Lanes &lanes)
+Probe probeOf(const Warp &warp, ProbeKind kind)
+{
+    return {.lanes = warp.active, .warp = static_cast<std::uint8_t>(warp.index()), .kind = kind};
+}
+
+// The mode is the kind, and the offset the stride.
+void probeEvent(const Instruction &instruction, Lanes &lanes)
+{
+    Probe probe = probeOf(warpOf(lanes), static_cast<ProbeKind>(instruction.mode));
+    probe.stride = static_cast<std::uint32_t>(instruction.offset);
+    tellProbes(warpOf(lanes), nullptr, probe);
+}
+
+void probeWarpSync(const Instruction &instruction, Lanes &lanes)
 {
     const Warp &warp = warpOf(lanes);
-    if constexpr (kind == ProbeKind::WarpSync) {
-        LaneMask named = warp.active;
-        for (const unsigned lane : eachLane(warp.active))
-            named &= lanes.get<LaneMask>(instruction.operands[0], lane);
-        if (named != warp.live())
-            return;
+    const LaneMask *masks = lanes.row<LaneMask>(instruction.operands[0]);
+    Probe probe = probeOf(warp, ProbeKind::WarpSync);
+    for (LaneMask rest = warp.active; rest != 0; rest &= ~probe.lanes) {
+        const LaneMask named = masks[firstLane(rest)];
+        probe.lanes = 0;
+        for (unsigned lane = 0; lane < warpSize; ++lane)
+            probe.lanes |= LaneMask{masks[lane] == named} << lane & rest;
+        probe.count = probe.lanes != warp.live();
+        if (probe.lanes == (named & warp.live()))
+            tellProbes(warp, nullptr, probe);
     }
-    tell(warp, nullptr, {.lanes = warp.active, .warp = static_cast<std::uint8_t>(warp.index()), .kind = kind});
 }
 
 void probeWholeWarp(const Instruction &, Lanes &lanes)
 {
     if (lanes.active != allLanes)
-        miss(warpOf(lanes));
+        warpOf(lanes).core().probes()->missed();
+}
+
+void decodeFlagProbe(Decoder &decoder)
+{
+    const ValueType type = decoder.takeType().value_or(ValueType::B32);
+    const Space space = decoder.takeSpace();
+    const AddressOperand address = decoder.address(0, space);
+    decoder.emit(
+        {.handler = type == ValueType::B64 ? handlerOf<probeFlag<std::uint64_t>> : handlerOf<probeFlag<std::uint32_t>>,
+         .sources = {address.base, decoder.source(2, type)},
+         .mode = static_cast<std::uint32_t>(decoder.immediate(1).value_or(1)) | std::to_underlying(space) << 8,
+         .offset = address.offset,
+         .effect = Effect::Writes});
 }
 
 bool decodeProbe(Decoder &decoder)
@@ -132,18 +101,23 @@ bool decodeProbe(Decoder &decoder)
         decoder.emit({.handler = handlerOf<probeWholeWarp>, .effect = Effect::Reads});
         return true;
     }
-    const auto found = decoder.takeOneOf({"ld", "nc", "st", "update", "atom", "fresh", "sync", "exit", "fence"});
+    const auto found = decoder.takeOneOf(
+        {"ld", "nc", "st", "update", "atom", "fresh", "sync", "exit", "fence", "commit", "wait", "flag"});
     if (!kernel.options().hasProbes || !found)
         return decoder.reject("it does not know this instruction");
     const auto kind = static_cast<ProbeKind>(*found);
     if (kind == ProbeKind::WarpSync) {
-        decoder.emit({.handler = handlerOf<probeLanes<ProbeKind::WarpSync>>,
+        decoder.emit({.handler = handlerOf<probeWarpSync>,
                       .sources = {decoder.source(0, ValueType::B32)},
                       .effect = Effect::Reads});
+    } else if (kind == ProbeKind::Flag) {
+        decodeFlagProbe(decoder);
     } else if (kind > ProbeKind::WarpSync) {
-        decoder.emit({.handler = kind == ProbeKind::Exit ? handlerOf<probeLanes<ProbeKind::Exit>>
-                                                         : handlerOf<probeLanes<ProbeKind::Fence>>,
-                      .effect = Effect::Reads});
+        decoder.emit(
+            {.handler = handlerOf<probeEvent>,
+             .mode = *found,
+             .offset = kind == ProbeKind::Wait ? static_cast<std::int64_t>(decoder.immediate(0).value_or(0)) : 0,
+             .effect = Effect::Reads});
     } else {
         const AccessMode mode{.space = decoder.takeSpace(), .count = 0};
         const ProbeShape shape{static_cast<std::uint32_t>(decoder.immediate(3).value_or(0)),
@@ -202,7 +176,7 @@ bool probeRuns(const Instruction &instruction, const Warp &warp, const ProbedRun
             return false;
         probe.offsets[run] = static_cast<std::uint32_t>(start);
     }
-    tell(warp, extent.region, probe);
+    tellProbes(warp, extent.region, probe);
     return true;
 }
 

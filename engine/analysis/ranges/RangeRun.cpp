@@ -1,0 +1,232 @@
+#include "engine/analysis/ranges/RangeRun.h"
+
+#include "engine/analysis/LaunchParts.h"
+#include "engine/analysis/ranges/MergedFindings.h"
+#include "engine/cpu/memory/HostMemory.h"
+
+#include <algorithm>
+#include <ranges>
+#include <thread>
+#include <utility>
+
+namespace kernelpad::analysis {
+
+// Also keeps the range's footprint.
+class RangeRun::Finder : public BugFinder {
+public:
+    Finder(RangeRun &run, const ArrayNames &names, WatchedArrays &watched)
+        : BugFinder(run.m_search.debugInfo, names, run.m_search.capture, watched)
+        , footprint(run.m_search.capture.memory, run.m_written)
+        , m_run(run)
+    {
+    }
+
+    void accessed(cpu::WarpView warp, const cpu::MemoryEvent &event) override
+    {
+        BugFinder::accessed(warp, event);
+        const auto isGlobal = [](const cpu::RegionLanes &part) {
+            return part.region && part.region->space == cpu::Space::Global;
+        };
+        if (std::ranges::any_of(event.targets.regions, isGlobal))
+            forEachRegionAccess(warp, event, [this](const RegionAccess &request) { add(request); });
+    }
+
+    Footprint footprint;
+
+private:
+    void add(const RegionAccess &request)
+    {
+        const cpu::MemoryEvent &event = request.event;
+        if (request.region.space != cpu::Space::Global)
+            return;
+        if (event.kind == cpu::AccessKind::Atomic
+                ? !m_run.m_setting.doAtomicsCommute
+                : event.kind == cpu::AccessKind::Load && event.ordering != cpu::Ordering::Weak) {
+            m_run.give(Verdict::NeedsOrder);
+        } else if (!footprint.add(request)) {
+            m_run.give(Verdict::WritesAnotherArray);
+            const std::scoped_lock lock(m_run.m_mutex);
+            m_run.m_setting.writtenArrays.insert(request.region.address);
+        }
+        if (m_run.m_verdict != Verdict::Done)
+            stop();
+    }
+
+    RangeRun &m_run;
+};
+
+RangeRun::RangeRun(RangeSetting &setting, WatchedArrays &watched)
+    : m_setting(setting)
+    , m_search(setting.search)
+    , m_written(setting.writtenArrays)
+    , m_watchedBefore(watched)
+    , m_watched(watched)
+    , m_result{.footprint = {m_search.capture.memory, m_written}}
+{
+    for (std::uint64_t first = 0; first < setting.count(); first += setting.blocksInRange)
+        m_ranges.push_back({setting.blocks, first, std::min(first + setting.blocksInRange, setting.count())});
+}
+
+void RangeRun::give(Verdict verdict)
+{
+    for (Verdict known = m_verdict; known < verdict && !m_verdict.compare_exchange_weak(known, verdict);) {}
+}
+
+ArrayNames RangeRun::namesForCore()
+{
+    return ArrayNames([this] {
+        const std::scoped_lock lock(m_namesMutex);
+        return m_search.names.variableTypes();
+    });
+}
+
+Result<RangeRun::Verdict> RangeRun::run(const Job &job)
+{
+    CpuDevice &device = m_search.replayer.device();
+    KP_TRY(device.restoreMemory(m_search.capture.memory));
+    // The device's own labels, so that a finding reads the same from any core.
+    const LaunchCapture shared{m_search.capture.source, m_search.capture.program, m_search.capture.launch,
+                               device.captureMemory(m_search.replayer.module(), true)};
+    std::map<DeviceAddress, std::byte *> written;
+    for (const CapturedArray &array : m_search.capture.memory)
+        if (m_written.contains(array.address) && !array.contents.bytes.empty())
+            written[array.address] = KP_TRY(device.bytesAt(array.address, array.contents.bytes.size(), true));
+    if (m_setting.seconds)
+        m_budget.emplace(shared.launch.shape.grid, *m_setting.seconds);
+
+    Core first{device, m_search.replayer.module(), namesForCore(), job};
+    const std::size_t cores = std::min<std::size_t>(coresOf(device), m_ranges.size());
+    std::vector<std::jthread> others;
+    try {
+        while (others.size() + 1 < cores)
+            others.emplace_back([&] { workOnOwnDevice(shared, written, {job.stop}); });
+    } catch (const std::system_error &) {
+        // The cores that did start share all the ranges.
+    }
+    work(first);
+    others.clear();
+    if (m_isShortOfTime && !isOver())
+        searchEdges(first, m_blocksLeft / cores);
+    if (m_error)
+        return std::unexpected(*m_error);
+    KP_TRY(job.checkStop());
+    if (m_verdict == Verdict::Done)
+        gather();
+    return m_verdict.load();
+}
+
+// A core that cannot be set up leaves its share to the others.
+void RangeRun::workOnOwnDevice(const LaunchCapture &capture, const std::map<DeviceAddress, std::byte *> &written,
+                               const Job &job)
+{
+    const std::unique_ptr<CpuDevice> device = openCpuDevice();
+    const auto module = device->loadCapture(capture, m_search.replayer.build());
+    if (!module || !device->restoreMemory(capture.memory))
+        return;
+    for (const auto &[address, bytes] : written)
+        device->replaceBytes(address, std::make_shared<cpu::HostMemory>(bytes));
+    Core core{*device, **module, namesForCore(), job};
+    work(core);
+}
+
+void RangeRun::work(Core &core)
+{
+    const auto hasTime = [this] {
+        if (const auto left = m_budget ? m_budget->blocksLeft(m_begunBlocks, m_setting.count()) : std::nullopt;
+            left && !m_isShortOfTime.exchange(true))
+            m_blocksLeft = *left;
+        return !m_isShortOfTime;
+    };
+    for (std::size_t index = 0; !isOver() && !m_isShortOfTime && (index = m_nextRange++) < m_ranges.size();)
+        search(core, m_ranges[index], hasTime);
+}
+
+// What SearchBudget would choose, of the blocks that are left.
+void RangeRun::searchEdges(Core &core, std::uint64_t count)
+{
+    const Dim3 grid = m_setting.blocks.empty() ? m_search.capture.launch.shape.grid
+                                               : Dim3{static_cast<std::uint32_t>(m_setting.count())};
+    for (const std::uint64_t index : edgeBlocks(grid, 0, count))
+        if (const Range &range = m_ranges[index / m_setting.blocksInRange]; index >= range.next)
+            m_edges.push_back(range.blockAt(index));
+    if (m_edges.empty())
+        return;
+    Range &edges = m_ranges.emplace_back(m_edges, 0, m_edges.size());
+    search(core, edges, [&] {
+        if (m_budget->isSpent())
+            edges.next = edges.end - 1;
+        return true;
+    });
+}
+
+void RangeRun::search(Core &core, Range &range, const std::function<bool()> &hasTime)
+{
+    WatchedArrays watched = m_watchedBefore;
+    Finder finder(*this, core.names, watched);
+    bool isCut = false;
+    const auto report = [&](Progress progress) {
+        progress.fraction = static_cast<double>(m_begunBlocks) / static_cast<double>(m_setting.count());
+        progress.secondsLeft = -1;
+        core.job.report(progress);
+        isCut |= m_budget && m_budget->isOverdrawn();
+        if (isCut || m_verdict != Verdict::Done)
+            finder.stop();
+    };
+    const BlockRange blocks{range.blockAt(range.next), range.blockAt(range.end - 1) + 1 - range.blockAt(range.next)};
+    const CpuOptions before = core.device.options();
+    core.device.options().observers = {&finder};
+    core.device.options().blocks = blocks;
+    core.device.options().chooseBlock = [&](std::uint64_t) {
+        if (isOver() || !hasTime())
+            return blocks.first + blocks.count;
+        ++m_begunBlocks;
+        return range.blockAt(range.next++);
+    };
+    Result<LaunchOutcome> outcome = core.device.launch(core.module, m_search.capture.launch, {core.job.stop, report});
+    core.device.options() = before;
+    report({"Looking for bugs"});
+
+    const std::scoped_lock lock(m_mutex);
+    if (!outcome) {
+        m_error = outcome.error();
+        return give(Verdict::NeedsOrder);
+    }
+    range.outcome = *std::move(outcome);
+    m_watched.merge(watched);
+    const bool isOutOfTime = std::ranges::contains(range.outcome.findings, FindingKind::Timeout, &Finding::kind);
+    m_hasTimedOut = m_hasTimedOut || isOutOfTime;
+    m_isShortOfTime = m_isShortOfTime || isCut;
+    m_result.isPartial |= isCut && !range.outcome.finished;
+    // After a trap, no later block runs.
+    const bool hasEndedLaunch = !range.outcome.finished && !isCut && !isOutOfTime && m_ranges.size() > 1;
+    if (m_verdict == Verdict::Done && (hasEndedLaunch || !m_result.footprint.join(finder.footprint)))
+        give(m_ranges.size() > 1 ? Verdict::NeedsOneRange : Verdict::NeedsOrder);
+}
+
+void RangeRun::gather()
+{
+    MergedFindings merged;
+    std::optional<Finding> timeout;
+    for (Range &range : m_ranges) {
+        std::vector<Finding> findings = std::exchange(range.outcome.findings, {});
+        if (const auto found = std::ranges::find(findings, FindingKind::Timeout, &Finding::kind);
+            found != findings.end()) {
+            timeout = timeout.value_or(*found);
+            findings.erase(found);
+        }
+        merged.add(std::move(findings));
+        append(m_result.launch, range.outcome);
+    }
+    m_result.isPartial |= m_begunBlocks < m_setting.count() && m_isShortOfTime;
+    if (!merged.isExact() && !m_result.isPartial && !timeout)
+        give(Verdict::NeedsOneRange);
+    m_result.launch.findings = merged.take();
+    if (timeout) {
+        auto &cause = std::get<cause::Timeout>(timeout->cause);
+        cause.blocks = m_search.capture.launch.shape.grid.volume();
+        cause.finishedBlocks = m_begunBlocks - std::min<std::uint64_t>(m_begunBlocks, 1);
+        m_result.launch.findings.push_back(withText(*timeout));
+    }
+}
+
+} // namespace kernelpad::analysis
