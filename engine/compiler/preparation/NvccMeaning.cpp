@@ -39,6 +39,23 @@ std::optional<std::size_t> bodyOfType(Tokens tokens, std::size_t tag)
     return tokenAt(tokens, index) == "{" ? std::optional(index) : std::nullopt;
 }
 
+constexpr std::string_view fastIntegers =
+    "typedef signed char __kp_fast8; typedef unsigned char __kp_ufast8; typedef long "
+    "__kp_fast16, __kp_fast32, __kp_fast64; typedef unsigned long __kp_ufast16, "
+    "__kp_ufast32, __kp_ufast64;\n";
+
+std::string withLinuxIntegers(std::string_view line)
+{
+    if (line.contains("int_fast##N##_t")) {
+        const std::string_view sign = line.contains("uint_fast") ? "u" : "";
+        // glibc's are long from 16 bits on.
+        return fmt::format("typedef __kp_{0}fast##N {0}int_fast##N##_t; \\", sign);
+    }
+    if (line.contains("int_fast16_t") || line.contains("int_fast32_t"))
+        return replaced(replaced(line, "int16_t", "int64_t"), "int32_t", "int64_t");
+    return line.contains("int64_t") ? replaced(line, "long long", "long") : std::string(line);
+}
+
 } // namespace
 
 void moveTypeAttributes(const Preprocessed &source, Rewriter &rewriter)
@@ -57,6 +74,24 @@ void moveTypeAttributes(const Preprocessed &source, Rewriter &rewriter)
         rewriter.respell(tokens[tag], fmt::format("{} {} ", tokens[tag].text, spelled(attributes)));
         for (const Token &token : attributes)
             rewriter.respell(token, " ");
+    }
+}
+
+void respellGnuAttributes(const Preprocessed &source, Rewriter &rewriter)
+{
+    const Tokens tokens = source.tokens;
+    for (std::size_t open = 0; open + 6 < tokens.size(); ++open) {
+        if (tokens[open] != "[" || tokens[open + 1] != "[" || tokens[open + 2] != "gnu"
+            || rewriter.isHidden(tokens[open]) || !tokens[open + 4].isOneOf({"packed", "aligned"}))
+            continue;
+        const std::size_t close = closingBracket(tokens, open);
+        if (close == tokens.size())
+            continue;
+        rewriter.respell(tokens[open], "__attribute__(");
+        rewriter.respell(tokens[open + 1], "(");
+        for (std::size_t at = open + 2; at <= close; ++at)
+            if (at + 1 >= close || tokens[at].isOneOf({"gnu", "::"}))
+                rewriter.respell(tokens[at], at + 1 >= close ? ")" : " ");
     }
 }
 
@@ -86,9 +121,9 @@ std::map<std::string, std::string> headersWithLongInt64(std::span<const std::str
             const std::string original = readFile(std::filesystem::path(folder) / name).value_or("");
             std::string text;
             for (const std::string_view line : split(original, '\n'))
-                text += (line.contains("int64_t") ? replaced(line, "long long", "long") : std::string(line)) + '\n';
-            if (text.size() < original.size())
-                headers.emplace(name, std::move(text));
+                text += withLinuxIntegers(line) + '\n';
+            if (text != original + '\n' && !original.empty())
+                headers.emplace(name, text.contains("__kp_fast") ? std::string(fastIntegers) + text : text);
         }
     }
     return headers;

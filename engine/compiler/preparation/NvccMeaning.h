@@ -8,6 +8,9 @@ namespace kernelpad::source {
 // NVRTC ignores `packed` and `aligned` after a type's closing brace, and obeys them after its keyword.
 void moveTypeAttributes(const Preprocessed &source, Rewriter &rewriter);
 
+// It also ignores them as [[gnu::packed]] and [[gnu::aligned]].
+void respellGnuAttributes(const Preprocessed &source, Rewriter &rewriter);
+
 // __has_include(<cstdint>) is false to NVRTC, though Kernelpad supplies what that header declares.
 void answerHeaderTests(const Preprocessed &source, Rewriter &rewriter);
 

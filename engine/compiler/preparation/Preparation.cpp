@@ -16,6 +16,7 @@ namespace kernelpad::source {
 namespace {
 
 constexpr std::string_view preludeName = "kernelpad_prelude.h";
+constexpr std::string_view assertName = "kernelpad_assert.h";
 
 struct NameUse {
     std::set<std::string> used; // "uint32_t", "std::min"
@@ -80,6 +81,7 @@ public:
         if (m_helps) {
             setHostCodeAside();
             moveTypeAttributes(m_source, m_rewriter);
+            respellGnuAttributes(m_source, m_rewriter);
             answerHeaderTests(m_source, m_rewriter);
         }
         for (const Declaration &declaration : m_prepared.outline.declarations)
@@ -165,8 +167,16 @@ private:
         const bool isMissing = use == HeaderUse::Unknown && m_prepared.hostCode.isWholeProgram;
         if (isMissing)
             m_prepared.missingHeaders.push_back(&include);
-        if (m_helps && (isMissing || use == HeaderUse::Host))
+        if (m_helps && (include.name == "assert.h" || include.name == "cassert")
+            && std::ranges::any_of(m_source.files,
+                                   [](const SourceFile &file) { return file.text.contains("NDEBUG"); })) {
+            // NVRTC has defined assert() before the source begins.
+            m_prepared.headers[std::string(assertName)] =
+                "#ifdef NDEBUG\n#undef assert\n#define assert(...) ((void)0)\n#endif\n";
+            m_rewriter.replaceText(include.file, include.quotedName, fmt::format("\"{}\"", assertName));
+        } else if (m_helps && (isMissing || use == HeaderUse::Host)) {
             m_rewriter.hideText(include.file, include.directive);
+        }
     }
 
     void addSlowHeader(const std::string &name)
@@ -241,8 +251,9 @@ private:
         }
         if (!m_prepared.hostCode.constexprKeywords.empty())
             text += fmt::format("#define {} __device__ constexpr\n", deviceConstexpr);
-        m_prepared.wantsLongInt64 = std::ranges::any_of(std::array{"64_t;", "intptr_t;", "intmax_t;"},
-                                                        [&](const char *end) { return standIns.text.contains(end); })
+        m_prepared.wantsLongInt64 =
+            std::ranges::any_of(std::array{"64_t;", "intptr_t;", "intmax_t;", "fast16_t;", "fast32_t;"},
+                                [&](const char *end) { return standIns.text.contains(end); })
             && !m_names.declared.contains("int64_t") && !m_names.declared.contains("uint64_t");
         return text + shieldedFromDefines(standIns.text) + structs;
     }

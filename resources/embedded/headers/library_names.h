@@ -26,6 +26,25 @@ using ::$;
 template <class A, class B, class = char[!__is_class(A) && !__is_class(B)]>
 __device__ double pow(A base, B exponent) { return ::pow((double)base, (double)exponent); }
 
+//: __asm__ __asm
+#define $ asm
+
+//: __volatile__ __volatile
+#define $ volatile
+
+//: __signed__
+#define $ signed
+
+//: __extension__
+#define $
+
+//: __kp_unreferenced
+template <class T> struct __kp_unreferenced { typedef T type; };
+template <class T> struct __kp_unreferenced<T &> { typedef T type; };
+
+//: __typeof__ __typeof typeof
+#define $(...) typename __kp_unreferenced<decltype(__VA_ARGS__)>::type
+
 //: std::nullptr_t
 namespace std {
 typedef decltype(nullptr) nullptr_t;
@@ -87,8 +106,23 @@ __device__ void swap(T &a, T &b)
 
 //: std::numeric_limits
 #include <cuda/std/limits>
+template <class T, class = void> struct __kp_limits : ::cuda::std::numeric_limits<T> { };
+template <class T> struct __kp_limits<T, typename T::__kp_narrow> {
+    static constexpr int __kp_sign = 1 << (8 * sizeof(T) - 1), __kp_one = 1 << T::__kp_fraction;
+    static constexpr bool is_specialized = true, is_signed = true, is_integer = false, has_quiet_NaN = true;
+    static constexpr bool has_infinity = T::__kp_fraction != 3;
+    static constexpr int digits = T::__kp_fraction + 1, radix = 2;
+    __device__ static constexpr T __kp_of(int bits) { return T(bits, T::from_bits()); }
+    __device__ static constexpr T min() { return __kp_of(__kp_one); }
+    __device__ static constexpr T max() { return __kp_of(__kp_sign - 1 - (has_infinity ? __kp_one : 1)); }
+    __device__ static constexpr T lowest() { return __kp_of(__kp_sign | max().x); }
+    __device__ static constexpr T epsilon() { return __kp_of(__kp_sign / 2 - digits * __kp_one); }
+    __device__ static constexpr T denorm_min() { return __kp_of(1); }
+    __device__ static constexpr T infinity() { return __kp_of(__kp_sign - __kp_one); }
+    __device__ static constexpr T quiet_NaN() { return __kp_of(__kp_sign - 1); }
+};
 namespace std {
-using ::cuda::std::$;
+template <class T> class numeric_limits : public ::__kp_limits<T> { };
 }
 
 //: std::is_* std::enable_if* std::conditional* std::remove_cv* std::remove_const* std::remove_reference*

@@ -3,8 +3,9 @@
 // PyTorch's narrow floats compute in float. The result is narrow again beside an integer, and otherwise the wider type.
 
 //: __kp_narrow_float __kp_narrow_operators __kp_narrow_names
-#define __kp_narrow_float(T, Bits) \
+#define __kp_narrow_float(T, Bits, fractionBits) \
     Bits x; \
+    static constexpr int __kp_fraction = fractionBits; \
     typedef void __kp_narrow; \
     struct from_bits_t { }; \
     __device__ static constexpr from_bits_t from_bits() { return {}; } \
@@ -35,7 +36,7 @@
 //: at::Half c10::Half torch::Half
 namespace c10 {
 struct alignas(sizeof(unsigned short)) Half {
-    __kp_narrow_float(Half, unsigned short)
+    __kp_narrow_float(Half, unsigned short, 10)
     __device__ Half(float value) : x(__half_as_ushort(__float2half(value))) { }
     __device__ operator float() const { return __half2float(__ushort_as_half(x)); }
     __device__ Half(const __half &value) : x(__half_as_ushort(value)) { }
@@ -53,7 +54,7 @@ __device__ c10::Half atomicAdd(c10::Half *to, c10::Half value)
 //: at::BFloat16 c10::BFloat16 torch::BFloat16
 namespace c10 {
 struct alignas(sizeof(unsigned short)) BFloat16 {
-    __kp_narrow_float(BFloat16, unsigned short)
+    __kp_narrow_float(BFloat16, unsigned short, 7)
     __device__ BFloat16(float value) : x(__bfloat16_as_ushort(__float2bfloat16(value))) { }
     __device__ operator float() const { return __bfloat162float(__ushort_as_bfloat16(x)); }
     __device__ BFloat16(const __nv_bfloat16 &value) : x(__bfloat16_as_ushort(value)) { }
@@ -71,7 +72,7 @@ __device__ c10::BFloat16 atomicAdd(c10::BFloat16 *to, c10::BFloat16 value)
 //: at::Float8_e4m3fn c10::Float8_e4m3fn torch::Float8_e4m3fn
 namespace c10 {
 struct alignas(sizeof(__nv_fp8_storage_t)) Float8_e4m3fn {
-    __kp_narrow_float(Float8_e4m3fn, __nv_fp8_storage_t)
+    __kp_narrow_float(Float8_e4m3fn, __nv_fp8_storage_t, 3)
     __device__ Float8_e4m3fn(float value) : x(__nv_cvt_float_to_fp8(value, __NV_NOSAT, __NV_E4M3)) { }
     __device__ operator float() const { return __half2float(__nv_cvt_fp8_to_halfraw(x, __NV_E4M3)); }
 };
@@ -82,7 +83,7 @@ __kp_narrow_names(Float8_e4m3fn)
 //: at::Float8_e5m2 c10::Float8_e5m2 torch::Float8_e5m2
 namespace c10 {
 struct alignas(sizeof(__nv_fp8_storage_t)) Float8_e5m2 {
-    __kp_narrow_float(Float8_e5m2, __nv_fp8_storage_t)
+    __kp_narrow_float(Float8_e5m2, __nv_fp8_storage_t, 2)
     __device__ Float8_e5m2(float value) : x(__nv_cvt_float_to_fp8(value, __NV_NOSAT, __NV_E5M2)) { }
     __device__ operator float() const { return __half2float(__nv_cvt_fp8_to_halfraw(x, __NV_E5M2)); }
 };

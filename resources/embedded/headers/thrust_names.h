@@ -86,6 +86,45 @@ template <> struct maximum<void> { template <class A, class B> __device__ auto o
 template <> struct minimum<void> { template <class A, class B> __device__ auto operator()(A a, B b) const { return a < b ? a : b; } };
 } // namespace thrust
 
+//: thrust::constant_iterator thrust::make_constant_iterator
+namespace thrust {
+template <class T> struct constant_iterator {
+    T value;
+    long at = 0;
+    __device__ explicit constant_iterator(T each, long index = 0) : value(each), at(index) { }
+    __device__ T operator*() const { return value; }
+    __device__ T operator[](long) const { return value; }
+    __device__ constant_iterator &operator++() { return ++at, *this; }
+    __device__ constant_iterator operator+(long by) const { return constant_iterator(value, at + by); }
+    __device__ long operator-(constant_iterator other) const { return at - other.at; }
+    __device__ bool operator==(constant_iterator other) const { return at == other.at; }
+    __device__ bool operator!=(constant_iterator other) const { return at != other.at; }
+};
+template <class T> __device__ constant_iterator<T> make_constant_iterator(T each) { return constant_iterator<T>(each); }
+} // namespace thrust
+
+//: thrust::transform_iterator thrust::make_transform_iterator
+namespace thrust {
+template <class F, class It> struct transform_iterator {
+    It at;
+    F change;
+    __device__ transform_iterator(It first, F function) : at(first), change(function) { }
+    __device__ auto operator*() const { return F(change)(*at); }
+    __device__ auto operator[](long by) const { return F(change)(at[by]); }
+    __device__ transform_iterator &operator++() { return ++at, *this; }
+    __device__ transform_iterator operator+(long by) const { return transform_iterator(at + by, change); }
+    __device__ long operator-(const transform_iterator &other) const { return at - other.at; }
+    __device__ bool operator==(const transform_iterator &other) const { return at == other.at; }
+    __device__ bool operator!=(const transform_iterator &other) const { return at != other.at; }
+};
+template <class F, class It> __device__ transform_iterator<F, It> make_transform_iterator(It first, F function) { return {first, function}; }
+} // namespace thrust
+
+//: thrust::device_pointer_cast thrust::raw_pointer_cast
+namespace thrust {
+template <class T> __device__ T *$(T *pointer) { return pointer; }
+}
+
 //: thrust::counting_iterator thrust::make_counting_iterator
 namespace thrust {
 template <class T> struct counting_iterator {
