@@ -57,6 +57,7 @@ void reportGrades(const Grading &grading, const Arguments &arguments, Answer &an
                                               {"student", grade.student.name},
                                               {"id", grade.student.id},
                                               {"passed", mark.passed()},
+                                              {"needs_review", mark.needsReview()},
                                               {"points", pointsJson(mark.points())},
                                               {"max_points", pointsJson(mark.maxPoints())},
                                               {"checks_passed", mark.total(&TestResult::checksPassed)},
@@ -64,11 +65,14 @@ void reportGrades(const Grading &grading, const Arguments &arguments, Answer &an
                                               {"analysis", nameOf(mark.analysis())},
                                               {"reasons", mark.reasons()},
                                               {"tests", testsJson(mark, arguments.analyse)}});
-        rows.push_back({printable(grade.submission), mark.passed() ? "passed" : "FAILED",
+        rows.push_back({printable(grade.submission),
+                        mark.passed()            ? "passed"
+                            : mark.needsReview() ? "REVIEW"
+                                                 : "FAILED",
                         fmt::format("{}/{}", formatPoints(mark.points()), formatPoints(mark.maxPoints())),
                         printable(remarkOn(mark))});
     }
-    const auto isPartial = [](const Grade &grade) { return grade.mark.rewardsPartialSearch(); };
+    const auto isPartial = [](const Grade &grade) { return grade.mark.needsReview(); };
     answer.json["analysis"] = nameOf(arguments.noAnalyse                                  ? Coverage::Off
                                          : std::ranges::any_of(grading.grades, isPartial) ? Coverage::Partial
                                                                                           : Coverage::Complete);
@@ -106,9 +110,7 @@ Status reportGoal(std::span<const PlannedTest> tests, const Project &project, co
         ? Mark{{judgeRun(tests.front(), {*run})}}
         : markAttempt(tests, attemptIn(project), worker,
                       {.seconds = arguments.timeoutSeconds.value_or(patientSeconds), .analyse = true}, {});
-    std::vector<std::string> reasons = mark.reasons();
-    if (mark.rewardsPartialSearch())
-        reasons.emplace_back("The search for races and uninitialised reads did not reach the end.");
+    const std::vector<std::string> reasons = mark.reasons();
     answer.json["goal"] = {{"met", reasons.empty()},
                            {"reasons", reasons},
                            {"points", pointsJson(mark.points())},

@@ -8,6 +8,7 @@
 #include "engine/program/SecondRun.h"
 #include "engine/program/build/ProgramBuild.h"
 #include "engine/project/Plan.h"
+#include "engine/runner/SearchSeconds.h"
 
 #include <algorithm>
 #include <future>
@@ -21,9 +22,10 @@ constexpr double graceSeconds = 2; // in which the runtime can say where a kerne
 Settings settingsFor(const RunOptions &options, const DeviceInfo &device, const ProgramSpec &spec)
 {
     const bool searches = options.search != kernelpad::Search::Off;
-    return {.search = options.analyse ? Search::Complete
-                : searches            ? Search::Budget
-                                      : Search::Off,
+    return {.search = options.analyse || (searches && options.searchSeconds >= unlimitedSearchSeconds)
+                ? Search::Complete
+                : searches ? Search::Budget
+                           : Search::Off,
             .counters = options.analyse || options.countWork,
             .timeLimitSeconds = options.timeLimitSeconds,
             .architecture = device.architecture,

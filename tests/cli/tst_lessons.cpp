@@ -320,14 +320,31 @@ private slots:
         QCOMPARE(course.grade("class", {"--gradebook", course.path("solution.cu")}).status, 2);
     }
 
-    void saysWhenPointsRestOnAPartialSearch()
+    void aPartialSearchGivesNoPoints()
     {
         const RunResult run{.launches = {{.passes = 1}}, .analysis = Coverage::Partial};
-        const Grading grading{.grades = {{.mark = {{judgeRun({}, {run})}}}}};
+        const Grading grading{.grades = {{.mark = {{judgeRun({.spec = {.points = 2}}, {run})}}}}};
+        QCOMPARE(grading.grades[0].mark.points(), 0);
         for (const std::string &report : {remarkOn(grading.grades[0].mark), feedbackFor(grading.grades[0], ""),
                                           gradescopeResults(grading.grades[0])})
-            KP_VERIFY_CONTAINS(report, "only a part");
+            KP_VERIFY_CONTAINS(report, "a person must judge it");
         KP_VERIFY_CONTAINS(gradesAsCsv(grading), ",partial");
+    }
+
+    void aSearchThatRanOutOfBudgetIsFinished()
+    {
+        const Course course;
+        Project lesson = must(loadProject(course.scratch.path("lesson.kpad"))).project;
+        lesson.constants[0].value = std::int64_t{64000};
+        const std::vector tests{must(planTests(lesson, must(readLesson(lesson)))).front()};
+        const auto markOf = [&, worker = std::make_shared<Worker>()](const std::string &more) {
+            return markAttempt(tests, {squareWith(std::string(guarded) + more)}, *worker,
+                               {.seconds = 600, .searchSeconds = 1e-6}, {});
+        };
+        QVERIFY(markOf("").passed());
+        const Mark racy = markOf("__shared__ int last; if (blockIdx.x == 777) last = i;");
+        QVERIFY(!racy.passed() && !racy.needsReview());
+        QCOMPARE(racy.tests[0].findings, 1u);
     }
 
     void keepsStudentsOfOneFolderApart()

@@ -1,7 +1,7 @@
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
 #include "engine/worker/RemoteHost.h"
-#include "engine/workflows/sweep/SweepRows.h"
+#include "engine/workflows/sweep/Sweep.h"
 #include "engine/workflows/sweep/VariantSearch.h"
 #include "tests/support/CommandLine.h"
 #include "tests/support/DataFiles.h"
@@ -247,6 +247,35 @@ args = ["a", "S"]
             sweep({"--over", "B=1..4000", "--over", "T=float,double,int", "--where", "B < 0", "--budget", "1e-6"})
                 .output,
             "no combination was found");
+    }
+
+    void theBestIsSearchedToItsEnd()
+    {
+        const Project project{
+            .code = R"(__global__ void k(int *out) {
+                __shared__ volatile int last;
+                if (blockIdx.x == 777 && threadIdx.x <= RACY) last = threadIdx.x;
+                for (int k = 0; k < (RACY ? 1 : 200); k++) atomicAdd(out + blockIdx.x, k);
+            })",
+            .constants = {{"RACY", 0}},
+            .compile = {.defines = {"RACY={RACY}"}},
+            .buffers = {{"out", "int", {"2000"}, Formula{parseValue("0")}}},
+            .launches = {{.kernel = "k", .grid = {"2000"}, .block = {"32"}, .arguments = {parseValue("out")}}}};
+        const SweepSpace space = must(SweepSpace::create(project, {must(parseSweepAxis(project, "RACY", "0, 1"))}));
+        Worker worker;
+        WorkerPool pool(worker);
+        const RunOptions run{
+            .device = {DeviceKind::Cpu}, .timeLimitSeconds = 600, .search = Search::AfterRun, .searchSeconds = 1e-6};
+        Sweep sweep = must(runSweep(pool, project, space, {.run = run, .reusesRows = false, .gpu = {"h200"}}));
+        QCOMPARE(sweep.rows[1].findings.at(0).kind, FindingKind::Race);
+        QCOMPARE(sweep.best(), 0U);
+        QCOMPARE(sweep.rows[0].analysis, Coverage::Complete);
+
+        sweep.rows[0].analysis = Coverage::Partial;
+        QCOMPARE(sweep.best(), std::nullopt);
+        QCOMPARE(sweep.fastest(), 0U);
+        sweep.acceptsPartial = true;
+        QCOMPARE(sweep.best(), 0U);
     }
 
     void unlikeGpusAreNotRankedTogether()

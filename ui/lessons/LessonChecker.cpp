@@ -138,7 +138,7 @@ void LessonChecker::startTests()
 
 GoalVerdict LessonChecker::verdictOn(const Mark &mark) const
 {
-    if (!mark.firstFailure() && mark.rewardsPartialSearch())
+    if (mark.firstFailure() && mark.firstFailure()->needsReview)
         return {tr("The results are right, but the search for bugs ran out of time."), Tone::Warning};
     if (!mark.firstFailure())
         return {tr("✓ Goal met."), Tone::Success};

@@ -128,9 +128,15 @@ void SweepModel::start(const QString &space, SweepOptions options)
 
 void SweepModel::append(SweepRow row)
 {
-    beginInsertRows({}, rowCount(), rowCount());
-    m_sweep.rows.push_back(std::move(row));
-    endInsertRows();
+    if (const auto known = std::ranges::find(m_sweep.rows, row.id, &SweepRow::id); known != m_sweep.rows.end()) {
+        *known = std::move(row);
+        const auto place = static_cast<int>(known - m_sweep.rows.begin());
+        emit dataChanged(index(place, 0), index(place, columnCount() - 1));
+    } else {
+        beginInsertRows({}, rowCount(), rowCount());
+        m_sweep.rows.push_back(std::move(row));
+        endInsertRows();
+    }
     if (!m_ranking.isActive())
         m_ranking.start();
 }
@@ -249,6 +255,9 @@ QString SweepModel::status() const
                     .arg(toQt(m_gpu.label()), describe(m_sweep.rows[*m_best]));
     else if (m_best && !m_sweep.isSimulated())
         text += tr(" The fastest correct one is %1.").arg(describe(m_sweep.rows[*m_best]));
+    else if (const auto fastest = m_sweep.fastest(); fastest && !m_sweep.mayWin(*fastest))
+        text += tr(" The fastest, %1, was searched for bugs only in part. Double-click it to adopt it all the same.")
+                    .arg(describe(m_sweep.rows[*fastest]));
     else if (!m_best && passed > 0)
         text += tr(" They ran on unlike GPUs, whose times are not ranked together.");
     else if (m_best)

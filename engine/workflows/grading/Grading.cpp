@@ -86,9 +86,9 @@ void addDoubtsAboutGrades(Grading &grading, const std::optional<Mark> &solution)
              && std::ranges::all_of(grading.grades, [&](const Grade &grade) { return causeOf(grade) == first; }))
         warn("Every submission fails in the same way, so the lesson or this computer may be at fault.");
     for (const Grade &grade : grading.grades) {
-        if (grade.mark.rewardsPartialSearch())
-            warn(fmt::format("{} has points for a run that was searched for bugs only in part, so it may have a race. "
-                             "Search all of it with --analyze, and if need be a longer --timeout.",
+        if (grade.mark.needsReview())
+            warn(fmt::format("{} has no points for a test whose results are right, since the search for bugs did not "
+                             "end. Read it, or grade again with a longer --timeout or a smaller test.",
                              grade.submission));
         if (grade.mark.interruption)
             warn(fmt::format("{} lost its worker each time that it was tried.", grade.submission));

@@ -19,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t mostToldShortfalls = 5;
-constexpr std::string_view partialSearchRemark = "The search for bugs covered only a part of the run.";
 
 // What a student is told about a test.
 std::vector<std::string> linesAbout(const TestResult &test)
@@ -30,8 +29,6 @@ std::vector<std::string> linesAbout(const TestResult &test)
         if (!test.hidden && !shortfall.advice.empty())
             lines.push_back("  " + printable(shortfall.advice));
     }
-    if (test.passed() && test.analysis == Coverage::Partial)
-        lines.emplace_back(partialSearchRemark);
     return lines;
 }
 
@@ -78,9 +75,7 @@ std::string formatPoints(double points)
 
 std::string remarkOn(const Mark &mark)
 {
-    if (mark.firstFailure())
-        return mark.reasons().front();
-    return std::string(mark.rewardsPartialSearch() ? partialSearchRemark : "");
+    return mark.firstFailure() ? mark.reasons().front() : "";
 }
 
 std::string gradesAsCsv(const Grading &grading)

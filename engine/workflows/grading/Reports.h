@@ -5,7 +5,7 @@
 namespace kernelpad {
 
 std::string formatPoints(double points); // "2", "1.5"
-// The first reason, a remark on a partial search, or nothing.
+// The first reason, or nothing.
 std::string remarkOn(const Mark &mark);
 
 // A row for each student, with a column for each test.

@@ -1,5 +1,6 @@
 #include "engine/workflows/lesson/Marking.h"
 
+#include "engine/runner/SearchSeconds.h"
 #include "engine/tasks/ProgramRun.h"
 #include "engine/workflows/TimeLimit.h"
 
@@ -26,6 +27,7 @@ program::ProgramResult runTest(const PlannedTest &test, const Attempt &attempt, 
                              .keepBuffers = false,
                              .analyse = marking.analyse,
                              .search = marking.search,
+                             .searchSeconds = marking.searchSeconds,
                              .countWork = marking.analyse || !test.limits.empty()};
     program::ProgramResult result;
     const auto run = [&](const Job &limited) {
@@ -42,21 +44,41 @@ program::ProgramResult runTest(const PlannedTest &test, const Attempt &attempt, 
     return result;
 }
 
+// The launches are known to end, so running out of time here is the search's doing.
+void finishSearch(program::ProgramResult &result, const PlannedTest &test, const Attempt &attempt, Worker &worker,
+                  MarkingOptions marking, const Job &job)
+{
+    marking.seconds *= timesLongerForSearch;
+    marking.searchSeconds = unlimitedSearchSeconds;
+    program::ProgramResult whole = runTest(test, attempt, worker, marking, job);
+    const auto &error = whole.run.error;
+    if (error ? error->kind == ErrorKind::Cancelled || error->kind == ErrorKind::Worker
+              : !std::ranges::contains(whole.run.findings, FindingKind::Timeout, &Finding::kind))
+        result = std::move(whole);
+}
+
 } // namespace
 
 TestResult judgeRun(const PlannedTest &test, const program::ProgramResult &result)
 {
     const RunResult &run = result.run;
     std::vector<Measure> measures = measuresOf(run, result.timeline);
-    return {test.spec.name,
-            test.spec.hidden,
-            test.spec.points,
-            shortfallsOf(test, result, measures),
-            run.analysis,
-            static_cast<std::size_t>(std::ranges::count_if(run.checks, &CheckResult::passed)),
-            run.findings.size(),
-            std::move(measures),
-            run.output.size() <= maxKeptOutput ? run.output : ""};
+    TestResult judged{test.spec.name,
+                      test.spec.hidden,
+                      test.spec.points,
+                      shortfallsOf(test, result, measures),
+                      run.analysis,
+                      static_cast<std::size_t>(std::ranges::count_if(run.checks, &CheckResult::passed)),
+                      run.findings.size(),
+                      std::move(measures),
+                      run.output.size() <= maxKeptOutput ? run.output : ""};
+    judged.needsReview = judged.passed() && run.analysis == Coverage::Partial;
+    if (judged.needsReview) {
+        const std::string reason = "The results are right, but the search for bugs could not cover the whole run, so "
+                                   "a person must judge it.";
+        judged.shortfalls.push_back({reason, reason});
+    }
+    return judged;
 }
 
 double Mark::points() const
@@ -89,10 +111,9 @@ Coverage Mark::analysis() const
     return hasAny(Coverage::Partial) || hasAny(Coverage::Off) ? Coverage::Partial : Coverage::Complete;
 }
 
-bool Mark::rewardsPartialSearch() const
+bool Mark::needsReview() const
 {
-    return std::ranges::any_of(
-        tests, [](const TestResult &test) { return test.passed() && test.analysis == Coverage::Partial; });
+    return std::ranges::any_of(tests, &TestResult::needsReview);
 }
 
 const TestResult *Mark::firstFailure() const
@@ -131,6 +152,8 @@ Mark markAttempt(std::span<const PlannedTest> tests, const Attempt &attempt, Wor
         // What failed before there was a program would fail again, and may take a minute each time.
         if (!result.run.error || (result.run.program && !mark.interruption))
             result = runTest(test, attempt, worker, next, job);
+        if (result.run.analysis == Coverage::Partial && judgeRun(test, result).needsReview)
+            finishSearch(result, test, attempt, worker, options, job);
         if (const auto &error = result.run.error;
             error && (error->kind == ErrorKind::Cancelled || error->kind == ErrorKind::Worker))
             mark.interruption = error;

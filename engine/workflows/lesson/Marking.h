@@ -6,11 +6,13 @@
 namespace kernelpad {
 
 constexpr double defaultTestSeconds = 10;
+constexpr double timesLongerForSearch = 6; // than a test's launches get, to finish a search that was partial
 
 struct MarkingOptions {
     double seconds = defaultTestSeconds; // for the launches of one test
     Search search = Search::AfterRun;
     bool analyse = false; // the search has no budget, and a test with no limits is counted too
+    double searchSeconds = RunOptions().searchSeconds; // the budget of a test's first search
 };
 
 struct TestResult {
@@ -23,6 +25,7 @@ struct TestResult {
     std::size_t findings = 0;
     std::vector<Measure> measures;
     std::string output; // empty when it is long
+    bool needsReview = false; // its one shortfall is that the search for bugs did not end
 
     bool passed() const { return shortfalls.empty(); }
     double points() const { return passed() ? maxPoints : 0; }
@@ -39,7 +42,7 @@ struct Mark {
     std::size_t total(std::size_t TestResult::*count) const;
     bool passed() const; // it has all the points
     Coverage analysis() const; // the least of any test
-    bool rewardsPartialSearch() const; // a test was passed whose run was not searched to its end
+    bool needsReview() const;
     // The failed test to tell of first: a visible one if there is any. Null when none failed.
     const TestResult *firstFailure() const;
     // Every shortfall once, starting with those of firstFailure(), and with its test's name where there are several.

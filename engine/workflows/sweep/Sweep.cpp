@@ -3,6 +3,7 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Interrupt.h"
 #include "engine/base/Text.h"
+#include "engine/runner/SearchSeconds.h"
 #include "engine/tasks/Estimate.h"
 #include "engine/tasks/Precompiler.h"
 #include "engine/workflows/TimeLimit.h"
@@ -11,6 +12,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 namespace kernelpad {
 namespace {
@@ -59,7 +61,9 @@ public:
 
     Result<Sweep> run(const Job &job) &&
     {
-        const Result<> ran = m_options.budgetSeconds ? search(job) : runAll(job);
+        m_sweep.acceptsPartial = m_options.acceptsPartial;
+        const Result<> ran =
+            (m_options.budgetSeconds ? search(job) : runAll(job)).and_then([&] { return searchFastest(job); });
         if (m_sweep.rows.empty() && !ran)
             return std::unexpected(ran.error());
         if (m_sweep.rows.empty())
@@ -127,6 +131,68 @@ private:
         return {};
     }
 
+    // Searches the first of each ranking again, with no budget, until one has no finding.
+    Result<> searchFastest(const Job &job)
+    {
+        std::set<std::size_t> searched;
+        while (m_run.searchSeconds < unlimitedSearchSeconds) {
+            std::vector<std::size_t> rows;
+            for (const std::vector<std::size_t> &ranking : m_sweep.rankings())
+                if (!m_sweep.mayWin(ranking.front()) && searched.insert(ranking.front()).second)
+                    rows.push_back(ranking.front());
+            if (rows.empty())
+                break;
+            const auto task = [&](const PoolTask &next, const Job &running) {
+                return searchWhole(m_sweep.rows[rows[next.index]], next, running);
+            };
+            KP_TRY(m_pool.forEach(rows.size(), "Looking for bugs in the fastest variant", task, job));
+        }
+        return {};
+    }
+
+    Result<> searchWhole(SweepRow &row, const PoolTask &task, const Job &job)
+    {
+        RunOptions options = m_run;
+        options.search = Search::Only;
+        options.searchSeconds = unlimitedSearchSeconds;
+        options.timing.reset();
+        const Project variant = variantOf(row.id);
+        const std::string key = keyOf(variant, task, job);
+        const RunResult result = runWithin(patience(), task.worker, variant, options, job);
+        KP_TRY(outcomeForPool(result));
+        if (isInterrupted())
+            return fail(ErrorKind::Cancelled, "Stopped.");
+        if (result.error || std::ranges::contains(result.findings, FindingKind::Timeout, &Finding::kind))
+            return {};
+        row.analysis = result.analysis;
+        if (!result.findings.empty()) {
+            row = {.id = row.id,
+                   .constants = row.constants,
+                   .device = row.device,
+                   .problem = sweepRowOf(result).problem,
+                   .findings = result.findings,
+                   .analysis = result.analysis};
+        } else if (!key.empty() && row.analysis == Coverage::Complete && keyOf(variant, task, job) == key
+                   && SweepCache::find(key)
+                   && hardwareOf(row.device) == hardwareOf(expectedDevice(task.machine, m_run.device))) {
+            SweepCache::store(key, row);
+        }
+        if (const std::scoped_lock lock(m_mutex); m_onRow)
+            m_onRow(row);
+        return {};
+    }
+
+    std::chrono::duration<double> patience() const
+    {
+        return std::chrono::duration<double>(std::min(4 * *m_run.timeLimitSeconds, 1e6) + 120);
+    }
+
+    std::string keyOf(const Project &variant, const PoolTask &task, const Job &job)
+    {
+        return m_cache.keyOf(variant, m_run, m_options.gpu.id, task.machine, expectedDevice(task.machine, m_run.device),
+                             job);
+    }
+
     Result<> runVariants(std::span<const VariantId> ids, const Job &job)
     {
         std::vector<std::optional<SweepRow>> lost(ids.size());
@@ -157,26 +223,23 @@ private:
         if (const std::scoped_lock lock(m_mutex); !m_firstTask)
             m_firstTask = std::chrono::steady_clock::now();
         const DeviceInfo device = expectedDevice(task.machine, m_run.device);
-        const auto keyOf = [&](const Project &variant) {
-            return m_cache.keyOf(variant, m_run, m_options.gpu.id, task.machine, device, job);
-        };
         PrecompileRequest ahead{m_project, m_run.device, {}, m_run.search != Search::Off || m_run.analyse};
         for (const std::size_t index : task.batch) {
             KP_TRY(job.checkStop());
-            if (const Project later = variantOf(ids[index]); !m_options.reusesRows || !SweepCache::find(keyOf(later)))
+            if (const Project later = variantOf(ids[index]);
+                !m_options.reusesRows || !SweepCache::find(keyOf(later, task, job)))
                 ahead.variants.push_back(later.constants);
         }
         if (!ahead.variants.empty())
             KP_TRY(task.worker.call(std::move(ahead), job));
 
         const Project variant = variantOf(ids[task.index]);
-        const std::string key = keyOf(variant);
+        const std::string key = keyOf(variant, task, job);
         if (auto earlier = m_options.reusesRows ? SweepCache::find(key) : std::nullopt) {
             earlier->device = device;
             return *std::move(earlier);
         }
-        const std::chrono::duration<double> patience(std::min(4 * *m_run.timeLimitSeconds, 1e6) + 120);
-        const RunResult result = runWithin(patience, task.worker, variant, m_run, job);
+        const RunResult result = runWithin(patience(), task.worker, variant, m_run, job);
         KP_TRY(outcomeForPool(result));
         SweepRow row = sweepRowOf(result);
         const bool wantsEstimate = row.passed && row.device.kind == DeviceKind::Cpu && !m_options.gpu.id.empty();
@@ -191,7 +254,7 @@ private:
             return fail(ErrorKind::Cancelled, "Stopped.");
         // A file may have changed meanwhile, or the GPU have been passed over.
         if (!key.empty() && isWorthKeeping(result) && wantsEstimate == row.estimate.has_value()
-            && hardwareOf(row.device) == hardwareOf(device) && keyOf(variant) == key)
+            && hardwareOf(row.device) == hardwareOf(device) && keyOf(variant, task, job) == key)
             SweepCache::store(key, row);
         return row;
     }

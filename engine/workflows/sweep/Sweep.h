@@ -9,7 +9,6 @@ namespace kernelpad {
 // So that a variant that never ends is a row and not the end of the sweep.
 constexpr double defaultSweepSeconds = 10;
 constexpr double searchSecondsOfVariant = 1; // in place of RunOptions' default
-constexpr double unlimitedSearchSeconds = 1e6;
 
 struct SweepOptions {
     RunOptions run;
@@ -17,10 +16,12 @@ struct SweepOptions {
     std::optional<double> budgetSeconds;
     bool reusesRows = true; // of earlier sweeps
     estimate::GpuName gpu; // that variants on the CPU device are estimated for; with no id, they are not
+    bool acceptsPartial = false; // as in Sweep; the fastest variant is then not searched again
 };
 
-// Runs the variants that the space allows. `onRow` hears of each row as it comes, from any thread but one at a time;
-// the result has them in the order of their ids. Fails only when there is not one row.
+// Runs the variants that the space allows. `onRow` hears of each row as it comes, from any thread but one at a time,
+// and again when a longer search has changed it; the result has them in the order of their ids. Fails only when there
+// is not one row.
 Result<Sweep> runSweep(WorkerPool &pool, const Project &project, const SweepSpace &space, const SweepOptions &options,
                        const Job &job = {}, const std::function<void(const SweepRow &)> &onRow = {});
 

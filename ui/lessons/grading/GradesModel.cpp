@@ -50,9 +50,9 @@ QVariant GradesModel::data(const QModelIndex &index, int role) const
     const Grade &grade = m_grading->grades.at(index.row());
     const Mark &mark = grade.mark;
     if (role == Qt::ForegroundRole && index.column() == Points)
-        return toneColor(!mark.passed()                    ? Tone::Error
-                             : mark.rewardsPartialSearch() ? Tone::Warning
-                                                           : Tone::Success,
+        return toneColor(mark.passed()            ? Tone::Success
+                             : mark.needsReview() ? Tone::Warning
+                                                  : Tone::Error,
                          QApplication::palette());
     if (role == SortRole && index.column() == Points)
         return mark.points();
