@@ -27,11 +27,13 @@ bool explains(const Finding &race, const Finding &read)
 } // namespace
 
 BugFinder::SourceChecks::SourceChecks(cpu::LaunchView launch, const BugFinder &finder)
-    : pointers(launch)
-    , locals(pointers, finder.m_debugInfo)
-    , rows(launch, {finder.m_capture, finder.m_debugInfo, finder.m_names}, finder.m_names, locals)
-    , restricted(launch, finder.m_capture, finder.m_debugInfo, finder.m_names, pointers)
-    , values(launch, finder.m_capture, finder.m_debugInfo, finder.m_names)
+    : tokens(finder.m_capture)
+    , pointers(launch)
+    , localPointers(launch, pointers, finder.m_debugInfo)
+    , locals(localPointers)
+    , rows({tokens, finder.m_debugInfo, finder.m_names, pointers}, finder.m_names, pointers, localPointers)
+    , restricted(launch, tokens, finder.m_debugInfo, finder.m_names, pointers)
+    , values(launch, tokens, finder.m_debugInfo, finder.m_names)
     , barriers(launch, finder.m_capture)
 {
 }
@@ -161,14 +163,17 @@ void BugFinder::entered(cpu::WarpView warp)
 
 void BugFinder::returning(cpu::WarpView warp)
 {
-    if (m_source)
+    if (m_source) {
         m_source->values.leave(warp);
+        m_source->localPointers.leave(warp);
+    }
 }
 
 void BugFinder::executingSequence(cpu::WarpView warp, const cpu::SequenceEvent &event)
 {
     if (m_source) {
         m_source->values.run(warp, event);
+        m_source->restricted.run(warp, event);
         m_source->barriers.run(warp, event);
     }
 }

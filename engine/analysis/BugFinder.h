@@ -3,6 +3,7 @@
 #include "engine/analysis/SkippedBarriers.h"
 #include "engine/analysis/children/ChildRaces.h"
 #include "engine/analysis/memory/AliasPromises.h"
+#include "engine/analysis/memory/LocalBounds.h"
 #include "engine/analysis/memory/RowBounds.h"
 #include "engine/analysis/races/RaceDetector.h"
 #include "engine/analysis/values/ValueTracker.h"
@@ -53,7 +54,9 @@ private:
     struct SourceChecks {
         SourceChecks(cpu::LaunchView launch, const BugFinder &finder);
 
+        SourceTokens tokens;
         PointerTracer pointers;
+        LocalPointers localPointers;
         LocalBounds locals;
         RowBounds rows;
         RestrictPointers restricted;

@@ -22,6 +22,38 @@ void addReturningMacros(std::string_view text, std::set<std::string_view> &words
     }
 }
 
+// Macros and aliases that end in one of the words.
+void addRestrictWords(source::Tokens tokens, std::set<std::string_view> &words)
+{
+    std::string_view defined;
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        const source::Token &next = source::tokenAt(tokens, at + 1);
+        if (tokens[at] == "define" || tokens[at] == "using" || tokens[at] == "typedef")
+            defined = tokens[at] == "typedef" ? tokens[at].text : next.text;
+        else if (tokens[at].startsLine || tokens[at] == ";")
+            defined = {};
+        else if (defined == "typedef" && words.contains(tokens[at].text) && source::tokenAt(tokens, at + 2) == ";")
+            words.insert(next.text);
+        else if (!defined.empty() && words.contains(tokens[at].text)
+                 && (next == ";" || next.startsLine || next.text.empty()))
+            words.insert(defined == "typedef" ? tokens[at].text : defined);
+    }
+}
+
+void addNamesInMacros(source::Tokens tokens, std::set<std::string_view> &names)
+{
+    for (std::size_t at = 0; at + 3 < tokens.size(); ++at) {
+        if (!tokens[at].startsLine || tokens[at] != "#" || tokens[at + 1] != "define")
+            continue;
+        const bool hasParameters = tokens[at + 3] == "(" && tokens[at + 3].begin == tokens[at + 2].end;
+        const source::Tokens parameters =
+            hasParameters ? source::between(tokens, at + 3, source::closingBracket(tokens, at + 3)) : source::Tokens();
+        for (std::size_t word = at + 3; word < tokens.size() && !tokens[word].startsLine; ++word)
+            if (!source::containsToken(parameters, {tokens[word].text}))
+                names.insert(tokens[word].text);
+    }
+}
+
 } // namespace
 
 const std::string *textOfFile(const LaunchCapture &capture, std::string_view file)
@@ -45,36 +77,92 @@ void forEachToken(std::string_view text, const std::function<bool(const source::
     }
 }
 
-bool isRestrictParameter(const LaunchCapture &capture, const SourceLocation &function, std::string_view name)
+bool spellsNan(source::Tokens tokens)
 {
-    const std::string *text = textOfFile(capture, function.file);
-    bool isQualified = false; // since the last comma; a macro for the keyword is usually named after it
-    bool isFound = false;
-    forEachToken(text ? *text : std::string_view(), [&](const source::Token &token, int line) {
-        if (line < function.line)
-            return true;
-        isFound = isQualified && token == name;
-        isQualified = lowercase(token.text).contains("restrict") || (isQualified && token == "const");
-        return !isFound && token != "{";
-    });
-    return isFound;
+    const auto isNan = [](const source::Token &before, const source::Token &token) {
+        const std::string word = lowercase(token.text);
+        return word.contains("nan") || word.starts_with("0x7f")
+            || (before == "/" && word.find_first_not_of("0.f") == std::string::npos);
+    };
+    return std::ranges::adjacent_find(tokens, isNan) != tokens.end();
 }
 
-bool maySpellNan(const LaunchCapture &capture)
+source::Tokens SourceTokens::File::onLines(int first, int last) const
 {
-    const auto spellsNan = [](std::string_view text) {
-        const auto isNan = [](const source::Token &before, const source::Token &token) {
-            const std::string word = lowercase(token.text);
-            return word.contains("nan") || word.starts_with("0x7f")
-                || (before == "/" && word.find_first_not_of("0.f") == std::string::npos);
-        };
-        const std::vector<source::Token> tokens = source::tokenize(text);
-        return std::ranges::adjacent_find(tokens, isNan) != tokens.end();
-    };
-    if (!capture.source || capture.source->source.kind != SourceKind::Cuda)
-        return true;
-    const Source &source = capture.source->source;
-    return spellsNan(source.text) || std::ranges::any_of(std::views::values(source.openFiles), spellsNan);
+    return {tokens.begin() + (std::ranges::lower_bound(lines, first) - lines.begin()),
+            tokens.begin() + (std::ranges::upper_bound(lines, last) - lines.begin())};
+}
+
+const SourceTokens::File &SourceTokens::file(std::string_view path)
+{
+    if (const auto known = m_files.find(path); known != m_files.end())
+        return known->second;
+    auto &[name, file] = *m_files.try_emplace(std::string(path)).first;
+    file.path = name;
+    if (const std::string *text = textOfFile(m_capture, path)) {
+        forEachToken(*text, [&](const source::Token &token, int line) {
+            file.tokens.push_back(token);
+            file.lines.push_back(line);
+            return true;
+        });
+    }
+    return file;
+}
+
+std::vector<const SourceTokens::File *> SourceTokens::allFiles()
+{
+    if (!m_capture.source || m_capture.source->source.kind != SourceKind::Cuda)
+        return {};
+    std::vector files{&file(m_capture.source->source.path)};
+    for (const auto &[path, text] : m_capture.source->source.openFiles)
+        files.push_back(&file(path));
+    return files;
+}
+
+source::Tokens SourceTokens::statementAt(std::string_view path, int line)
+{
+    const File &whole = file(path);
+    const source::Tokens tokens = whole.onLines(line, line);
+    if (tokens.empty())
+        return tokens;
+    const auto ends = [](const source::Token &token) { return token.isOneOf({";", "{", "}"}); };
+    return {tokens.data(), std::find_if(&tokens.back(), whole.tokens.data() + whole.tokens.size(), ends)};
+}
+
+bool SourceTokens::isRestrictParameter(const SourceLocation &from, std::string_view name)
+{
+    if (!m_restrictWords) {
+        m_restrictWords.emplace(std::set<std::string_view>{"__restrict__", "__restrict"});
+        for (int pass = 0; pass < 2; ++pass) // a header may come after the file that uses it
+            for (const File *each : allFiles())
+                addRestrictWords(each->tokens, *m_restrictWords);
+    }
+    bool isQualified = false;
+    for (const source::Token &token : file(from.file).onLines(from.line, std::numeric_limits<int>::max())) {
+        if (token == "{" || (isQualified && token == name))
+            return token != "{";
+        isQualified = m_restrictWords->contains(token.text) || (isQualified && token == "const");
+    }
+    return false;
+}
+
+bool SourceTokens::maySpellNan()
+{
+    if (!m_maySpellNan) {
+        const std::vector<const File *> files = allFiles();
+        m_maySpellNan = files.empty() || std::ranges::any_of(files, spellsNan, &File::tokens);
+    }
+    return *m_maySpellNan;
+}
+
+bool SourceTokens::mayMacroName(std::string_view name)
+{
+    if (!m_namesInMacros) {
+        m_namesInMacros.emplace();
+        for (const File *each : allFiles())
+            addNamesInMacros(each->tokens, *m_namesInMacros);
+    }
+    return m_namesInMacros->contains(name) || m_namesInMacros->contains("##");
 }
 
 std::optional<std::set<int>> returningLines(const LaunchCapture &capture, std::string_view file)

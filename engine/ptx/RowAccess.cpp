@@ -18,7 +18,25 @@ const Statement *writerOnLine(const Function &function, const Statement &reader,
     return nullptr;
 }
 
-// Of an `add address, base, offset`; 0 when the offset is a constant.
+// The additions that make the address of a load or a store, the last one first.
+std::vector<const Statement *> sumsBehind(const Function &function, const Statement &access)
+{
+    const auto address = std::ranges::find(access.arguments, Argument::Kind::Address, &Argument::kind);
+    if ((access.opcode != "ld" && access.opcode != "st") || address == access.arguments.end())
+        return {};
+    const bool isArgument = access.opcode == "st" && std::ranges::contains(access.modifiers, "param");
+    const Statement *sum = writerOnLine(function, access, isArgument ? access.arguments.back().name : address->name);
+    while (isArgument && sum && sum->opcode == "mov" && sum->arguments.size() == 2)
+        sum = writerOnLine(function, *sum, sum->arguments[1].name);
+    std::vector<const Statement *> sums;
+    for (; sum && sum->opcode == "add" && sum->arguments.size() == 3;
+         sum = writerOnLine(function, *sum, sum->arguments[1].name))
+        sums.push_back(sum);
+    return sums;
+}
+
+} // namespace
+
 std::uint64_t strideOf(const Function &function, const Statement &sum)
 {
     if (sum.arguments[2].kind != Argument::Kind::Name)
@@ -30,21 +48,18 @@ std::uint64_t strideOf(const Function &function, const Statement &sum)
     return scale->opcode == "shl" ? std::uint64_t{1} << factor % 64 : scale->opcode == "mul" ? factor : 1;
 }
 
-// The additions that make the address of a load or a store, the last one first.
-std::vector<const Statement *> sumsBehind(const Function &function, const Statement &access)
+bool mayMakeRowPointer(const Function &function, const Statement &statement)
 {
-    const auto address = std::ranges::find(access.arguments, Argument::Kind::Address, &Argument::kind);
-    if ((access.opcode != "ld" && access.opcode != "st") || address == access.arguments.end())
-        return {};
-    std::vector<const Statement *> sums;
-    for (const Statement *sum = writerOnLine(function, access, address->name);
-         sum && sum->opcode == "add" && sum->arguments.size() == 3;
-         sum = writerOnLine(function, *sum, sum->arguments[1].name))
-        sums.push_back(sum);
-    return sums;
+    if (statement.opcode != "add" || statement.arguments.size() != 3
+        || !std::ranges::contains(statement.modifiers, "s64"))
+        return false;
+    const Statement *end = function.statements.data() + function.statements.size();
+    for (const Statement *at = &statement + 1; at != end && at->place == statement.place; ++at)
+        for (const Argument &argument : at->arguments)
+            if (argument.name == statement.arguments[0].name)
+                return argument.kind != Argument::Kind::Address || argument.bits != 0;
+    return true;
 }
-
-} // namespace
 
 std::vector<IndexedRow> rowsIndexedBy(const Function &function, const Statement &access)
 {

@@ -1,7 +1,5 @@
 #include "engine/analysis/memory/AliasPromises.h"
 
-#include "engine/analysis/UserSource.h"
-
 #include <algorithm>
 #include <cstring>
 #include <ranges>
@@ -29,17 +27,25 @@ void ReadOnlyLoads::access(const RegionAccess &request)
     if (request.event.kind != cpu::AccessKind::Load) {
         Writes &writes = m_writes[request.region.id];
         writes.latest = &request.site;
-        writes.bytes.resize(request.region.size);
         forEachRun(request.lanes, request.event.targets.adjoining(), [&](unsigned first, unsigned last) {
             const ByteSpan span = spanOf(request.event, first, last);
-            std::fill(writes.bytes.begin() + span.begin, writes.bytes.begin() + span.end, true);
+            for (std::uint64_t at = span.begin; at < span.end;) {
+                std::bitset<pageBytes> &page = writes.pages[at / pageBytes];
+                do
+                    page.set(at % pageBytes);
+                while (++at < span.end && at % pageBytes != 0);
+            }
         });
         return;
     }
     const auto writes = m_isReadOnlyLoad[request.event.site.index] ? m_writes.find(request.region.id) : m_writes.end();
     for (const unsigned lane : eachLane(writes == m_writes.end() ? 0 : request.lanes)) {
-        const auto first = writes->second.bytes.begin() + request.offset(lane);
-        if (!std::ranges::contains(first, first + request.event.width, true))
+        const auto page = writes->second.pages.find(request.offset(lane) / pageBytes);
+        const auto isWritten = [&](std::uint64_t byte) {
+            return page->second[(request.offset(lane) + byte) % pageBytes];
+        };
+        if (page == writes->second.pages.end()
+            || std::ranges::none_of(std::views::iota(0U, request.event.width), isWritten))
             continue;
         const auto [entry, isNew] = m_staleLoads.try_emplace({request.site.line, request.region.id});
         if (isNew) {
@@ -53,33 +59,8 @@ void ReadOnlyLoads::access(const RegionAccess &request)
     }
 }
 
-std::vector<PointerParameter> restrictParametersOf(const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
-                                                   const ptx::Function &function)
-{
-    const debug::Function *described = debugInfo.findFunction(function.name);
-    if (!described)
-        return {};
-    const bool areAllRestrict = function.isKernel && std::ranges::contains(capture.program->flags, "--restrict");
-    std::vector<const debug::LocalVariable *> declared;
-    for (const debug::LocalVariable &variable : described->variables)
-        if (variable.isParameter && variable.inlinedFunction.empty())
-            declared.push_back(&variable);
-    const auto isPointer = [](const debug::LocalVariable *each) { return each->type.kind == TypeKind::Pointer; };
-    if (declared.size() > function.parameters.size() || std::ranges::count_if(declared, isPointer) < 2)
-        return {};
-    // A struct is returned through a pointer that comes first.
-    std::vector<PointerParameter> parameters(function.parameters.size() - declared.size());
-    for (const debug::LocalVariable *each : declared)
-        parameters.emplace_back(
-            each->name,
-            isPointer(each) && (areAllRestrict || isRestrictParameter(capture, described->declaration, each->name)));
-    if (std::ranges::none_of(parameters, &PointerParameter::isRestrict))
-        parameters.clear();
-    return parameters;
-}
-
-RestrictPointers::RestrictPointers(cpu::LaunchView launch, const LaunchCapture &capture,
-                                   const debug::DebugInfo &debugInfo, const ArrayNames &names, PointerTracer &pointers)
+RestrictPointers::RestrictPointers(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
+                                   const ArrayNames &names, PointerTracer &pointers)
     : m_names(names)
     , m_tracer(pointers)
 {
@@ -88,8 +69,19 @@ RestrictPointers::RestrictPointers(cpu::LaunchView launch, const LaunchCapture &
         if (std::exchange(previous, site.function) == site.function || site.function->parameters.size() >= nobody
             || m_functions.contains(site.function))
             continue;
-        for (PointerParameter &parameter : restrictParametersOf(capture, debugInfo, *site.function))
+        for (PointerParameter &parameter : restrictParametersOf(source, debugInfo, *site.function)) {
+            m_functions[site.function].name = site.function->name;
             m_functions[site.function].pointers.emplace_back(std::move(parameter));
+        }
+        for (const InlinedPromise &promise : inlinedPromisesIn(source, debugInfo, *site.function)) {
+            Function &inlined =
+                m_inlined
+                    .emplace(site.function, Function{promise.function, &siteOf(*promise.entry, site), promise.code})
+                    ->second;
+            for (const PointerParameter &parameter : promise.pointers | std::views::take(nobody))
+                inlined.pointers.emplace_back(parameter);
+            m_entries.emplace(inlined.entry->sequence, &inlined);
+        }
     }
 
     const auto kernel = m_functions.find(&launch.kernel());
@@ -111,29 +103,60 @@ RestrictPointers::RestrictPointers(cpu::LaunchView launch, const LaunchCapture &
 
 void RestrictPointers::enter(cpu::WarpView warp)
 {
-    if (!m_calls.empty())
-        m_calls.erase(warp.frame().key());
+    if (const auto function = m_calls.empty() ? m_functions.end() : m_functions.find(&warp.frame().function());
+        function != m_functions.end())
+        m_calls.erase({warp.frame().key(), &function->second});
+}
+
+void RestrictPointers::run(cpu::WarpView warp, const cpu::SequenceEvent &event)
+{
+    for (auto [entry, end] = m_entries.equal_range(event.sites.back().sequence); entry != end; ++entry)
+        m_calls.erase({warp.frame().key(), entry->second});
+}
+
+RestrictPointers::Reached RestrictPointers::promisesAbout(const PointerUse &use)
+{
+    Reached reached;
+    const ptx::Function *function = use.site->function;
+    if (const auto own = m_functions.find(function);
+        own != m_functions.end() && use.source.kind == PointerSource::Kind::Parameter && use.source.offset == 0)
+        reached.emplace_back(&own->second, use.source.place);
+    for (auto [entry, end] = m_inlined.equal_range(function); entry != end; ++entry) {
+        Function &inlined = entry->second;
+        // A sequence is announced after its accesses, so only the later ones are known to be of the new call.
+        if (!inlined.code.contains(use.site->statement->ptxLine) || use.site->sequence == inlined.entry->sequence)
+            continue;
+        const ptx::Statement *start = m_tracer.sourcesIn(*function).startOf(use.name, [&](const ptx::Statement &each) {
+            return std::ranges::contains(inlined.pointers, &each, &Pointer::definition);
+        });
+        if (start)
+            reached.emplace_back(
+                &inlined, std::ranges::find(inlined.pointers, start, &Pointer::definition) - inlined.pointers.begin());
+    }
+    return reached;
 }
 
 void RestrictPointers::access(const RegionAccess &request)
 {
-    if (m_functions.empty())
+    if (m_functions.empty() && m_inlined.empty())
         return;
-    m_tracer.forEachParameter(request.view, request.event.site, [&](const cpu::FrameView &call, std::size_t parameter) {
-        accessThrough(request, call, static_cast<std::uint8_t>(parameter));
-    });
+    m_tracer.follow(request.view.frame(), m_tracer.addressOf(request.event.site),
+                    [&](const cpu::FrameView &call, const PointerUse &use) {
+                        const auto [reached, isNew] = m_reached.try_emplace(&use);
+                        if (isNew)
+                            reached->second = promisesAbout(use);
+                        for (const auto &[function, pointer] : reached->second)
+                            accessThrough(request, call, *function, pointer);
+                    });
 }
 
-void RestrictPointers::accessThrough(const RegionAccess &request, const cpu::FrameView &call, std::uint8_t own)
+void RestrictPointers::accessThrough(const RegionAccess &request, const cpu::FrameView &call, Function &function,
+                                     std::uint8_t own)
 {
     // Until two of a function's pointers have met in one array, only its first accesses are worth recording.
     constexpr unsigned firstAccesses = 256;
-    const auto found = m_functions.find(&call.function());
-    if (found == m_functions.end())
-        return;
-    Function &function = found->second;
     std::vector<Pointer> &pointers = function.pointers;
-    const bool isKernel = call.depth() == 0;
+    const bool isKernel = call.depth() == 0 && !function.entry;
     const bool writes = request.event.kind != cpu::AccessKind::Load;
     pointers[own].region = &request.region;
     pointers[own].latest[writes] = &request.site;
@@ -145,16 +168,16 @@ void RestrictPointers::accessThrough(const RegionAccess &request, const cpu::Fra
     const auto clashes = [&](std::uint8_t other) {
         return other != nobody && other != own && (pointers[own].isRestrict || pointers[other].isRestrict);
     };
-    Pages &pages = m_calls[isKernel ? nullptr : call.key()];
+    Pages &pages = m_calls[{isKernel ? nullptr : call.key(), &function}];
     for (const unsigned lane : eachLane(request.lanes)) {
         const std::uint64_t offset = request.offset(lane);
         auto &page = pages[{&request.region, isKernel ? 0 : lane, offset / pageBytes}];
         for (Users &users : std::span(page).subspan(offset % pageBytes) | std::views::take(request.event.width)) {
             if (clashes(users.writer))
-                report(request, lane, call.function().name, pointers[own], pointers[users.writer], true);
+                report(request, lane, function.name, pointers[own], pointers[users.writer], true);
             for (const std::uint8_t reader : users.readers)
                 if (writes && clashes(reader))
-                    report(request, lane, call.function().name, pointers[own], pointers[reader], false);
+                    report(request, lane, function.name, pointers[own], pointers[reader], false);
             if (writes)
                 users.writer = own;
             else if (users.readers[0] != own)

@@ -3,9 +3,9 @@
 #include "engine/analysis/ArrayNames.h"
 #include "engine/analysis/RegionAccess.h"
 #include "engine/analysis/memory/PointerTracer.h"
-#include "engine/debug/DebugInfo.h"
-#include "engine/device/LaunchCapture.h"
+#include "engine/analysis/memory/RestrictPromises.h"
 
+#include <bitset>
 #include <boost/unordered_map.hpp>
 #include <unordered_map>
 
@@ -20,8 +20,10 @@ public:
     std::vector<Finding> findings() const { return resultsOf(m_staleLoads); }
 
 private:
+    static constexpr std::uint64_t pageBytes = 4096;
+
     struct Writes {
-        std::vector<bool> bytes;
+        std::unordered_map<std::uint64_t, std::bitset<pageBytes>> pages;
         const cpu::Site *latest = nullptr;
     };
 
@@ -31,23 +33,15 @@ private:
     std::map<std::pair<int, std::uint64_t>, RepeatedFinding> m_staleLoads; // by line and Region::id
 };
 
-struct PointerParameter {
-    std::string name;
-    bool isRestrict = false;
-};
-
-// One for each parameter in the PTX; none unless some are __restrict__ and the function has two pointers.
-std::vector<PointerParameter> restrictParametersOf(const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
-                                                   const ptx::Function &function);
-
 // Finds bytes that are written, and reached through two parameters of which one is __restrict__. A kernel promises that
-// for its whole launch, and a device function for one call by one thread.
+// for its whole launch, and a device function, inlined or not, for one call by one thread.
 class RestrictPointers {
 public:
-    RestrictPointers(cpu::LaunchView launch, const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
+    RestrictPointers(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                      const ArrayNames &names, PointerTracer &pointers);
 
     void enter(cpu::WarpView warp);
+    void run(cpu::WarpView warp, const cpu::SequenceEvent &event);
     void access(const RegionAccess &request);
     std::vector<Finding> findings() const { return resultsOf(m_aliases); }
 
@@ -61,6 +55,9 @@ private:
     };
 
     struct Function {
+        std::string_view name;
+        const cpu::Site *entry = nullptr; // of an inlined call
+        debug::PtxRange code; // likewise
         std::vector<Pointer> pointers; // by parameter
         bool sharesAnArray = false; // two of them have pointed into one
         unsigned accesses = 0;
@@ -76,14 +73,20 @@ private:
     using Pages =
         boost::unordered_map<std::tuple<const cpu::Region *, unsigned, std::uint64_t>, std::array<Users, pageBytes>>;
 
-    void accessThrough(const RegionAccess &request, const cpu::FrameView &call, std::uint8_t parameter);
+    using Reached = std::vector<std::pair<Function *, std::uint8_t>>; // and which of its pointers
+
+    Reached promisesAbout(const PointerUse &use);
+    void accessThrough(const RegionAccess &request, const cpu::FrameView &call, Function &function, std::uint8_t own);
     void report(const RegionAccess &request, unsigned lane, std::string_view function, const Pointer &own,
                 const Pointer &other, bool otherWrote);
 
     const ArrayNames &m_names;
     PointerTracer &m_tracer;
     std::map<const ptx::Function *, Function> m_functions;
-    std::map<const void *, Pages> m_calls; // by FrameView::key(); null for the kernel
+    std::multimap<const ptx::Function *, Function> m_inlined;
+    std::multimap<std::uint32_t, const Function *> m_entries; // by Site::sequence
+    boost::unordered_map<const PointerUse *, Reached> m_reached;
+    std::map<std::pair<const void *, const Function *>, Pages> m_calls; // by FrameView::key(); null for the kernel
     std::map<std::tuple<std::string_view, std::string, std::string>, RepeatedFinding>
         m_aliases; // by function and names
 };

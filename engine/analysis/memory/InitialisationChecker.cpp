@@ -27,19 +27,20 @@ template <class Visit>
 }
 
 // Returns how many bytes had not been written before.
-[[KP_VECTORISED]] std::uint64_t markWritten(const RegionAccess &request, std::uint64_t *words)
+std::uint64_t markWritten(const RegionAccess &request, auto &words)
 {
     std::uint64_t newBytes = 0;
     forEachRun(request.lanes, request.event.targets.adjoining(), [&](unsigned first, unsigned last) {
         forEachWord(spanOf(request.event, first, last), [&](std::uint64_t word, std::uint64_t bits) {
-            newBytes += std::popcount(bits & ~words[word]);
-            words[word] |= bits;
+            std::uint64_t &written = words[word];
+            newBytes += std::popcount(bits & ~written);
+            written |= bits;
         });
     });
     return newBytes;
 }
 
-bool isAllWritten(const RegionAccess &request, const std::uint64_t *words)
+bool isAllWritten(const RegionAccess &request, auto &words)
 {
     std::uint64_t unwritten = 0;
     forEachRun(request.lanes, request.event.targets.adjoining(), [&](unsigned first, unsigned last) {
@@ -57,10 +58,38 @@ bool usesOldValue(const cpu::MemoryEvent &event)
 
 } // namespace
 
-void InitialisationChecker::WrittenBytes::reset(std::uint64_t bytes)
+void InitialisationChecker::WrittenBytes::reset(std::uint64_t bytes, std::shared_ptr<const WrittenBits> before)
 {
-    bits.assign(bytes / bitsPerWord + 1, 0);
-    unwritten = bytes;
+    unwritten = m_bytes = bytes;
+    m_before = before && before->size() == bytes / bitsPerWord + 1 ? std::move(before) : nullptr;
+    m_parts.resize(bytes / bitsPerWord / partWords + 1);
+    for (WrittenBits &part : m_parts)
+        part.clear();
+}
+
+std::uint64_t &InitialisationChecker::WrittenBytes::operator[](std::uint64_t word)
+{
+    WrittenBits &part = m_parts[word / partWords];
+    if (part.empty()) [[unlikely]] {
+        const std::uint64_t first = word - word % partWords;
+        part.resize(std::min(partWords, m_bytes / bitsPerWord + 1 - first));
+        for (std::size_t index = 0; m_before && index < part.size(); ++index)
+            unwritten -= std::popcount(part[index] = (*m_before)[first + index]);
+    }
+    return part[word % partWords];
+}
+
+std::shared_ptr<const WrittenBits> InitialisationChecker::WrittenBytes::whole() const
+{
+    if (unwritten == 0)
+        return nullptr;
+    WrittenBits bits = m_before ? *m_before : WrittenBits(m_bytes / bitsPerWord + 1);
+    for (std::size_t part = 0; part < m_parts.size(); ++part)
+        std::ranges::copy(m_parts[part], bits.data() + part * partWords);
+    std::uint64_t written = 0;
+    for (const std::uint64_t word : bits)
+        written += std::popcount(word);
+    return written == m_bytes ? nullptr : std::make_shared<const WrittenBits>(std::move(bits));
 }
 
 InitialisationChecker::InitialisationChecker(const ArrayNames &names, std::span<const CapturedArray> memory)
@@ -72,9 +101,8 @@ InitialisationChecker::InitialisationChecker(const ArrayNames &names, std::span<
 
 std::map<DeviceAddress, std::shared_ptr<const WrittenBits>> InitialisationChecker::takeWritten()
 {
-    for (auto &[address, written] : m_globals)
-        m_before[address] =
-            written.unwritten == 0 ? nullptr : std::make_shared<const WrittenBits>(std::move(written.bits));
+    for (const auto &[address, written] : m_globals)
+        m_before[address] = written.whole();
     return std::move(m_before);
 }
 
@@ -98,12 +126,7 @@ InitialisationChecker::WrittenBytes &InitialisationChecker::writtenOf(const Regi
         return written;
     const auto before = m_before.extract(region.address);
     if (before ? before.mapped() != nullptr : region.isDynamic)
-        written.reset(region.size);
-    if (before && before.mapped() && before.mapped()->size() == written.bits.size()) {
-        written.bits = *before.mapped();
-        for (const std::uint64_t word : written.bits)
-            written.unwritten -= std::popcount(word);
-    }
+        written.reset(region.size, before ? before.mapped() : nullptr);
     return written;
 }
 
@@ -112,20 +135,20 @@ const UnwrittenRead *InitialisationChecker::access(const RegionAccess &request)
     WrittenBytes &written = writtenOf(request);
     if (written.unwritten == 0)
         return nullptr;
-    const bool isBad = usesOldValue(request.event) && !isAllWritten(request, written.bits.data());
+    const bool isBad = usesOldValue(request.event) && !isAllWritten(request, written);
     const UnwrittenRead *read = isBad ? checkRead(request, written) : nullptr;
-    if (request.event.kind != cpu::AccessKind::Load)
-        written.unwritten -= markWritten(request, written.bits.data());
+    const std::uint64_t newBytes = request.event.kind == cpu::AccessKind::Load ? 0 : markWritten(request, written);
+    written.unwritten -= newBytes;
     return read;
 }
 
-const UnwrittenRead *InitialisationChecker::checkRead(const RegionAccess &request, const WrittenBytes &written)
+const UnwrittenRead *InitialisationChecker::checkRead(const RegionAccess &request, WrittenBytes &written)
 {
     m_latestRead = {};
     for (const unsigned lane : eachLane(request.lanes)) {
         const std::uint64_t offset = request.offset(lane);
         const std::uint64_t unwritten =
-            ~written.bits[offset / bitsPerWord] >> offset % bitsPerWord & bitsOfWidth(request.event.width);
+            ~written[offset / bitsPerWord] >> offset % bitsPerWord & bitsOfWidth(request.event.width);
         m_latestRead.bytes[lane] = unwritten == 0 ? 0 : dataBytes(request, lane, unwritten);
         if (m_latestRead.bytes[lane] != 0)
             report(request, lane, firstLane(m_latestRead.bytes[lane]));

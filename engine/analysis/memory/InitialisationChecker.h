@@ -32,11 +32,21 @@ public:
     std::vector<Finding> takeFindings();
 
 private:
-    struct WrittenBytes {
-        WrittenBits bits;
-        std::uint64_t unwritten = 0; // at 0, nothing needs checking any more
+    // A bit for each byte. Only the parts that the launch has touched take memory.
+    class WrittenBytes {
+    public:
+        void reset(std::uint64_t bytes, std::shared_ptr<const WrittenBits> before = {});
+        std::uint64_t &operator[](std::uint64_t word);
+        std::shared_ptr<const WrittenBits> whole() const;
 
-        void reset(std::uint64_t bytes);
+        std::uint64_t unwritten = 0; // at most; at 0, nothing needs checking any more
+
+    private:
+        static constexpr std::uint64_t partWords = 512;
+
+        std::uint64_t m_bytes = 0;
+        std::shared_ptr<const WrittenBits> m_before;
+        std::vector<WrittenBits> m_parts;
     };
 
     struct BadRead : RepeatedFinding {
@@ -44,7 +54,7 @@ private:
     };
 
     WrittenBytes &writtenOf(const RegionAccess &request);
-    const UnwrittenRead *checkRead(const RegionAccess &request, const WrittenBytes &written);
+    const UnwrittenRead *checkRead(const RegionAccess &request, WrittenBytes &written);
     std::uint32_t dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t unwritten) const;
     void report(const RegionAccess &request, unsigned lane, unsigned byte);
 

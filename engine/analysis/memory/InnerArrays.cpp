@@ -1,8 +1,5 @@
 #include "engine/analysis/memory/InnerArrays.h"
 
-#include "engine/analysis/UserSource.h"
-#include "engine/analysis/memory/PointerSources.h"
-
 #include <algorithm>
 #include <ranges>
 
@@ -13,7 +10,11 @@ struct SpelledArrays {
     std::set<std::string_view> members; // .name[
     std::set<std::string_view> tables; // name[...][
     std::set<std::string_view> others; // name[ and *name
+    std::set<std::pair<std::string_view, unsigned>>
+        indexed; // a name and how many of its subscripts, up to one that is not [0]
+    std::set<std::string_view> bareMembers; // .name with no subscript
     bool takesAddress = false;
+    bool flattens = false; // (&name[y][0]) or &name[y][x] + k
 };
 
 SpelledArrays spelledIn(source::Tokens tokens)
@@ -25,11 +26,26 @@ SpelledArrays spelledIn(source::Tokens tokens)
         spelled.takesAddress |= tokens[at] == "&" && isUnary;
         if (tokens[at] == "*" && isUnary)
             spelled.others.insert(source::tokenAt(tokens, at + (source::tokenAt(tokens, at + 1) == "(" ? 2 : 1)).text);
-        if (!tokens[at].isIdentifier() || source::tokenAt(tokens, at + 1) != "[")
+        if (!tokens[at].isIdentifier())
             continue;
-        const bool hasRows = source::tokenAt(tokens, source::closingBracket(tokens, at + 1) + 1) == "[";
+        std::vector<bool> isZero; // for each subscript
+        std::size_t end = at;
+        for (; source::tokenAt(tokens, end + 1) == "["; end = source::closingBracket(tokens, end + 1))
+            isZero.push_back(source::tokenAt(tokens, end + 2) == "0" && source::tokenAt(tokens, end + 3) == "]");
+        const std::size_t subscripts = isZero.size();
+        if (subscripts == 0) {
+            if (before.isOneOf({".", "->"}))
+                spelled.bareMembers.insert(tokens[at].text);
+            continue;
+        }
+        const source::Token &after = source::tokenAt(tokens, end + 1);
+        spelled.flattens |= before == "&" && subscripts > 1
+            && (after.isOneOf({"+", "-"}) || (isZero.back() && after == ")" && source::tokenAt(tokens, at - 2) == "("));
+        for (unsigned count = 1; count <= subscripts && !isZero.back(); ++count)
+            if (!isZero[count - 1])
+                spelled.indexed.emplace(tokens[at].text, count);
         (before.isOneOf({".", "->"}) ? spelled.members
-             : hasRows               ? spelled.tables
+             : subscripts > 1        ? spelled.tables
                                      : spelled.others)
             .insert(tokens[at].text);
     }
@@ -69,43 +85,143 @@ bool pointsToScalars(const debug::Function &kernel, PointerSource source)
 {
     auto parameter =
         kernel.variables | std::views::filter(&debug::LocalVariable::isParameter) | std::views::drop(source.place);
-    if (source.kind != PointerSource::Kind::Parameter || parameter.empty() || parameter.front().type.inner.empty())
+    if (source.kind != PointerSource::Kind::Parameter || source.offset != 0 || parameter.empty()
+        || parameter.front().type.inner.empty())
         return false;
     const TypeKind kind = parameter.front().type.inner.front().kind;
     return kind == TypeKind::Scalar || kind == TypeKind::Vector;
 }
 
-} // namespace
-
-source::Tokens InnerArrays::statementAt(const cpu::Site &site)
+// The rows that a pointer such as `float (*table)[32]` declares.
+void markDeclared(std::span<ptx::IndexedRow> rows, const debug::LocalVariable &pointer)
 {
-    const auto [entry, isNew] = m_files.try_emplace(site.file);
-    File &file = entry->second;
-    if (const std::string *text = isNew ? textOfFile(m_capture, site.file) : nullptr) {
-        forEachToken(*text, [&](const source::Token &token, int line) {
-            file.tokens.push_back(token);
-            file.lines.push_back(line);
-            return true;
-        });
+    std::set<InnerArray> levels;
+    if (!pointer.type.inner.empty())
+        addLevels(pointer.type.inner.front(), std::nullopt, levels);
+    for (ptx::IndexedRow &row : rows) {
+        if (levels.contains({row.rowBytes, row.elementBytes, std::nullopt})) {
+            row.basis = ptx::IndexedRow::Basis::Declaration;
+            row.table = pointer.name;
+        }
     }
-    const auto [first, last] = std::ranges::equal_range(file.lines, site.line);
-    const auto begin = file.tokens.begin() + (first - file.lines.begin());
-    const auto ends = [](const source::Token &token) { return token.isOneOf({";", "{", "}"}); };
-    return {begin, first == last ? begin : std::find_if(begin + (last - first) - 1, file.tokens.end(), ends)};
 }
 
-std::vector<ptx::IndexedRow> InnerArrays::around(const cpu::Site &access)
+// Where it does, the compiler may use one register for `tile[2]` and `&tile[2][0]`.
+bool takesAddressOf(source::Tokens tokens, std::string_view name)
 {
-    if (access.isLibrary)
+    return std::ranges::adjacent_find(
+               tokens,
+               [&](const source::Token &first, const source::Token &second) { return first == "&" && second == name; })
+        != tokens.end();
+}
+
+bool isSymbolOf(std::string_view symbol, std::string_view name)
+{
+    return symbol == name || symbol.contains(std::to_string(name.size()).append(name));
+}
+
+// Of the call that the store of an argument belongs to.
+bool callsAtomic(const cpu::Site &argument)
+{
+    const auto &statements = argument.function->statements;
+    const auto *call = std::find_if(argument.statement, statements.data() + statements.size() - 1,
+                                    [](const ptx::Statement &each) { return each.opcode == "call"; });
+    return std::ranges::any_of(call->arguments, [](const ptx::Argument &each) {
+        return each.name.starts_with("_Z") && each.name.contains("atomic");
+    });
+}
+
+} // namespace
+
+std::vector<ptx::IndexedRow> InnerArrays::around(const PointerUse &use)
+{
+    const cpu::Site &site = *use.site;
+    if (site.isLibrary || site.line == 0 || use.name.empty())
         return {};
+    // The address of an element may stand for all that follows it, but an atomic goes no further.
+    const bool isArgument = use.name != addressRegisterOf(*site.statement);
+    std::vector<ptx::IndexedRow> rows;
+    if (!isArgument || callsAtomic(site))
+        rows = subscripted(site, isArgument);
+    const ptx::Statement *start =
+        m_pointers.sourcesIn(*site.function).startOf(use.name, [&](const ptx::Statement &each) {
+            return each.opcode == "add" && bytesOfRowMadeAt(siteOf(each, site)) != 0;
+        });
+    if (start && !std::ranges::contains(rows, start->arguments[0].name, &ptx::IndexedRow::address))
+        rows.push_back(
+            {start->arguments[0].name, bytesOfRowMadeAt(siteOf(*start, site)), 0, ptx::IndexedRow::Basis::Pointer});
+    return rows;
+}
+
+// Where `tile[y]` or `item.history` decays to a pointer. 0 elsewhere.
+std::uint64_t InnerArrays::bytesOfRowMadeAt(const cpu::Site &sum)
+{
+    const auto [entry, isNew] = m_rowBytes.try_emplace(&sum);
+    std::uint64_t &bytes = entry->second;
+    if (!isNew || sum.isLibrary || sum.isMerged || !ptx::mayMakeRowPointer(*sum.function, *sum.statement))
+        return bytes;
+    const debug::Function *function = m_debugInfo.findFunction(sum.function->name);
+    const SpelledArrays spelled = spelledIn(m_source.statementAt(sum.file, sum.line));
+    if (!function || spelled.takesAddress)
+        return 0;
+    const std::uint64_t stride = ptx::strideOf(*sum.function, *sum.statement);
+    const std::uint64_t constant = stride == 0 ? sum.statement->arguments[2].bits : 0;
+    for (const auto &[name, subscripts] : spelled.indexed) {
+        forEachTypeNamed(*function, name, [&](const Type &type) {
+            const Type *row = &type;
+            for (unsigned level = 0; row && level < subscripts; ++level)
+                row = row->inner.empty() ? nullptr : &row->inner.front();
+            if (row && row->kind == TypeKind::Array && row->count > 1 && row->size != 0
+                && (stride == row->size
+                    || (constant != 0 && constant % row->size == 0
+                        && !takesAddressOf(m_source.file(sum.file).tokens, name))))
+                bytes = row->size;
+        });
+    }
+    std::set<InnerArray> members;
+    for (const debug::LocalVariable &variable : function->variables)
+        addMembers(variable.type, spelled.bareMembers, members);
+    for (const InnerArray &member : members)
+        if (constant != 0 && member.memberOffset == constant)
+            bytes = member.bytes;
+    return bytes;
+}
+
+void InnerArrays::forEachTypeNamed(const debug::Function &function, std::string_view name,
+                                   const std::function<void(const Type &)> &visit) const
+{
+    bool isLocal = false;
+    for (const debug::LocalVariable &variable : function.variables) {
+        isLocal |= variable.name == name;
+        if (variable.name == name)
+            visit(variable.type);
+    }
+    if (isLocal)
+        return;
+    for (const auto &[symbol, type] : m_names.variableTypes())
+        if (isSymbolOf(symbol, name))
+            visit(type);
+}
+
+std::vector<ptx::IndexedRow> InnerArrays::subscripted(const cpu::Site &access, bool takesAddress)
+{
     std::vector<ptx::IndexedRow> rows = ptx::rowsIndexedBy(*access.function, *access.statement);
     std::vector<ptx::Subscript> subscripts = ptx::subscriptsOf(*access.function, *access.statement);
     std::erase_if(subscripts, [&](const ptx::Subscript &subscript) {
         return std::ranges::contains(rows, subscript.array, &ptx::IndexedRow::address) && !subscript.offset;
     });
-    const debug::Function *function = subscripts.empty() ? nullptr : m_debugInfo.findFunction(access.function->name);
-    const SpelledArrays spelled = function ? spelledIn(statementAt(access)) : SpelledArrays();
-    if (spelled.takesAddress || (spelled.members.empty() && spelled.tables.empty()))
+    const debug::Function *function =
+        subscripts.empty() && rows.empty() ? nullptr : m_debugInfo.findFunction(access.function->name);
+    const SpelledArrays spelled =
+        function ? spelledIn(m_source.statementAt(access.file, access.line)) : SpelledArrays();
+    if (spelled.flattens)
+        return {};
+    if ((spelled.takesAddress && !takesAddress) || (spelled.members.empty() && spelled.tables.empty()))
+        return rows;
+    for (const debug::LocalVariable &variable : function->variables)
+        if (variable.type.kind == TypeKind::Pointer && spelled.tables.contains(variable.name))
+            markDeclared(rows, variable);
+    if (subscripts.empty())
         return rows;
 
     std::set<InnerArray> arrays;
@@ -121,10 +237,8 @@ std::vector<ptx::IndexedRow> InnerArrays::around(const cpu::Site &access)
             && !(variable.isParameter && access.function->isKernel);
     }
     for (const auto &[symbol, type] : m_names.variableTypes())
-        add(type, std::ranges::any_of(spelled.tables, [&](std::string_view name) {
-                return symbol == name || symbol.contains(std::to_string(name.size()).append(name));
-            }));
-    if (arrays.empty() || pointsToScalars(*function, PointerSources(*access.function).ofAddress(*access.statement)))
+        add(type, std::ranges::any_of(spelled.tables, [&](std::string_view name) { return isSymbolOf(symbol, name); }));
+    if (arrays.empty() || pointsToScalars(*function, m_pointers.addressOf(access).source))
         return rows;
 
     for (const ptx::Subscript &subscript : subscripts) {
@@ -135,7 +249,7 @@ std::vector<ptx::IndexedRow> InnerArrays::around(const cpu::Site &access)
         for (const InnerArray &array : arrays)
             if (array.elementBytes == subscript.elementBytes && (subscript.offset || !mayBeFlatPointer)
                 && (!isKnownMember || !array.memberOffset || isThatMember(array)))
-                rows.push_back({subscript.array, array.bytes, array.elementBytes});
+                rows.push_back({subscript.array, array.bytes, array.elementBytes, ptx::IndexedRow::Basis::Spelling});
     }
     return rows;
 }

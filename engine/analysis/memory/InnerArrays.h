@@ -1,11 +1,10 @@
 #pragma once
 
 #include "engine/analysis/ArrayNames.h"
-#include "engine/cpu/Site.h"
+#include "engine/analysis/UserSource.h"
+#include "engine/analysis/memory/PointerTracer.h"
 #include "engine/debug/DebugInfo.h"
-#include "engine/device/LaunchCapture.h"
 #include "engine/ptx/RowAccess.h"
-#include "engine/source/Tokens.h"
 
 namespace kernelpad::analysis {
 
@@ -13,28 +12,30 @@ namespace kernelpad::analysis {
 // as a flat pointer does, so they are known by how the statement is spelled.
 class InnerArrays {
 public:
-    InnerArrays(const LaunchCapture &capture, const debug::DebugInfo &debugInfo, const ArrayNames &names)
-        : m_capture(capture)
+    InnerArrays(SourceTokens &source, const debug::DebugInfo &debugInfo, const ArrayNames &names,
+                PointerTracer &pointers)
+        : m_source(source)
         , m_debugInfo(debugInfo)
         , m_names(names)
+        , m_pointers(pointers)
     {
     }
 
-    // An access that leaves one of these is a mistake only if the memory's type has such an array there.
-    std::vector<ptx::IndexedRow> around(const cpu::Site &access);
+    // For an access, or those that a call makes through an argument. Leaving one of these is a mistake only if the
+    // memory's type has such an array there.
+    std::vector<ptx::IndexedRow> around(const PointerUse &use);
 
 private:
-    struct File {
-        std::vector<source::Token> tokens;
-        std::vector<int> lines; // of each token
-    };
+    std::vector<ptx::IndexedRow> subscripted(const cpu::Site &access, bool takesAddress);
+    std::uint64_t bytesOfRowMadeAt(const cpu::Site &sum);
+    void forEachTypeNamed(const debug::Function &function, std::string_view name,
+                          const std::function<void(const Type &)> &visit) const;
 
-    source::Tokens statementAt(const cpu::Site &site);
-
-    const LaunchCapture &m_capture;
+    SourceTokens &m_source;
     const debug::DebugInfo &m_debugInfo;
     const ArrayNames &m_names;
-    std::map<std::string_view, File> m_files;
+    PointerTracer &m_pointers;
+    std::map<const cpu::Site *, std::uint64_t> m_rowBytes;
 };
 
 } // namespace kernelpad::analysis

@@ -7,38 +7,33 @@ const PointerSources &PointerTracer::sourcesIn(const ptx::Function &function)
     return m_sources.try_emplace(&function, function).first->second;
 }
 
-template <class Visit>
-std::pair<PointerSource, cpu::FrameView> PointerTracer::follow(cpu::WarpView warp, const cpu::Site &site, Visit visit)
+const PointerUse &PointerTracer::addressOf(const cpu::Site &access)
 {
-    std::optional<PointerSource> &known = m_addressSources[site.index];
-    if (!known)
-        known = sourcesIn(*site.function).ofAddress(*site.statement);
-
-    PointerSource source = *known;
-    std::optional<cpu::FrameView> frame = warp.frame();
-    while (source.kind == PointerSource::Kind::Parameter) {
-        visit(*frame, source.place);
-        if (!frame->callSite())
-            break;
-        const cpu::Site &call = *frame->callSite();
-        const auto [argument, isNew] = m_argumentSources.try_emplace({call.index, source.place});
-        if (isNew)
-            argument->second = sourcesIn(*call.function).ofArgument(*call.statement, source.place);
-        source = argument->second;
-        frame.emplace(*frame->caller());
+    PointerUse &use = m_addresses[access.index];
+    if (!use.site) {
+        const std::string_view name = addressRegisterOf(*access.statement);
+        use = {&access, name, sourcesIn(*access.function).of(name)};
     }
-    return {source, *frame};
+    return use;
 }
 
-std::pair<PointerSource, cpu::FrameView> PointerTracer::trace(cpu::WarpView warp, const cpu::Site &site)
+const PointerUse &PointerTracer::storedBy(const cpu::Site &store, const ptx::Argument &value)
 {
-    return follow(warp, site, [](const cpu::FrameView &, std::size_t) {});
+    PointerUse &use = m_stored[&value];
+    if (!use.site)
+        use = {&store, value.name, sourcesIn(*store.function).of(value.name)};
+    return use;
 }
 
-void PointerTracer::forEachParameter(cpu::WarpView warp, const cpu::Site &site,
-                                     const std::function<void(const cpu::FrameView &, std::size_t)> &visit)
+const PointerUse &PointerTracer::argumentOf(const cpu::Site &call, PointerSource parameter)
 {
-    follow(warp, site, std::cref(visit));
+    PointerUse &use = m_arguments[{call.index, parameter.place, parameter.offset}];
+    if (!use.site) {
+        const PointerSources &sources = sourcesIn(*call.function);
+        const auto [store, name] = sources.argumentOf(*call.statement, parameter.place, parameter.offset);
+        use = {store ? &siteOf(*store, call) : &call, name, sources.of(name)};
+    }
+    return use;
 }
 
 } // namespace kernelpad::analysis

@@ -6,6 +6,8 @@
 namespace kernelpad::analysis {
 namespace {
 
+using Basis = ptx::IndexedRow::Basis;
+
 // A local frame's Region has no address, but starts at a multiple of twice the largest frame.
 std::int64_t offsetIn(const cpu::Region &region, DeviceAddress address)
 {
@@ -49,47 +51,62 @@ bool isCompound(const Type &type)
 void RowBounds::access(const RegionAccess &request)
 {
     const cpu::Site &site = request.event.site;
-    auto &rows = m_rows[site.index];
-    if (!rows)
-        rows = m_arrays.around(site);
     const cpu::Region &region = request.region;
-    if (region.symbol.empty() && region.space != cpu::Space::Local && !isCompound(region.label.element))
+    const bool mayHaveRows =
+        !region.symbol.empty() || region.space == cpu::Space::Local || isCompound(region.label.element);
+    // A library takes a row's address for that of a whole tile.
+    if ((site.isLibrary || site.line == 0) && request.event.kind != cpu::AccessKind::Atomic)
         return;
-    for (const ptx::IndexedRow &row : *rows) {
-        const std::uint64_t *starts = request.view.frame().wideRegister(row.address);
-        LaneMask outside = 0;
-        for (const unsigned lane : eachLane(starts ? request.lanes : 0))
-            outside |= LaneMask{request.offset(lane) - offsetIn(request.region, starts[lane]) >= row.rowBytes} << lane;
-        if (outside != 0 && report(request, row, outside, offsetIn(region, starts[firstLane(outside)])))
-            return;
-    }
+    bool isDone = false;
+    m_tracer.follow(
+        request.view.frame(), m_tracer.addressOf(site), [&](const cpu::FrameView &frame, const PointerUse &use) {
+            const auto [rows, isNew] = m_rows.try_emplace(&use);
+            if (isNew)
+                rows->second = m_arrays.around(use);
+            for (const ptx::IndexedRow &row : rows->second) {
+                const std::uint64_t *starts = isDone || (!mayHaveRows && row.basis != Basis::Declaration)
+                    ? nullptr
+                    : frame.wideRegister(row.address);
+                LaneMask outside = 0;
+                for (const unsigned lane : eachLane(starts ? request.lanes : 0))
+                    outside |= LaneMask{request.offset(lane) - offsetIn(region, starts[lane]) >= row.rowBytes} << lane;
+                // Lanes may have other rows, of which only the first stands for the whole table.
+                for (LaneMask left = outside; left != 0 && !isDone; left &= row.basis == Basis::Pointer ? left - 1 : 0)
+                    isDone = report(request, row, left, offsetIn(region, starts[firstLane(left)]));
+            }
+            isDone |= use.source.offset != 0; // a member of a struct
+        });
 }
 
 bool RowBounds::report(const RegionAccess &request, const ptx::IndexedRow &row, LaneMask lanes, std::int64_t rowStart)
 {
     const bool isLocal = request.region.space == cpu::Space::Local;
-    const auto [local, start] =
-        isLocal ? m_locals.variableBehind(request.view, request.event.site) : LocalBounds::Variable();
+    const unsigned lane = firstLane(lanes);
+    const LocalPointers::Variables *locals = isLocal ? m_locals.behind(request.view, request.event.site) : nullptr;
+    const auto [local, start] = locals && (*locals)[lane] ? *(*locals)[lane] : FrameVariable();
     const Type *type = local ? &local->type : isLocal ? nullptr : m_names.typeOf(request.region);
     std::optional<Type> buffer;
     if (const Type &element = request.region.label.element; !type && !isLocal && element.size != 0)
         type = &buffer.emplace(arrayOf(element, request.region.size / element.size));
     const std::string &name = local ? local->name : request.region.label.name;
-    const unsigned lane = firstLane(lanes);
     const std::int64_t offset = request.event.targets.offsets[lane];
     std::string path = name;
     const Type *found = type && static_cast<std::uint64_t>(offset - start) < type->size
         ? rowAt(*type, rowStart - start, row, path)
         : nullptr;
-    if (!found)
+    if (found ? row.basis == Basis::Pointer && path.ends_with("[0]") : row.basis != Basis::Declaration)
         return false;
 
     const auto [entry, isNew] = m_overruns.try_emplace({request.site.file, request.site.line, name});
     if (isNew) {
-        const ElementId inRow = nameElement({name, found->inner.front()}, offset - rowStart, request.event.width).id;
-        entry->second.first = request.view.findingAt(
-            request.event.site, lane, cause::RowOverrun{request.event.kind, path, inRow.index, found->count});
-        entry->second.first.element = nameElement(labelFor(name, *type), offset - start, request.event.width).id;
+        const Type element = found ? found->inner.front() : Type{.kind = TypeKind::Opaque, .size = row.elementBytes};
+        const ElementId inRow = nameElement({name, element}, offset - rowStart, request.event.width).id;
+        entry->second.first = request.view.findingAt(request.event.site, lane,
+                                                     cause::RowOverrun{request.event.kind,
+                                                                       found ? path : fmt::format("{}[...]", row.table),
+                                                                       inRow.index, row.rowBytes / element.size});
+        if (type && !name.empty())
+            entry->second.first.element = nameElement(labelFor(name, *type), offset - start, request.event.width).id;
     }
     entry->second.threads.add(request.block, request.warp, lanes);
     return true;

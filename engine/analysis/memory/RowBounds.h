@@ -1,18 +1,19 @@
 #pragma once
 
 #include "engine/analysis/memory/InnerArrays.h"
-#include "engine/analysis/memory/LocalBounds.h"
+#include "engine/analysis/memory/LocalPointers.h"
 
 namespace kernelpad::analysis {
 
-// Finds tile[y][x] with an x that leads into another row, and item.history[x] that leads into another member.
+// Finds tile[y][x] with an x that leads into another row, and item.history[x] that leads into another member, also
+// where a pointer to that row or member was kept or passed on.
 class RowBounds {
 public:
-    RowBounds(cpu::LaunchView launch, InnerArrays arrays, const ArrayNames &names, LocalBounds &locals)
+    RowBounds(InnerArrays arrays, const ArrayNames &names, PointerTracer &tracer, LocalPointers &locals)
         : m_arrays(std::move(arrays))
         , m_names(names)
+        , m_tracer(tracer)
         , m_locals(locals)
-        , m_rows(launch.sites().size())
     {
     }
 
@@ -24,8 +25,9 @@ private:
 
     InnerArrays m_arrays;
     const ArrayNames &m_names;
-    LocalBounds &m_locals;
-    std::vector<std::optional<std::vector<ptx::IndexedRow>>> m_rows; // by site
+    PointerTracer &m_tracer;
+    LocalPointers &m_locals;
+    boost::unordered_map<const PointerUse *, std::vector<ptx::IndexedRow>> m_rows;
     std::map<std::tuple<std::string_view, int, std::string>, RepeatedFinding> m_overruns; // by file, line and array
 };
 

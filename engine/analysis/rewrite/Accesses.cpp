@@ -64,8 +64,14 @@ void Evaluator::probe(ProbeForm form, Offset address)
 // Leaving a row is a mistake only where the memory's type has one. That of a buffer is known at the launch.
 void Evaluator::checkRow(ValueId address, ValueId start, const Bound &bound)
 {
+    using Basis = ptx::IndexedRow::Basis;
+    if (bound.basis == Basis::Declaration) {
+        append(m_graph.check(isOutside(address, start, bound.bytes)));
+        return;
+    }
     const ValueId root = m_graph[address].root;
-    if (root != none && (m_graph[root].op == Op::Local || (bound.isGuessed && hasOneRoot(m_graph, address)))) {
+    if (root != none
+        && (m_graph[root].op == Op::Local || (bound.basis != Basis::Code && hasOneRoot(m_graph, address)))) {
         const Value &variable = m_graph[root];
         const Type *type = variable.op == Op::Local
             ? m_setting.objects[variable.bits].type
@@ -109,17 +115,14 @@ ValueId Evaluator::isOutside(ValueId address, ValueId start, std::uint64_t bytes
 }
 
 // That a __restrict__ parameter points into another array than any other parameter does.
-void Evaluator::requireApart(const Routine &callee, const Path &path)
+void Evaluator::requireApart(const Pointers &pointers)
 {
     const auto isLocal = [&](ValueId root) { return root != none && m_graph[root].op == Op::Local; };
-    std::vector<std::pair<ValueId, bool>> earlier;
-    for (std::size_t index = 0; index < callee.isRestrict.size(); ++index) {
-        if (m_setting.objects[callee.parameters[index]].bytes != 8)
-            continue;
-        const ValueId pointer = path.memory.read(m_graph, {callee.parameters[index], 0, 8});
-        for (const auto &[other, isRestrict] : earlier) {
+    for (std::size_t index = 0; index < pointers.size(); ++index) {
+        const ValueId pointer = pointers[index].first;
+        for (const auto &[other, isRestrict] : std::span(pointers).first(index)) {
             const auto [root, otherRoot] = std::minmax(m_graph[pointer].root, m_graph[other].root);
-            if ((!isRestrict && !callee.isRestrict[index])
+            if ((!isRestrict && !pointers[index].second)
                 || (root != otherRoot && (isLocal(root) || isLocal(otherRoot))))
                 continue;
             // Each shared variable has a slot of its own, as each buffer has.
@@ -130,8 +133,20 @@ void Evaluator::requireApart(const Routine &callee, const Path &path)
                                                     {m_graph.pure("xor.b64 =, ?, ?", Width::Wide, {pointer, other}),
                                                      m_graph.constant(std::uint64_t{1} << slotBits)})));
         }
-        earlier.emplace_back(pointer, callee.isRestrict[index]);
     }
+}
+
+// Its own, and those of the callers that its address or its arguments come from.
+Evaluator::PassedRows Evaluator::rowsAround(const Step &step, const Path &path) const
+{
+    PassedRows rows;
+    for (const Bound &bound : step.bounds)
+        rows.emplace_back(path.registers[bound.start], bound);
+    for (std::uint32_t argument = 0; argument < step.parameters.size(); ++argument)
+        for (const auto &[start, bound] : m_passedRows)
+            if (bound.argument == step.parameters[argument])
+                rows.emplace_back(start, Bound{0, bound.bytes, bound.basis, argument});
+    return rows;
 }
 
 // The address for the probe, and its base in 32 bits for the access. A constant moves out of a 32-bit index, so that
@@ -227,8 +242,8 @@ bool Evaluator::access(const Routine &routine, const Step &step, Path &path, Val
     if (whole != undefinedValue && m_graph[whole].width == Width::Narrow)
         whole = m_graph.extend(whole, false);
     whole = withinFrame(m_graph.add(Width::Wide, whole, m_graph.constant(isRegister ? named.bits : 0)));
-    for (const Bound &bound : step.bounds)
-        checkRow(whole, path.registers[bound.start], bound);
+    for (const auto &[start, bound] : rowsAround(step, path))
+        checkRow(whole, start, bound);
 
     Offset address = m_graph.split(whole);
     Space space = step.space;

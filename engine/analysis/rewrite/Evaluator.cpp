@@ -59,11 +59,9 @@ std::optional<Evaluator::Path> Evaluator::runFunction(Routine &routine, Path pat
 {
     m_graph.current = path.block;
     for (const ObjectId id : routine.objects) {
-        Object &object = m_setting.objects[id];
-        object.isAlive = true;
-        if (object.isInMemory)
-            probe({cpu::ProbeKind::Fresh, cpu::Space::Local, 1, 1, static_cast<std::uint32_t>(object.bytes)},
-                  {addressOf(id)});
+        m_setting.objects[id].isAlive = true;
+        if (m_setting.objects[id].isInMemory)
+            renew(id, path);
     }
     routine.isRunning = true;
     ++m_depth;
@@ -81,6 +79,15 @@ std::optional<Evaluator::Path> Evaluator::runFunction(Routine &routine, Path pat
                 returned.memory.forget(id);
     }
     return join(call, static_cast<BlockId>(routine.blocks.size()));
+}
+
+void Evaluator::renew(ObjectId id, Path &path)
+{
+    const Object &object = m_setting.objects[id];
+    path.memory.forget(id);
+    if (object.isInMemory)
+        probe({cpu::ProbeKind::Fresh, cpu::Space::Local, 1, 1, static_cast<std::uint32_t>(object.bytes)},
+              {addressOf(id)});
 }
 
 bool Evaluator::callFunction(const Step &step, Path &path)
@@ -104,8 +111,15 @@ bool Evaluator::callFunction(const Step &step, Path &path)
     Routine &callee = *found;
     for (std::size_t index = 0; index < step.sources.size(); ++index)
         path.memory.move(step.sources[index].index, callee.parameters[index]);
-    requireApart(callee, path);
+    Pointers pointers;
+    for (std::size_t index = 0; index < callee.isRestrict.size(); ++index)
+        if (m_setting.objects[callee.parameters[index]].bytes == 8)
+            pointers.emplace_back(path.memory.read(m_graph, {callee.parameters[index], 0, 8}),
+                                  callee.isRestrict[index]);
+    requireApart(pointers);
+    PassedRows outer = std::exchange(m_passedRows, rowsAround(step, path));
     std::optional<Path> returned = runFunction(callee, {path.block, {}, std::move(path.memory)});
+    m_passedRows = std::move(outer);
     if (!returned)
         return false;
     m_graph.current = path.block = returned->block;
@@ -162,11 +176,15 @@ void Evaluator::runBlock(Call &call, BlockId id, Path path)
     m_graph.current = path.block;
     m_steps += block.steps.size() + 1 + path.registers.size() / 64;
     for (const Step &step : block.steps) {
-        if (runStep(call.routine, step, path))
-            continue;
-        if (step.rule != Step::Rule::Call && step.statement->opcode != "trap")
-            noteUnfollowed(step);
-        return;
+        if (!runStep(call.routine, step, path)) {
+            if (step.rule != Step::Rule::Call && step.statement->opcode != "trap")
+                noteUnfollowed(step);
+            return;
+        }
+        Pointers pointers;
+        for (const auto &[pointer, isRestrict] : step.restricts)
+            pointers.emplace_back(path.registers[pointer], isRestrict);
+        requireApart(pointers);
     }
     if (block.end == RoutineBlock::End::Exit)
         return exit(path);

@@ -32,6 +32,9 @@ private:
         std::vector<unsigned> knownTurns; // for each loop, how often a constant has kept it going
     };
 
+    using Pointers = std::vector<std::pair<ValueId, bool>>; // and whether each is __restrict__
+    using PassedRows = std::vector<std::pair<ValueId, Bound>>; // where each starts
+
     struct Checkpoint {
         std::size_t blocks = 0;
         std::size_t effects = 0; // of the block before the loop
@@ -51,6 +54,7 @@ private:
     Path branchOff(Path path);
     void exit(const Path &path);
     void noteUnfollowed(const Step &step);
+    void renew(ObjectId id, Path &path); // so that it is unset
     bool callFunction(const Step &step, Path &path);
     Routine *routineOf(const ptx::Function &function); // one that is not running; null where it recurses too far
     bool isTooLarge() const;
@@ -73,7 +77,8 @@ private:
     bool access(const Routine &routine, const Step &step, Path &path, ValueIds operands);
     bool readKernelParameter(const Routine &routine, const Step &step, Path &path);
     bool accessPromoted(const Routine &routine, const Step &step, Path &path, const ValueIds &operands, Offset address);
-    void requireApart(const Routine &callee, const Path &path);
+    void requireApart(const Pointers &pointers);
+    PassedRows rowsAround(const Step &step, const Path &path) const;
     void checkRow(ValueId address, ValueId start, const Bound &bound);
     ValueId isOutside(ValueId address, ValueId start, std::uint64_t bytes);
     std::pair<Offset, ValueId> sharedAddress(Offset address);
@@ -88,6 +93,7 @@ private:
     Routines &m_routines;
     Graph m_graph;
     std::map<std::tuple<BlockId, ValueId, std::string>, ValueId> m_loads; // since the last store or synchronisation
+    PassedRows m_passedRows; // to the function that is running
     std::uint64_t m_steps = 0;
     std::uint64_t m_indexedAccesses = 0; // to promoted objects
     unsigned m_depth = 0;

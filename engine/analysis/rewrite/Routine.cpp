@@ -79,6 +79,7 @@ private:
     BlockId addUnguarded(BlockId block, const ptx::Statement &statement)
     {
         if (const std::uint32_t target = targetOf(statement); target != none) {
+            std::ranges::move(m_reader.stepsBefore(statement), std::back_inserter(m_routine.blocks[block].steps));
             m_successors[block] = {m_targets.at(target)};
         } else if (statement.opcode == "ret" || statement.opcode == "exit") {
             m_routine.blocks[block].end =
@@ -108,6 +109,8 @@ private:
                 for (const std::uint32_t result : step.results)
                     if (result != none && step.statement->opcode != "call")
                         block.assigned.set(result);
+                for (const auto &[pointer, isRestrict] : step.restricts)
+                    read({.kind = Source::Kind::Register, .index = pointer});
             }
             read(block.condition);
         }

@@ -33,7 +33,8 @@ struct Source {
 struct Bound {
     std::uint32_t start = 0;
     std::uint64_t bytes = 0;
-    bool isGuessed = false; // from the spelling of its line, so it is often another array's
+    ptx::IndexedRow::Basis basis = ptx::IndexedRow::Basis::Code;
+    std::uint32_t argument = 0; // of a call, whose accesses through it are meant
 };
 
 struct Step {
@@ -42,7 +43,7 @@ struct Step {
         Ignored,
         Move,
         Pure,
-        FoldedUndefined, // as in FlowStep
+        Unset, // its result, or with none the object that is its source
         Effect,
         ConvertAddress,
         Load,
@@ -68,6 +69,8 @@ struct Step {
     boost::container::small_vector<std::uint32_t, 2> results; // registers; for a call, its result's object
     boost::container::small_vector<Source, 3> sources; // the address comes first
     std::vector<Bound> bounds;
+    boost::container::small_vector<std::uint32_t, 1> parameters; // that the address, or each argument, comes from
+    std::vector<std::pair<std::uint32_t, bool>> restricts; // as in InlinedRestricts
     const ptx::Function *callee = nullptr;
 
     bool has(std::string_view modifier) const;

@@ -8,12 +8,26 @@
 
 namespace kernelpad::rewrite {
 
+struct PointerFacts {
+    std::vector<ptx::IndexedRow> rows;
+    std::uint32_t parameter = ptx::none; // that it comes from
+};
+
+// The registers of an inlined call's pointers and whether each is __restrict__, by the statement that sets the last.
+using InlinedRestricts = std::map<const ptx::Statement *, std::vector<std::pair<std::string_view, bool>>>;
+
+// The frame offsets of the variables that are unset again at a branch; nothing where a mov's result is.
+using Redeclarations = std::multimap<const ptx::Statement *, std::optional<std::uint64_t>>;
+
 // What the exact checks know of a -G build. With no debug information, none of them is made.
 struct SourceFacts {
     const debug::DebugInfo &debugInfo;
-    bool maySpellNan = true;
-    std::function<std::vector<ptx::IndexedRow>(const ptx::Function &, const ptx::Statement &)> rowsAround;
+    std::function<bool(const ptx::Function &)> hasFoldedReads; // of variables that are never set
+    // Of an access's address, or of one of a call's arguments.
+    std::function<PointerFacts(const ptx::Function &, const ptx::Statement &, std::optional<std::size_t>)> pointerOf;
     std::function<std::vector<bool>(const ptx::Function &)> restrictParameters; // empty when there are none
+    std::function<InlinedRestricts(const ptx::Function &)> inlinedRestricts;
+    std::function<Redeclarations(const ptx::Function &)> redeclarations;
     std::function<const Type *(std::string_view)> typeOfVariable; // by symbol; it may have to compile
 
     bool isDebugBuild() const { return !debugInfo.functions.empty(); }

@@ -146,6 +146,13 @@ bool Evaluator::runStep(const Routine &routine, const Step &step, Path &path)
     using enum Step::Rule;
     if (step.rule == Unsupported || step.rule == Ignored)
         return step.rule == Ignored;
+    if (step.rule == Unset) {
+        if (step.results.empty())
+            renew(step.sources[0].index, path);
+        else
+            path.registers[step.results[0]] = undefinedValue;
+        return true;
+    }
     if (step.rule == Call)
         return callFunction(step, path);
     if (step.rule == Load && step.sources[0].kind == Source::Kind::KernelParameter)
@@ -182,11 +189,6 @@ bool Evaluator::runStep(const Routine &routine, const Step &step, Path &path)
         path.registers[step.results[0]] = value;
         return true;
     }
-    case FoldedUndefined:
-        for (const std::uint32_t result : step.results)
-            if (result != none)
-                path.registers[result] = undefinedValue;
-        return true;
     case Shuffle: {
         if (operands.size() != 4 || step.results.empty() || step.results[0] == none)
             return false;

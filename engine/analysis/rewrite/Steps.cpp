@@ -84,12 +84,6 @@ bool isKnownSpecial(std::string_view name)
                     "%clock", "%clock64", "%globaltimer"});
 }
 
-bool isFoldedNan(const ptx::Argument &argument)
-{
-    return (argument.kind == ArgumentKind::Single && argument.bits == 0x7FC00000)
-        || (argument.kind == ArgumentKind::Double && argument.bits == 0x7FF8000000000000);
-}
-
 bool namesResult(const Step &step)
 {
     const auto &arguments = step.statement->arguments;
@@ -123,6 +117,9 @@ StepReader::StepReader(const ptx::Function &function, RoutineSetting &setting, R
     }
     if (!function.isKernel)
         routine.isRestrict = setting.facts.restrictParameters(function);
+    m_restricts = setting.facts.inlinedRestricts(function);
+    m_redeclarations = setting.facts.redeclarations(function);
+    routine.isSupported &= !setting.facts.isDebugBuild() || !setting.facts.hasFoldedReads(function);
     for (const ptx::Variable &variable : function.variables)
         declare(variable);
 }
@@ -329,18 +326,49 @@ bool StepReader::readCall(Step &step)
 
 bool StepReader::readBounds(Step &step)
 {
-    if (!m_setting.facts.isDebugBuild() || !step.arguments.contains('@') || step.space == cpu::Space::Param)
+    const bool isCall = step.rule == Rule::Call;
+    if (!m_setting.facts.isDebugBuild()
+        || (!isCall && (!step.arguments.contains('@') || step.space == cpu::Space::Param)))
         return true;
-    const std::size_t certain = ptx::rowsIndexedBy(m_function, *step.statement).size(); // which come first
-    for (std::size_t index = 0; const ptx::IndexedRow &row : m_setting.facts.rowsAround(m_function, *step.statement)) {
-        const auto start = findName(row.address, step.statement->scope);
-        if (!start || start->kind != Source::Kind::Register)
-            return false;
-        if (m_routine.registers[start->index] == Width::Wide)
-            step.bounds.push_back({start->index, row.rowBytes, index >= certain});
-        ++index;
+    for (std::uint32_t argument = 0; argument < (isCall ? step.sources.size() : 1); ++argument) {
+        const auto [rows, parameter] = m_setting.facts.pointerOf(
+            m_function, *step.statement, isCall ? std::optional<std::size_t>(argument) : std::nullopt);
+        step.parameters.push_back(parameter);
+        for (const ptx::IndexedRow &row : rows) {
+            const auto start = findName(row.address, step.statement->scope);
+            if (!start || start->kind != Source::Kind::Register)
+                return false;
+            if (m_routine.registers[start->index] == Width::Wide)
+                step.bounds.push_back({start->index, row.rowBytes, row.basis, argument});
+        }
     }
     return true;
+}
+
+bool StepReader::readRestricts(Step &step)
+{
+    const auto found = m_restricts.find(step.statement);
+    if (found == m_restricts.end())
+        return true;
+    for (const auto &[name, isRestrict] : found->second) {
+        const auto pointer = findName(name, step.statement->scope);
+        if (!pointer || pointer->kind != Source::Kind::Register)
+            return false;
+        step.restricts.emplace_back(pointer->index, isRestrict);
+    }
+    return true;
+}
+
+std::vector<Step> StepReader::stepsBefore(const ptx::Statement &branch) const
+{
+    std::vector<Step> steps;
+    for (auto [each, end] = m_redeclarations.equal_range(&branch); each != end; ++each)
+        for (const ObjectId id : m_routine.objects)
+            if (m_setting.objects[id].type && m_setting.objects[id].start == each->second)
+                steps.push_back({.statement = &branch,
+                                 .rule = Rule::Unset,
+                                 .sources = {{.kind = Source::Kind::Object, .index = id}}});
+    return steps;
 }
 
 Step StepReader::read(const ptx::Statement &statement)
@@ -361,16 +389,15 @@ Step StepReader::read(const ptx::Statement &statement)
     if (step.rule == Rule::Ignored || step.rule == Rule::Unsupported)
         return step;
 
-    const bool isRead = step.rule == Rule::Call ? readCall(step) : readArguments(step) && readBounds(step);
+    const bool isRead =
+        (step.rule == Rule::Call ? readCall(step) : readArguments(step)) && readBounds(step) && readRestricts(step);
     const bool hasAddress = step.arguments.find('@') < step.arguments.find('?');
     const bool reportsItself = step.rule == Rule::MatrixMove || step.rule == Rule::Copy;
     if (!isRead || (reportsItself ? !step.bounds.empty() : isAccess != hasAddress)
         || (isAccess && (!step.type || step.type == ptx::ValueType::Pred)))
         step.rule = Rule::Unsupported;
-    else if (step.rule == Rule::Pure && m_setting.facts.isDebugBuild() && !m_setting.facts.maySpellNan
-             && std::ranges::any_of(statement.arguments, isFoldedNan)
-             && isOneOf(statement.opcode, {"mov", "add", "sub", "mul", "div", "fma"}))
-        step.rule = Rule::FoldedUndefined;
+    else if (m_redeclarations.contains(&statement))
+        step.rule = Rule::Unset;
     else if (statement.opcode == "mov" && step.arguments == "=, ?")
         step.rule = Rule::Move;
     return step;

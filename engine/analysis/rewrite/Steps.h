@@ -9,7 +9,8 @@ class StepReader {
 public:
     StepReader(const ptx::Function &function, RoutineSetting &setting, Routine &routine);
 
-    Step read(const ptx::Statement &statement); // without its guard
+    Step read(const ptx::Statement &statement);
+    std::vector<Step> stepsBefore(const ptx::Statement &branch) const; // without its guard
     std::optional<Source> sourceOf(const ptx::Argument &argument, std::uint32_t scope,
                                    ptx::ValueType type = ptx::ValueType::B64);
 
@@ -25,10 +26,13 @@ private:
     bool readArguments(Step &step);
     bool readCall(Step &step);
     bool readBounds(Step &step);
+    bool readRestricts(Step &step);
 
     const ptx::Function &m_function;
     RoutineSetting &m_setting;
     Routine &m_routine;
+    InlinedRestricts m_restricts;
+    Redeclarations m_redeclarations;
     std::map<ScopedName, Source> m_names;
     std::map<ScopedName, const ptx::Variable *> m_registerRanges;
     std::map<std::string_view, ObjectId> m_parameters; // each call declares its own param0, and they can be one

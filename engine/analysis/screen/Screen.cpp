@@ -1,8 +1,6 @@
 #include "engine/analysis/screen/Screen.h"
 
-#include "engine/analysis/UserSource.h"
-#include "engine/analysis/memory/AliasPromises.h"
-#include "engine/analysis/memory/InnerArrays.h"
+#include "engine/analysis/screen/FactFinder.h"
 #include "engine/analysis/screen/ScreenAttempt.h"
 #include "engine/base/Log.h"
 #include "engine/base/Text.h"
@@ -37,25 +35,8 @@ public:
 
     void launchBegan(cpu::LaunchView launch) override
     {
-        std::map<const ptx::Function *, const cpu::Site *> firstSites;
-        for (const cpu::Site &site : launch.sites())
-            if (site.statement == site.function->statements.data())
-                firstSites[site.function] = &site;
-        InnerArrays arrays(m_setting.capture, m_setting.debugInfo, m_setting.names);
-        const rewrite::SourceFacts facts{
-            m_setting.debugInfo, maySpellNan(m_setting.capture),
-            [&](const ptx::Function &function, const ptx::Statement &access) {
-                return arrays.around(firstSites.at(&function)[&access - function.statements.data()]);
-            },
-            [&](const ptx::Function &function) {
-                return restrictParametersOf(m_setting.capture, m_setting.debugInfo, function)
-                    | std::views::transform(&PointerParameter::isRestrict) | std::ranges::to<std::vector<bool>>();
-            },
-            [&](std::string_view symbol) {
-                const ArrayNames::Types &types = m_setting.names.variableTypes();
-                const auto found = types.find(std::string(symbol));
-                return found == types.end() ? nullptr : &found->second;
-            }};
+        FactFinder finder(launch, m_setting.capture, m_setting.debugInfo, m_setting.names);
+        const rewrite::SourceFacts facts = finder.facts();
         m_kernel.rewritten = rewrite::RewrittenKernel::make(launch.module(), launch.kernel(), facts);
         std::ranges::transform(launch.kernel().parameters, std::back_inserter(m_kernel.parameterBytes),
                                &ptx::Variable::bytes);

@@ -1,11 +1,11 @@
 #include "engine/analysis/values/FlowPlan.h"
 
 #include "engine/analysis/memory/PointerSources.h"
+#include "engine/ptx/BitOperands.h"
 
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
 #include <ranges>
-#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -35,12 +35,6 @@ bool hasResult(const Statement &statement)
     return !isAmong(statement.opcode, {"bra", "brx", "nanosleep"});
 }
 
-bool isFoldedUndefined(const Argument &argument)
-{
-    return (argument.kind == Argument::Kind::Single && argument.bits == 0x7FC00000)
-        || (argument.kind == Argument::Kind::Double && argument.bits == 0x7FF8000000000000);
-}
-
 class FlowPlanner {
 public:
     explicit FlowPlanner(const ptx::Function &function)
@@ -51,7 +45,7 @@ public:
         for (const auto *list : {&function.results, &function.parameters, &function.variables}) {
             for (const ptx::Variable &variable : *list) {
                 if (variable.storage == ptx::Storage::Register) {
-                    m_declaredRegisters.insert(variable.name);
+                    ++m_declaredRegisters[variable.name];
                 } else if (variable.storage == ptx::Storage::Param) {
                     std::uint32_t &count = m_parameters[variable.name].count;
                     count = std::max(count, static_cast<std::uint32_t>(variable.bytes));
@@ -129,6 +123,7 @@ private:
             step.sources.pop_back(); // a cache policy
         const SlotRange whole = bytesOf(address->name);
         const auto type = statement.modifiers.empty() ? std::nullopt : ptx::valueTypeNamed(statement.modifiers.back());
+        step.isSigned = type && ptx::isSignedInteger(*type);
         if (step.isTransfer && type && address->bits < whole.count) {
             const auto bytes =
                 static_cast<std::uint32_t>(ptx::bytesOf(*type) * std::max(step.results.size(), step.sources.size()));
@@ -158,40 +153,28 @@ private:
     Rule ruleOf(const Statement &statement, FlowStep &step)
     {
         const std::string_view opcode = statement.opcode;
-        const bool hasConstant = std::ranges::contains(statement.arguments, Argument::Kind::Integer, &Argument::kind);
-        if (opcode == "and" && hasConstant && !step.results.empty()) {
-            m_masked.insert(step.results.front());
-            return Rule::Any;
+        for (const Argument *operand : ptx::decidingOperandsOf(m_function, statement)) {
+            const auto declared = m_declaredRegisters.find(operand->name);
+            step.deciding.push_back(declared != m_declaredRegisters.end() && declared->second > 1 ? nullptr : operand);
         }
-        // A bit field is set by clearing its bits in the old word and adding the new ones.
-        const auto isMasked = [&](ValueSlot source) { return m_masked.contains(source); };
-        if (opcode == "or" && (hasModifier(statement, "pred") || std::ranges::any_of(step.sources, isMasked)))
-            return Rule::All;
-        if (opcode == "and" && !hasModifier(statement, "pred"))
-            return Rule::Mask;
-        if (isAmong(opcode, {"mov", "cvt"}) && step.sources.size() == 2 && step.results.size() == 1) {
-            if (opcode == "cvt")
-                std::ranges::reverse(step.sources);
-            return Rule::Pack;
+        if (const auto flow = bitFlowOf(statement); flow && step.results.size() == 1) {
+            step.bits = *flow;
+            return Rule::Bitwise;
         }
-        if (opcode == "mov" && step.results.size() == 2 && step.sources.size() == 1)
-            return Rule::Unpack;
-        if (isAmong(opcode, {"and", "bfi", "prmt", "lop3", "shf"})
-            || (isAmong(opcode, {"mov", "cvt"}) && step.sources.size() > 1))
-            return Rule::All;
-        if (isAmong(opcode, {"mov", "add", "sub", "mul", "div", "fma"})
-            && std::ranges::any_of(statement.arguments, isFoldedUndefined))
-            return Rule::FoldedUndefined;
-        if ((opcode == "mov" && step.results.size() == 1)
-            || (isAmong(opcode, {"add", "sub", "mul", "fma", "neg", "abs", "min", "max"})
-                && !statement.modifiers.empty() && statement.modifiers.back().ends_with("x2")))
-            return Rule::Halves;
-        return isAmong(opcode, {"selp", "slct"}) && step.sources.size() == 3 ? Rule::Select
-            : opcode == "shfl" && step.sources.size() >= 3                   ? Rule::Shuffle
-            : opcode == "redux"                                              ? Rule::Reduce
-            : isAmong(opcode, {"mma", "wmma", "movmatrix"})                  ? Rule::Matrix
-            : opcode == "wgmma"                                              ? Rule::Defined
-                                                                             : Rule::Any;
+        const auto type = statement.modifiers.empty() ? std::nullopt : ptx::valueTypeNamed(statement.modifiers.back());
+        if (const std::size_t parts = std::max(step.results.size(), step.sources.size());
+            opcode == "mov" && type && parts > 1) {
+            step.partBits = static_cast<std::uint8_t>(8 * ptx::bytesOf(*type) / parts);
+            return step.results.size() > 1 ? Rule::Unpack : Rule::Pack;
+        }
+        if (isAmong(opcode, {"vote", "match", "redux"}) && step.deciding.size() == 1)
+            return hasModifier(statement, "ballot") ? Rule::Ballot : Rule::Reduce;
+        return opcode == "shfl" && step.sources.size() >= 3                        ? Rule::Shuffle
+            : isAmong(opcode, {"bar", "barrier"}) && hasModifier(statement, "red") ? Rule::CountsBlock
+            : isAmong(opcode, {"mma", "wmma", "movmatrix"})                        ? Rule::Matrix
+            : opcode == "wgmma" && step.deciding.size() == 1                       ? Rule::Accumulate
+            : opcode == "wgmma"                                                    ? Rule::Defined
+                                                                                   : Rule::Any;
     }
 
     // They are stored side by side in the frame, just before the call.
@@ -199,7 +182,7 @@ private:
     {
         if (!m_pointers)
             m_pointers.emplace(m_function);
-        const PointerSource buffer = m_pointers->ofArgument(call, 1);
+        const PointerSource buffer = m_pointers->of(m_pointers->argumentOf(call, 1).second);
         for (std::size_t index = m_plan.steps.size() - 1; buffer.kind == PointerSource::Kind::Frame && index-- > 0;) {
             const Statement &store = m_function.statements[index];
             if (store.opcode == "call" || store.opcode == "bra")
@@ -214,10 +197,9 @@ private:
 
     const ptx::Function &m_function;
     FlowPlan m_plan;
-    std::set<std::string_view> m_declaredRegisters;
+    std::map<std::string_view, unsigned> m_declaredRegisters; // with the number of scopes that declare each
     std::unordered_map<std::string_view, ValueSlot> m_registers;
     std::map<std::string_view, SlotRange> m_parameters;
-    std::set<ValueSlot> m_masked;
     std::optional<PointerSources> m_pointers;
 };
 
@@ -252,6 +234,8 @@ std::vector<UnsetRegister> unsetRegistersOf(const ptx::Function &function, const
             read(step.guard);
             read(step.address);
             std::ranges::for_each(step.sources, read);
+            if (step.rule == Rule::Accumulate)
+                std::ranges::for_each(step.results, read);
             for (const ValueSlot result : step.results)
                 unset[result] &= statement.guard.has_value();
             if (const auto label = statement.opcode == "bra" ? labels.find(statement.arguments[0].name) : labels.end();
@@ -264,6 +248,10 @@ std::vector<UnsetRegister> unsetRegistersOf(const ptx::Function &function, const
                 unset.reset();
         }
     }
+    for (std::size_t index = 0; index < plan.steps.size(); ++index)
+        for (const ValueSlot result : plan.steps[index].results)
+            if (const auto unset = found.find(result); unset != found.end())
+                unset->second.lastWrite = &function.statements[index];
     return found | std::views::values | std::ranges::to<std::vector>();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/ptx/Syntax.h"
+#include "engine/analysis/values/BitFlow.h"
 
 #include <boost/container/small_vector.hpp>
 
@@ -16,21 +16,19 @@ struct SlotRange {
     std::uint32_t count = 0;
 };
 
-// How a statement passes on that a value is undefined. Values are not looked at, so where the answer depends on them
-// the result counts as defined.
+// How a statement passes on that a value is undefined.
 struct FlowStep {
     enum class Rule : std::uint8_t {
-        Any, // a result is undefined when any source is
-        All, // only when all sources are: moving and choosing bits
-        Mask, // likewise, or when one is a variable that was never set
-        Halves, // as Any, for each half of a register
-        Pack, // its sources are the low and the high half
+        Any, // a result is undefined when any bit of a source is
+        Bitwise,
+        Pack, // its sources are the parts of its result, from the lowest
         Unpack,
-        Select, // when the last source is, or both others are
-        Reduce, // in every lane, when the source is in any
-        Matrix, // in every lane, when some source is in all lanes
+        Reduce, // in every lane of a group, when the source is in any
+        Ballot,
+        CountsBlock, // a barrier that reduces a predicate, which is its use
+        Matrix,
+        Accumulate, // a wgmma, whose results are sources too where its deciding operand holds
         Defined,
-        FoldedUndefined, // the compiler saw an undefined operand, and put a NaN in its place
         ReadParameter,
         WriteParameter,
         Shuffle,
@@ -39,7 +37,12 @@ struct FlowStep {
 
     Rule rule = Rule::Any;
     bool isTransfer = false; // a plain ld or st, whose registers each stand for an equal part of its bytes
+    bool isSigned = false; // such a load
     bool isPrintfArgument = false;
+    std::uint8_t partBits = 0; // of Pack and Unpack
+    BitFlow bits;
+    // A null one's value cannot be had, since several registers have its name.
+    boost::container::small_vector<const ptx::Argument *, 1> deciding;
     ValueSlot guard = definedSlot;
     ValueSlot address = definedSlot;
     SlotRange parameter; // the bytes that it reads or writes, or a call's result
@@ -53,6 +56,7 @@ struct UnsetRegister {
     ValueSlot slot = unusedSlot;
     std::string_view name;
     const ptx::Statement *firstRead = nullptr;
+    const ptx::Statement *lastWrite = nullptr;
 };
 
 // The data flow of one function of a -G build.

@@ -16,47 +16,60 @@ void forEachStored(const RegionAccess &request, const Call &call, const FlowStep
     const auto valueOf = [&](ValueSlot slot) { return call[slot].in(request.lanes); };
     if (step.isTransfer && !step.sources.empty()) {
         const auto bytes = static_cast<unsigned>(request.event.width / step.sources.size());
-        for (unsigned element = 0; element < step.sources.size(); ++element) {
-            const Undefined value = valueOf(step.sources[element]);
-            if (value.halves == Undefined::Both || bytes < smallestPacked) {
-                visit(value.half(Undefined::Low), element * bytes, bytes);
-            } else {
-                visit(value.half(Undefined::Low), element * bytes, bytes / 2);
-                visit(value.half(Undefined::High), element * bytes + bytes / 2, bytes / 2);
-            }
-        }
+        for (unsigned element = 0; element < step.sources.size(); ++element)
+            visit(valueOf(step.sources[element]).part(0, 8 * bytes), element * bytes, bytes);
         return;
     }
     Undefined any;
     for (const ValueSlot source : step.sources)
-        any.include(valueOf(source));
+        any.include(valueOf(source).whole());
     visit(any, 0U, request.event.width);
 }
 
-// Sets each register of a plain load. originAt(lane, offset) is 0 for a defined byte.
-template <class Call, class OriginAt>
-void loadBytes(const RegionAccess &request, Call &call, const FlowStep &step, OriginAt originAt)
+struct UndefinedByte {
+    Bits bits = 0;
+    std::uint32_t origin = 0;
+};
+
+// Adds to each register of a load or an atomic what byteAt(lane, index) says of the bytes of the access.
+template <class Call, class ByteAt>
+void loadBytes(const RegionAccess &request, Call &call, const FlowStep &step, ByteAt byteAt)
 {
-    const auto bytes = static_cast<unsigned>(request.event.width / std::max<std::size_t>(step.results.size(), 1));
-    for (unsigned element = 0; step.isTransfer && element < step.results.size(); ++element) {
-        Undefined value;
-        for (const unsigned lane : eachLane(request.lanes)) {
-            const std::uint64_t first = request.offset(lane) + element * bytes;
-            const auto inAll = [&](std::uint64_t start, unsigned count) {
-                std::uint32_t origin = originAt(lane, start);
-                for (unsigned byte = 1; origin != 0 && byte < count; ++byte)
-                    origin = originAt(lane, start + byte);
-                return Undefined{origin != 0 ? laneBit(lane) : 0, origin};
-            };
-            if (bytes < smallestPacked) {
-                value.include(inAll(first, bytes));
-            } else {
-                value.include(inAll(first, bytes / 2).asHalf(Undefined::Low));
-                value.include(inAll(first + bytes / 2, bytes / 2).asHalf(Undefined::High));
+    const ptx::Statement &statement = *request.event.site.statement;
+    const bool loadsRows = statement.opcode == "ldmatrix";
+    const bool isTransposed = loadsRows && std::ranges::contains(statement.modifiers, "trans");
+    const auto bytes =
+        loadsRows ? 4 : static_cast<unsigned>(request.event.width / std::max<std::size_t>(step.results.size(), 1));
+    for (unsigned element = 0; element < step.results.size(); ++element) {
+        // Each lane of an ldmatrix gives the address of one row, and gets two numbers of each matrix.
+        const auto ownByte = [&](unsigned lane, unsigned index) {
+            if (!loadsRows)
+                return byteAt(lane, element * bytes + index);
+            const unsigned position = lane % 4 * 2 + index / 2;
+            const unsigned row = 8 * element + (isTransposed ? position : lane / 4);
+            return hasLane(request.lanes, row) ? byteAt(row, 2 * (isTransposed ? lane / 4 : position) + index % 2)
+                                               : UndefinedByte();
+        };
+        std::uint32_t origin = 0;
+        Undefined value = Undefined::of(loadsRows ? request.view.active() : request.lanes, 0, [&](unsigned lane) {
+            Bits bits = 0;
+            for (unsigned index = 0; index < bytes; ++index) {
+                const UndefinedByte byte = ownByte(lane, index);
+                bits |= byte.bits << 8 * index % 64;
+                origin = origin == 0 && byte.bits != 0 ? byte.origin : origin;
             }
-        }
+            return extendedBits(bits, 8 * bytes, step.isSigned);
+        });
+        value.origin = origin;
+        value.include(call[step.results[element]].in(value.lanes));
         call.set(step.results[element], value.lanes, value);
     }
+}
+
+bool setsRegisters(const RegionAccess &request, const FlowStep &step)
+{
+    const std::string_view opcode = request.event.site.statement->opcode;
+    return !step.results.empty() && (step.isTransfer || opcode == "ldmatrix" || opcode == "atom");
 }
 
 bool isSameInAllLanes(const RegionAccess &request)
@@ -104,32 +117,24 @@ void ValueTracker::accessLocal(const RegionAccess &request, Call &call, const Fl
         goToCaller(frame);
     if (!frame)
         return;
-    Bytes &local = callOf(*frame).local;
+    LocalBits &local = callOf(*frame).local;
     if (request.event.kind == cpu::AccessKind::Load) {
-        const auto isDefined = [&](Undefined byte) { return (byte.lanes & request.lanes) == 0; };
-        if (local.empty()
-            || (isSameInAllLanes(request)
-                && std::ranges::all_of(std::span(local).subspan(request.span.begin, request.event.width), isDefined)))
+        if (local.isAllDefined() || (isSameInAllLanes(request) && local.isDefined(request.span, request.lanes)))
             return;
-        return loadBytes(request, call, step, [&](unsigned lane, std::uint64_t offset) {
-            return hasLane(local[offset].lanes, lane) ? local[offset].origin : 0;
+        return loadBytes(request, call, step, [&](unsigned lane, unsigned index) {
+            const std::uint64_t offset = request.offset(lane) + index;
+            return UndefinedByte{local.at(lane, offset), local.originAt(offset)};
         });
     }
-    forEachStored(request, call, step, [&](Undefined value, unsigned first, unsigned bytes) {
+    forEachStored(request, call, step, [&](const Undefined &value, unsigned first, unsigned bytes) {
         if (step.isPrintfArgument)
             return m_log.use(request.view, request.event.site, value, Use::Printf);
-        if (local.empty() && value.lanes == 0)
+        if (local.isAllDefined() && value.lanes == 0)
             return;
-        local.resize(request.region.size);
-        const auto store = [&](LaneMask lanes) {
-            for (Undefined &byte : std::span(local).subspan(request.offset(firstLane(lanes)) + first, bytes))
-                byte = {(byte.lanes & ~lanes) | (value.lanes & lanes),
-                        value.lanes & lanes ? value.origin : byte.origin};
-        };
         if (isSameInAllLanes(request))
-            return store(request.lanes);
+            return local.store(request.lanes, request.span.begin + first, bytes, value);
         for (const unsigned lane : eachLane(request.lanes))
-            store(laneBit(lane));
+            local.store(laneBit(lane), request.offset(lane) + first, bytes, value);
     });
 }
 
@@ -138,50 +143,82 @@ void ValueTracker::accessShared(const RegionAccess &request, Call &call, const F
     auto &variables = m_shared[request.owner()];
     if (request.region.peer || (variables.empty() && !call.hasUndefined))
         return;
-    std::vector<std::uint32_t> &origins = variables[request.region.id];
-    if (request.event.kind == cpu::AccessKind::Load) {
-        if (!origins.empty())
-            loadBytes(request, call, step, [&](unsigned, std::uint64_t offset) { return origins[offset]; });
+    std::vector<SharedByte> &memory = variables[request.region.id];
+    if (request.event.kind != cpu::AccessKind::Store && !memory.empty())
+        loadShared(request, call, step, memory);
+    if (request.event.kind == cpu::AccessKind::Load)
+        return;
+    forEachStored(request, call, step, [&](const Undefined &value, unsigned first, unsigned bytes) {
+        if (memory.empty() && value.lanes == 0)
+            return;
+        memory.resize(request.region.size);
+        const bool replaces = request.event.kind == cpu::AccessKind::Store
+            || std::ranges::contains(request.event.site.statement->modifiers, "exch");
+        for (const unsigned lane : eachLane(replaces ? request.lanes : value.lanes))
+            for (unsigned index = 0; index < bytes; ++index)
+                memory[request.offset(lane) + first + index] = {
+                    value.origin, static_cast<std::uint8_t>(value.bitsIn(lane) >> 8 * index % 64)};
+    });
+}
+
+void ValueTracker::loadShared(const RegionAccess &request, Call &call, const FlowStep &step,
+                              std::span<const SharedByte> memory)
+{
+    if (setsRegisters(request, step)) {
+        return loadBytes(request, call, step, [&](unsigned lane, unsigned index) {
+            const SharedByte byte = memory[request.offset(lane) + index];
+            return UndefinedByte{byte.bits, byte.origin};
+        });
+    }
+    // A wmma's fragment has no stated layout, and a bulk copy goes to memory.
+    for (const unsigned lane : eachLane(request.lanes)) {
+        const auto bytes = memory.subspan(request.offset(lane), request.event.width);
+        const auto found = std::ranges::find_if(
+            bytes, [&](SharedByte byte) { return byte.bits != 0 && !m_log.mayBePadding({.origin = byte.origin}); });
+        if (found == bytes.end())
+            continue;
+        if (request.event.site.statement->opcode == "cp")
+            m_log.use(request.view, request.event.site, {request.view.active(), found->origin}, Use::Store);
+        for (const ValueSlot result : step.results)
+            call.set(result, request.view.active(), {cpu::allLanes, found->origin});
         return;
     }
-    forEachStored(request, call, step, [&](Undefined value, unsigned first, unsigned bytes) {
-        if (origins.empty() && value.lanes == 0)
-            return;
-        origins.resize(request.region.size);
-        for (const unsigned lane : eachLane(request.event.kind == cpu::AccessKind::Store ? request.lanes : value.lanes))
-            std::fill_n(&origins[request.offset(lane) + first], bytes, hasLane(value.lanes, lane) ? value.origin : 0);
-    });
 }
 
 void ValueTracker::storeToGlobal(const RegionAccess &request, const Call &call, const FlowStep &step)
 {
-    forEachStored(request, call, step, [&](Undefined value, unsigned first, unsigned bytes) {
+    forEachStored(request, call, step, [&](const Undefined &value, unsigned first, unsigned bytes) {
         if (value.lanes == 0)
             return;
-        // The compiler fills a struct's padding from registers that it never sets.
         const Type &element = m_names.elementTypeOf(request.region);
-        const std::uint64_t offset = request.offset(firstLane(value.lanes)) + first;
-        if (element.size != 0 ? isPadding(element, offset % element.size) : bytes == 1 && m_log.isNameless(value))
-            return;
-        m_log.use(request.view, request.event.site, value, Use::Store,
-                  [&] { return m_names.elementAt(request.region, offset, bytes); });
+        const Undefined data = Undefined::of(value.lanes, value.origin, [&](unsigned lane) {
+            const Bits bits = value.bitsIn(lane);
+            const bool isNumber =
+                bits == lowBits(8 * bytes) && (element.size != 0 || (bytes > 1 && !m_log.isTemporary(value)));
+            if (element.kind != TypeKind::Struct)
+                return m_log.mayBePadding(value) && !isNumber ? 0 : bits;
+            Bits kept = 0;
+            for (unsigned index = 0; index < bytes; ++index)
+                kept |= dataBitsAt(element, (request.offset(lane) + first + index) % element.size) << 8 * index % 64;
+            return bits & kept;
+        });
+        m_log.use(request.view, request.event.site, data, Use::Store, [&] {
+            return m_names.elementAt(request.region, request.offset(firstLane(data.lanes)) + first, bytes);
+        });
     });
 }
 
 void ValueTracker::loadUnwritten(const RegionAccess &request, Call &call, const FlowStep &step,
                                  const UnwrittenRead &read)
 {
-    if (!step.isTransfer || step.results.empty()) {
+    if (request.event.kind != cpu::AccessKind::Load || !setsRegisters(request, step)) {
         *read.isUsed = true;
         return;
     }
-    const auto bytes = static_cast<unsigned>(request.event.width / step.results.size());
-    for (unsigned element = 0; element < step.results.size(); ++element) {
-        Undefined value{0, m_log.unwrittenRead(*read.isUsed)};
-        for (const unsigned lane : eachLane(request.lanes))
-            value.lanes |= LaneMask{(read.bytes[lane] >> element * bytes & ((1U << bytes) - 1)) != 0} << lane;
-        call.set(step.results[element], value.lanes, value);
-    }
+    const std::uint32_t origin = m_log.unwrittenRead(*read.isUsed);
+    loadBytes(request, call, step, [&](unsigned lane, unsigned index) {
+        return UndefinedByte{hasLane(read.bytes[lane], index) ? Bits{0xff} : 0, origin};
+    });
 }
 
 } // namespace kernelpad::analysis

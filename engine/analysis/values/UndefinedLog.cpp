@@ -15,7 +15,7 @@ const debug::LocalVariable *variableIn(ValueSlot slot, const FlowPlan &plan, con
             if (std::ranges::contains(variable.assignments, plan.names[slots[next]], &debug::Assignment::registerName))
                 return &variable;
         for (const FlowStep &step : plan.steps)
-            if ((step.rule == FlowStep::Rule::Any || step.rule == FlowStep::Rule::Halves) && step.results.size() == 1
+            if ((step.rule == FlowStep::Rule::Any || step.rule == FlowStep::Rule::Bitwise) && step.results.size() == 1
                 && step.sources.size() == 1 && step.sources[0] == slots[next])
                 slots.push_back(step.results[0]);
     }
@@ -41,7 +41,11 @@ std::uint32_t UndefinedLog::unsetRegister(const UnsetRegister &unset, const Flow
                                           const debug::Function *function, const cpu::Site &firstRead)
 {
     const debug::LocalVariable *named = function ? variableIn(unset.slot, plan, *function) : nullptr;
-    return named ? variable(*named) : statement(firstRead, Cause::Origin::UnsetVariable);
+    if (named)
+        return variable(*named);
+    const std::uint32_t origin = statement(firstRead, Cause::Origin::UnsetVariable);
+    m_origins[origin].mayBePadding = !unset.lastWrite;
+    return origin;
 }
 
 std::uint32_t UndefinedLog::statement(const cpu::Site &userSite, Cause::Origin kind, std::uint32_t number)
@@ -51,25 +55,24 @@ std::uint32_t UndefinedLog::statement(const cpu::Site &userSite, Cause::Origin k
                                     : add(&userSite, {{.origin = kind, .number = number}, userSite.location()});
 }
 
+std::uint32_t UndefinedLog::temporaries(const debug::Function &function)
+{
+    return add(&function, {.mayBePadding = true, .isTemporary = true});
+}
+
 std::uint32_t UndefinedLog::unwrittenRead(bool &isUsed)
 {
     const auto known = m_numbers.find(&isUsed);
     return known != m_numbers.end() ? known->second : add(&isUsed, {.isUsed = &isUsed});
 }
 
-bool UndefinedLog::isNameless(Undefined value) const
-{
-    const Origin &origin = m_origins[value.origin];
-    return !origin.isUsed && origin.cause.origin == Cause::Origin::UnsetVariable && origin.cause.variable.empty();
-}
-
-void UndefinedLog::lose(Undefined value) const
+void UndefinedLog::lose(const Undefined &value) const
 {
     if (value.lanes != 0 && m_origins[value.origin].isUsed != nullptr)
         *m_origins[value.origin].isUsed = true;
 }
 
-void UndefinedLog::use(cpu::WarpView warp, const cpu::Site &site, Undefined value, Cause::Use use,
+void UndefinedLog::use(cpu::WarpView warp, const cpu::Site &site, const Undefined &value, Cause::Use use,
                        const std::function<NamedElement()> &target)
 {
     const Origin &origin = m_origins[value.origin];

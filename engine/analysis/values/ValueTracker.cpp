@@ -1,11 +1,13 @@
-// Undefined values in registers, calls and shuffles.
+// Undefined values in calls, sequences of statements and shuffles.
 
 #include "engine/analysis/values/ValueTracker.h"
 
-#include "engine/analysis/UserSource.h"
+#include "engine/analysis/values/FoldedReads.h"
+#include "engine/analysis/values/Redeclarations.h"
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 namespace kernelpad::analysis {
@@ -25,38 +27,20 @@ bool isInLibrary(cpu::WarpView warp, const cpu::Site &innermost)
     return false;
 }
 
-// Padding, unions and what has no known layout count as defined, since copying them is no mistake.
-void markVariable(std::span<Undefined> bytes, const Type &type, Undefined value)
-{
-    if (type.kind == TypeKind::Array) {
-        const Type &element = type.inner.front();
-        for (std::uint64_t at = 0; element.size != 0 && at + element.size <= type.size; at += element.size)
-            markVariable(bytes.subspan(at), element, value);
-    } else if (type.kind == TypeKind::Struct) {
-        const auto overlap = [](const Field &a, const Field &b) { return b.offset < a.offset + a.type.size; };
-        if (std::ranges::adjacent_find(type.fields, overlap) != type.fields.end())
-            return;
-        for (const Field &field : type.fields)
-            if (field.offset + field.type.size <= type.size)
-                markVariable(bytes.subspan(field.offset), field.type, value);
-    } else if (type.kind != TypeKind::Opaque) {
-        std::ranges::fill(bytes.first(type.size), value);
-    }
-}
-
 } // namespace
 
-void ValueTracker::Call::set(ValueSlot slot, LaneMask active, Undefined value)
+void ValueTracker::Call::set(ValueSlot slot, LaneMask active, const Undefined &value)
 {
-    value.lanes &= active;
-    if (!hasUndefined) {
-        if (value.lanes == 0)
-            return;
-        slots.assign(function->plan.names.size(), {});
-        hasUndefined = true;
+    if ((value.lanes & active) == 0) {
+        if (hasUndefined)
+            slots[slot].lanes &= ~active;
+        return;
     }
-    value.include(slots[slot].in(~active));
-    slots[slot] = value;
+    Undefined merged = value.in(active);
+    if (!std::exchange(hasUndefined, true))
+        slots.assign(function->plan.names.size(), {});
+    merged.include(slots[slot].in(~active));
+    slots[slot] = std::move(merged);
 }
 
 const FlowStep &ValueTracker::Call::stepAt(const cpu::Site &site) const
@@ -66,10 +50,10 @@ const FlowStep &ValueTracker::Call::stepAt(const cpu::Site &site) const
     return steps.empty() ? impliedReturn : steps[site.statement - site.function->statements.data()];
 }
 
-ValueTracker::ValueTracker(cpu::LaunchView launch, const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
+ValueTracker::ValueTracker(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                            const ArrayNames &names)
     : m_sites(launch.sites())
-    , m_capture(capture)
+    , m_source(source)
     , m_debugInfo(debugInfo)
     , m_names(names)
 {
@@ -90,30 +74,59 @@ const ValueTracker::Function &ValueTracker::functionOf(const cpu::FrameView &fra
 
     const debug::Function *described = m_debugInfo.findFunction(syntax.name);
     for (const UnsetRegister &unset : unsetRegistersOf(syntax, function.plan)) {
-        if (const cpu::Site &read = sites[unset.firstRead - syntax.statements.data()]; !read.isLibrary)
+        // The copy that joins two paths has the line of what follows it.
+        const cpu::Site &read = sites[unset.firstRead - syntax.statements.data()];
+        const bool isSetByUser = unset.lastWrite && !sites[unset.lastWrite - syntax.statements.data()].isLibrary;
+        if (!read.isLibrary || isSetByUser)
             function.unsetRegisters.emplace_back(unset.slot,
                                                  m_log.unsetRegister(unset, function.plan, described, read));
     }
-    if (std::ranges::contains(function.plan.steps, Rule::FoldedUndefined, &FlowStep::rule)) {
-        if (maySpellNan(m_capture)) {
-            for (FlowStep &step : function.plan.steps)
-                step.rule = step.rule == Rule::FoldedUndefined ? Rule::Any : step.rule;
-        } else {
-            function.unsetRegisters.emplace_back(unusedSlot, 0); // so that its statements are gone through
-        }
+    for (const auto &[site, variable] : foldedReadsIn(sites, described, m_source))
+        readUndefined(function, *site,
+                      variable ? m_log.variable(*variable)
+                               : m_log.statement(*site, cause::UndefinedValue::Origin::UnsetVariable));
+    const auto depot = std::ranges::find_if(
+        syntax.variables, [](const ptx::Variable &each) { return each.name.starts_with("__local_depot"); });
+    const auto start = described && depot != syntax.variables.end() ? frame.localOffset(depot->name) : std::nullopt;
+    for (const auto &[statement, variable] : redeclarationsIn(syntax, described)) {
+        if (const std::uint64_t offset = start.value_or(0) + variable->frameOffset.value_or(0); variable->frameOffset)
+            function.redeclared.emplace(statement, ByteSpan{offset, offset + variable->type.size});
+        else if (const cpu::Site &copy = sites[statement - syntax.statements.data()];
+                 !copy.isLibrary || variable->inlinedFunction.empty())
+            readUndefined(function, copy, m_log.variable(*variable));
     }
-    const auto start = described ? frame.localOffset(described->frameSymbol) : std::nullopt;
-    for (const debug::LocalVariable &variable :
-         start ? described->variables : std::span<const debug::LocalVariable>()) {
-        const std::size_t bytes = frame.local(0).size();
-        if (variable.isParameter || !variable.frameOffset
-            || *start + *variable.frameOffset + variable.type.size > bytes)
-            continue;
-        function.local.resize(bytes);
-        markVariable(std::span(function.local).subspan(*start + *variable.frameOffset), variable.type,
-                     {cpu::allLanes, m_log.variable(variable)});
-    }
+    if (start)
+        declareVariables(function.local, *described, {*start, *start + depot->bytes});
     return function;
+}
+
+void ValueTracker::declareVariables(LocalBits &local, const debug::Function &function, ByteSpan frame)
+{
+    const auto isInFrame = [&](const debug::LocalVariable &variable) {
+        return variable.frameOffset && frame.begin + *variable.frameOffset + variable.type.size <= frame.end;
+    };
+    const auto setAll = [&](std::uint64_t first, std::uint64_t bytes, const Undefined &value) {
+        local.store(cpu::allLanes, first, static_cast<unsigned>(bytes), value);
+    };
+    setAll(frame.begin, frame.end - frame.begin, {cpu::allLanes, m_log.temporaries(function)});
+    for (const debug::LocalVariable &variable : function.variables | std::views::filter(isInFrame))
+        setAll(frame.begin + *variable.frameOffset, variable.type.size, {});
+    for (const debug::LocalVariable &variable : function.variables | std::views::filter(isInFrame))
+        if (!variable.isParameter)
+            local.declare(frame.begin + *variable.frameOffset, variable.type, m_log.variable(variable));
+}
+
+// The statement gets a register of its own that nothing sets, in place of what the compiler made up.
+void ValueTracker::readUndefined(Function &function, const cpu::Site &site, std::uint32_t origin)
+{
+    const auto slot = static_cast<ValueSlot>(function.plan.names.size());
+    function.plan.names.emplace_back();
+    function.unsetRegisters.emplace_back(slot, origin);
+    FlowStep &step = function.plan.steps[site.statement - site.function->statements.data()];
+    if (site.statement->opcode == "bra")
+        step.guard = slot;
+    else
+        std::ranges::fill(step.sources, slot);
 }
 
 ValueTracker::Call &ValueTracker::callOf(const cpu::FrameView &frame)
@@ -156,7 +169,7 @@ void ValueTracker::leave(cpu::WarpView warp)
     const SlotRange from = call.function->plan.result;
     for (std::uint32_t byte = 0; byte < std::min(to.count, from.count); ++byte) {
         Undefined value = call[from.first + byte];
-        value.include(call.decision);
+        value.include(call.decision.whole());
         caller.set(to.first + byte, warp.active(), value);
     }
 }
@@ -180,6 +193,8 @@ void ValueTracker::run(cpu::WarpView warp, const cpu::SequenceEvent &event)
     const std::uint32_t done = std::exchange(m_nextSite, 0);
     Call &call = callOf(warp.frame());
     const cpu::Site &last = event.sites.back();
+    for (auto [each, end] = call.function->redeclared.equal_range(last.statement); each != end; ++each)
+        call.local.restore(call.function->local, each->second, event.active);
     if (!call.hasUndefined) {
         if (!m_offers.empty() && call.stepAt(last).rule == Rule::Shuffle)
             m_offers[{warp.block().slot(), warp.index()}].lanes &= ~event.enabled;
@@ -200,102 +215,6 @@ void ValueTracker::run(cpu::WarpView warp, const cpu::SequenceEvent &event)
     step(warp, call, last, event.enabled);
 }
 
-Undefined ValueTracker::combined(const Call &call, const FlowStep &step, LaneMask lanes) const
-{
-    Undefined any;
-    LaneMask all = lanes;
-    bool isWholeRow = false;
-    for (const ValueSlot source : step.sources) {
-        Undefined value = call.slots[source].in(lanes);
-        if (value.halves != Undefined::Both && step.rule != Rule::Halves)
-            m_log.lose(std::exchange(value, {}));
-        if (value.lanes != 0 && step.rule == Rule::Mask && m_log.isUnsetVariable(value))
-            return value;
-        any.include(value);
-        isWholeRow |= value.lanes == lanes;
-        if (step.rule != Rule::Select || source != step.sources.back())
-            all &= value.lanes;
-    }
-    if (any.lanes == 0 || step.rule == Rule::Any || step.rule == Rule::Halves)
-        return any;
-    const LaneMask kept = step.rule == Rule::All || step.rule == Rule::Mask ? all
-        : step.rule == Rule::Select               ? all | call.slots[step.sources.back()].lanes
-        : step.rule == Rule::Reduce || isWholeRow ? lanes
-                                                  : 0;
-    m_log.lose({any.lanes & ~kept, any.origin});
-    return {kept, any.origin};
-}
-
-// Half of a register is undefined only where all its bytes are, so that padding does not spoil its neighbours.
-void ValueTracker::moveParameter(Call &call, const FlowStep &step, LaneMask lanes) const
-{
-    const bool isRead = step.rule == Rule::ReadParameter;
-    const std::size_t elements = isRead ? step.results.size() : step.sources.size();
-    const auto bytes = static_cast<std::uint32_t>(step.parameter.count / elements);
-    const auto inAll = [&](ValueSlot first, std::uint32_t count) {
-        Undefined value = call.slots[first];
-        for (ValueSlot slot = first; slot < first + count; ++slot)
-            value.lanes &= call.slots[slot].lanes;
-        return value;
-    };
-    for (std::uint32_t element = 0; element < elements; ++element) {
-        const ValueSlot first = step.parameter.first + element * bytes;
-        if (isRead) {
-            Undefined value = inAll(first, bytes);
-            if (value.lanes == 0 && bytes >= smallestPacked) {
-                value = inAll(first, bytes / 2).asHalf(Undefined::Low);
-                value.include(inAll(first + bytes / 2, bytes / 2).asHalf(Undefined::High));
-            }
-            call.set(step.results[element], lanes, value);
-            continue;
-        }
-        const Undefined value = call.slots[step.sources[element]];
-        for (std::uint32_t byte = 0; byte < bytes; ++byte)
-            call.set(first + byte, lanes, value.half(byte < bytes / 2 ? Undefined::Low : Undefined::High));
-    }
-}
-
-void ValueTracker::step(cpu::WarpView warp, Call &call, const cpu::Site &site, LaneMask lanes)
-{
-    const FlowStep &step = call.stepAt(site);
-    Undefined value;
-    switch (step.rule) {
-    case Rule::ReadParameter:
-    case Rule::WriteParameter: return moveParameter(call, step, lanes);
-    case Rule::Call:
-        for (std::uint32_t byte = 0; byte < step.parameter.count; ++byte)
-            call.set(step.parameter.first + byte, lanes, {});
-        return;
-    case Rule::Shuffle: {
-        Undefined &offer = m_offers[{warp.block().slot(), warp.index()}];
-        value = call.slots[step.sources[0]].in(lanes);
-        value.include(offer.in(~lanes));
-        offer = std::exchange(value, call.slots[step.sources[1]]);
-        break;
-    }
-    case Rule::Pack:
-        for (const Undefined::Halves half : {Undefined::Low, Undefined::High}) {
-            const Undefined part = call.slots[step.sources[half == Undefined::High]].in(lanes);
-            if (part.halves != Undefined::Both)
-                m_log.lose(part);
-            value.include(part.asHalf(half));
-        }
-        break;
-    case Rule::Unpack:
-        value = call.slots[step.sources[0]];
-        call.set(step.results[0], lanes, value.half(Undefined::Low));
-        return call.set(step.results[1], lanes, value.half(Undefined::High));
-    case Rule::FoldedUndefined:
-        if (!isInLibrary(warp, site))
-            value = {lanes, m_log.statement(site, cause::UndefinedValue::Origin::UnsetVariable)};
-        break;
-    case Rule::Defined: break;
-    default: value = combined(call, step, lanes);
-    }
-    for (const ValueSlot result : step.results)
-        call.set(result, lanes, value);
-}
-
 void ValueTracker::shuffle(cpu::WarpView warp, const cpu::ShuffleEvent &event)
 {
     using Origin = cause::UndefinedValue::Origin;
@@ -304,16 +223,15 @@ void ValueTracker::shuffle(cpu::WarpView warp, const cpu::ShuffleEvent &event)
     if (offered.lanes == 0 && event.present == cpu::allLanes && std::has_single_bit(event.width))
         return;
     LaneMask absent = 0;
-    Undefined value = offered.in(0);
-    for (const unsigned lane : eachLane(warp.active())) {
+    for (const unsigned lane : eachLane(warp.active()))
         absent |= LaneMask{!hasLane(event.present, event.sources[lane])} << lane;
-        value.lanes |= LaneMask{hasLane(offered.lanes & event.present, event.sources[lane])} << lane;
-    }
+    Undefined value = Undefined::of(warp.active() & ~absent, offered.origin,
+                                    [&](unsigned lane) { return offered.bitsIn(event.sources[lane]); });
     const cpu::Site &user = warp.userSite(event.site);
     if (!std::has_single_bit(event.width))
         value = {warp.active(), m_log.statement(user, Origin::ShuffleWidth, event.width)};
     else if (absent != 0)
-        value.include({absent, m_log.statement(user, Origin::AbsentLane, event.sources[firstLane(absent)])});
+        value.include(Undefined{absent, m_log.statement(user, Origin::AbsentLane, event.sources[firstLane(absent)])});
     Call &call = callOf(warp.frame());
     if (const FlowStep &step = call.stepAt(event.site); !step.results.empty())
         call.set(step.results.front(), value.lanes, value);

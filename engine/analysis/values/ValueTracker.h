@@ -1,18 +1,20 @@
 #pragma once
 
+#include "engine/analysis/UserSource.h"
 #include "engine/analysis/memory/InitialisationChecker.h"
+#include "engine/analysis/values/LocalBits.h"
 #include "engine/analysis/values/UndefinedLog.h"
 
 #include <unordered_map>
 
 namespace kernelpad::analysis {
 
-// Follows undefined values through the registers, calls, local and shared memory and shuffles of a -G build, to where
+// Follows undefined bits through the registers, calls, local and shared memory and shuffles of a -G build, to where
 // they are used. It goes through a sequence of statements only in a call that holds such a value, and only once an
 // event needs the outcome.
 class ValueTracker {
 public:
-    ValueTracker(cpu::LaunchView launch, const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
+    ValueTracker(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                  const ArrayNames &names);
 
     void beginBlock(std::uint64_t block) { m_shared.begin(block).clear(); }
@@ -29,40 +31,49 @@ public:
     std::vector<Finding> findings() const { return m_log.findings(); }
 
 private:
-    using Bytes = std::vector<Undefined>;
+    struct SharedByte {
+        std::uint32_t origin : 24 = 0;
+        std::uint32_t bits : 8 = 0;
+    };
 
     struct Function {
         FlowPlan plan;
         std::vector<std::pair<ValueSlot, std::uint32_t>> unsetRegisters; // with their origins
-        Bytes local; // at the start of a call; empty when all is defined
+        LocalBits local; // at the start of a call
+        std::multimap<const ptx::Statement *, ByteSpan> redeclared; // the parts of `local` that a branch brings back
     };
 
     struct Call {
         const Function *function = nullptr;
         bool hasUndefined = false; // until then, `slots` is empty
         std::vector<Undefined> slots;
-        Bytes local;
+        LocalBits local;
         Undefined decision; // a library's branch on an undefined value, which makes its result undefined
 
         Undefined operator[](ValueSlot slot) const { return hasUndefined ? slots[slot] : Undefined(); }
-        void set(ValueSlot slot, LaneMask active, Undefined value);
+        void set(ValueSlot slot, LaneMask active, const Undefined &value);
         const FlowStep &stepAt(const cpu::Site &site) const;
     };
 
     const Function &functionOf(const cpu::FrameView &frame);
+    void declareVariables(LocalBits &local, const debug::Function &function, ByteSpan frame);
+    static void readUndefined(Function &function, const cpu::Site &site, std::uint32_t origin);
     Call &callOf(const cpu::FrameView &frame);
     Call &catchUp(cpu::WarpView warp, const cpu::Site &site);
     void step(cpu::WarpView warp, Call &call, const cpu::Site &site, LaneMask lanes);
-    Undefined combined(const Call &call, const FlowStep &step, LaneMask lanes) const;
+    static Undefined bitwise(cpu::WarpView warp, const Call &call, const cpu::Site &site, LaneMask lanes);
+    void multiplyMatrices(Call &call, const cpu::Site &site, LaneMask lanes) const;
+    void accumulate(cpu::WarpView warp, Call &call, const FlowStep &step, LaneMask lanes) const;
     void moveParameter(Call &call, const FlowStep &step, LaneMask lanes) const;
 
     void accessLocal(const RegionAccess &request, Call &call, const FlowStep &step);
     void accessShared(const RegionAccess &request, Call &call, const FlowStep &step);
+    void loadShared(const RegionAccess &request, Call &call, const FlowStep &step, std::span<const SharedByte> memory);
     void storeToGlobal(const RegionAccess &request, const Call &call, const FlowStep &step);
     void loadUnwritten(const RegionAccess &request, Call &call, const FlowStep &step, const UnwrittenRead &read);
 
     std::span<const cpu::Site> m_sites;
-    const LaunchCapture &m_capture;
+    SourceTokens &m_source;
     const debug::DebugInfo &m_debugInfo;
     const ArrayNames &m_names;
     UndefinedLog m_log;
@@ -71,7 +82,7 @@ private:
     std::pair<const void *, Call *> m_latestCall;
     std::uint32_t m_nextSite = 0; // of the running sequence, once an event has come in the middle of it
     std::map<std::pair<unsigned, unsigned>, Undefined> m_offers; // to a shuffle, by block slot and warp
-    PerBlock<std::map<std::uint64_t, std::vector<std::uint32_t>>> m_shared; // the origin of each byte, by Region::id
+    PerBlock<std::map<std::uint64_t, std::vector<SharedByte>>> m_shared; // by Region::id
 };
 
 } // namespace kernelpad::analysis

@@ -1,6 +1,7 @@
 #include "engine/cpu/decode/WatchedOperands.h"
 
 #include "engine/cpu/decode/InstructionSet.h"
+#include "engine/ptx/BitOperands.h"
 #include "engine/ptx/RowAccess.h"
 
 namespace kernelpad::cpu {
@@ -23,6 +24,11 @@ void watchOperands(FunctionBuilder &function, FunctionCode &code, const ptx::Sta
         keep(row.address);
     for (const ptx::Subscript &subscript : ptx::subscriptsOf(function.syntax(), statement))
         keep(subscript.array);
+    if (ptx::mayMakeRowPointer(function.syntax(), statement))
+        keep(statement.arguments[0].name);
+    for (const ptx::Argument *operand : ptx::decidingOperandsOf(function.syntax(), statement))
+        if (!operand->name.empty())
+            keep(operand->name);
 }
 
 } // namespace kernelpad::cpu

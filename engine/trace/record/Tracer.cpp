@@ -16,7 +16,7 @@ Tracer::Tracer(const KernelMap &map, const LaunchTrace &launch)
 void Tracer::launchBegan(cpu::LaunchView view)
 {
     m_view.emplace(view);
-    m_localBounds.reset();
+    m_localPointers.reset();
 }
 
 void Tracer::accessed(cpu::WarpView warp, const cpu::MemoryEvent &event)
@@ -73,9 +73,10 @@ void Tracer::touchLocalArrays(cpu::WarpView warp, const cpu::MemoryEvent &event,
     const std::span<const LocalArraySlot> slots = m_map.localArraysOf(*part.region);
     if (slots.empty())
         return;
-    if (!m_localBounds)
-        m_localBounds.emplace(m_pointers.emplace(*m_view), m_map.debugInfo());
-    const debug::LocalVariable *meant = m_localBounds->variableBehind(warp, event.site).description;
+    if (!m_localPointers)
+        m_localPointers.emplace(*m_view, m_pointers.emplace(*m_view), m_map.debugInfo());
+    const analysis::LocalPointers::Variables *behind = m_localPointers->behind(warp, event.site);
+    const debug::LocalVariable *meant = behind ? behind->front()->description : nullptr;
     for (const auto &[storage, variable] : slots) {
         const auto size = static_cast<std::int64_t>(variable->type.size);
         cpu::Targets targets = event.targets;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/analysis/RegionAccess.h"
-#include "engine/analysis/memory/LocalBounds.h"
+#include "engine/analysis/memory/LocalPointers.h"
 #include "engine/trace/record/KernelMap.h"
 
 #include <set>
@@ -77,7 +77,7 @@ private:
     const LaunchTrace &m_launch;
     std::optional<cpu::LaunchView> m_view;
     std::optional<analysis::PointerTracer> m_pointers; // both are made when first needed
-    std::optional<analysis::LocalBounds> m_localBounds;
+    std::optional<analysis::LocalPointers> m_localPointers;
     std::vector<ByteSpan> m_written;
     std::unordered_map<std::uint64_t, std::uint32_t> m_exitedThreads; // of the blocks that are running
     std::set<std::uint32_t> m_reachedPeers; // storages

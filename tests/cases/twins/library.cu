@@ -120,3 +120,13 @@ KERNEL(splitBarrier, 1, 96)
     barrier.wait(cuda::std::move(token));
     out[T] = staged[95 - T]; // race
 }
+
+KERNEL(unsetTermOfTileSum, 1, 32)
+{
+    int term FIX(= 0);
+    if (T > 0)
+        term = in[T];
+    const int sum = cg::reduce(cg::tiled_partition<32>(cg::this_thread_block()), term, cg::plus<int>());
+    if (T == 0)
+        out[0] = sum; // undefined_value
+}

@@ -282,7 +282,7 @@ KERNEL(flagNeverRaised, 1, 32)
 {
     int areAllOdd FIX(= 1);
     for (int k = 0; k < in[3]; k++)
-        areAllOdd &= in[k];
+        areAllOdd &= in[2 * k];
     out[T] = areAllOdd; // undefined_value
 }
 

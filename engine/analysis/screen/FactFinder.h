@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/analysis/memory/InnerArrays.h"
+#include "engine/analysis/rewrite/SourceFacts.h"
+
+namespace kernelpad::analysis {
+
+// Answers the rewriter's questions about a launch's source as the exact checks do.
+class FactFinder {
+public:
+    FactFinder(cpu::LaunchView launch, const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
+               const ArrayNames &names);
+
+    rewrite::SourceFacts facts(); // which refer to this
+
+private:
+    std::span<const cpu::Site> sitesOf(const ptx::Function &function) const;
+    rewrite::PointerFacts pointerOf(const ptx::Function &function, const ptx::Statement &statement,
+                                    std::optional<std::size_t> argument);
+
+    const debug::DebugInfo &m_debugInfo;
+    const ArrayNames &m_names;
+    SourceTokens m_source;
+    PointerTracer m_tracer;
+    InnerArrays m_arrays;
+    std::map<const ptx::Function *, const cpu::Site *> m_firstSites;
+};
+
+} // namespace kernelpad::analysis

@@ -1,0 +1,92 @@
+#include "engine/analysis/values/Redeclarations.h"
+
+#include "engine/analysis/memory/PointerSources.h"
+
+#include <algorithm>
+#include <set>
+
+namespace kernelpad::analysis {
+namespace {
+
+using ptx::Statement;
+
+// From a label to a later branch back to it.
+std::vector<debug::PtxRange> loopsOf(const ptx::Function &function)
+{
+    std::map<std::string_view, std::uint32_t> lines;
+    for (const ptx::Label &label : function.labels)
+        lines.emplace(label.name, label.ptxLine);
+    std::vector<debug::PtxRange> loops;
+    for (const Statement &branch : function.statements)
+        if (const auto target = branch.opcode == "bra" ? lines.find(branch.arguments.at(0).name) : lines.end();
+            target != lines.end() && target->second < branch.ptxLine)
+            loops.push_back({target->second, branch.ptxLine + 1});
+    return loops;
+}
+
+bool copiesRegister(const Statement &statement)
+{
+    return statement.opcode == "mov" && statement.arguments.size() == 2 && statement.arguments[1].name.starts_with('%');
+}
+
+// A copy before the variable's scope, of a register that only the end of a turn sets.
+const Statement *carrierOf(const debug::LocalVariable &variable, const debug::Function &function,
+                           const PointerSources &sources)
+{
+    const auto isOfOuterVariable = [&](std::string_view name) {
+        return std::ranges::any_of(function.variables, [&](const debug::LocalVariable &other) {
+            return other.scope.begin < variable.scope.begin
+                && std::ranges::contains(other.assignments, name, &debug::Assignment::registerName);
+        });
+    };
+    std::set<std::string_view> seen;
+    std::vector<std::string_view> open;
+    for (const debug::Assignment &assignment : variable.assignments)
+        open.push_back(assignment.registerName);
+    while (!open.empty()) {
+        const std::string_view name = open.back();
+        open.pop_back();
+        if (!seen.insert(name).second)
+            continue;
+        for (const Statement *copy : sources.definitionsOf(name)) {
+            if (!copiesRegister(*copy))
+                continue;
+            const std::string_view from = copy->arguments[1].name;
+            if (copy->ptxLine >= variable.scope.begin) {
+                open.push_back(from);
+                continue;
+            }
+            const auto isOwnLater = [&](const Statement *end) {
+                return end > copy && copiesRegister(*end) && !isOfOuterVariable(end->arguments[1].name);
+            };
+            const auto ends = sources.definitionsOf(from);
+            if (!ends.empty() && std::ranges::all_of(ends, isOwnLater) && !isOfOuterVariable(name))
+                return copy;
+        }
+    }
+    return nullptr;
+}
+
+} // namespace
+
+std::vector<Redeclaration> redeclarationsIn(const ptx::Function &function, const debug::Function *described)
+{
+    const std::vector<debug::PtxRange> loops = described ? loopsOf(function) : std::vector<debug::PtxRange>();
+    if (loops.empty())
+        return {};
+    const PointerSources sources(function);
+    std::vector<Redeclaration> found;
+    for (const debug::LocalVariable &variable : described->variables) {
+        const auto first = std::ranges::lower_bound(function.statements, variable.scope.begin, {}, &Statement::ptxLine);
+        if (variable.isParameter || first == function.statements.begin()
+            || std::ranges::none_of(loops, [&](debug::PtxRange loop) { return loop.contains(first[-1].ptxLine); }))
+            continue;
+        if (const Statement *statement = !variable.frameOffset  ? carrierOf(variable, *described, sources)
+                : first[-1].opcode == "bra" && !first[-1].guard ? &first[-1]
+                                                                : nullptr)
+            found.push_back({statement, &variable});
+    }
+    return found;
+}
+
+} // namespace kernelpad::analysis
