@@ -75,10 +75,8 @@ private:
 
 Value valueToWrite(const Input &input, const Inputs &inputs)
 {
-    if (input.kind == Input::Kind::Pointer) {
-        const std::string &name = inputs.buffers[input.buffer].name;
-        return {input.offset ? fmt::format("{} + {}", name, input.offset) : name};
-    }
+    if (input.kind == Input::Kind::Pointer)
+        return {inputs.buffers[input.buffer].name};
     if (input.kind != Input::Kind::Record)
         return input.value;
     Value::Table table;

@@ -46,12 +46,9 @@ HostProgram readHostProgram(const SourceIndex &index, const Sizes &sizes)
     Walker walker(index, Walker::Side::Host);
     bindMacroConstants(walker, index, sizes);
     walker.setFallbacks(sizes);
-    // A launch that main() does not lead to still tells its block's shape.
-    for (const bool wantsMain : {true, false})
-        for (const Declaration &function : index.declarations())
-            if (function.hasBody && (function.name() == "main") == wantsMain
-                && (wantsMain || source::containsToken(function.body, {"<<<"})))
-                walker.call(function, {});
+    for (const Declaration &function : index.declarations())
+        if (function.hasBody && source::containsToken(function.body, {"<<<"}))
+            walker.call(function, {});
     Footprint found = std::move(walker).finish();
     return {std::move(found.launches), std::move(found.regions)};
 }

@@ -12,7 +12,8 @@ Sizes sizesOf(const std::vector<Constant> &constants);
 // Gives a walk the macros that stand for the project's constants.
 void bindMacroConstants(Walker &walker, const SourceIndex &index, const Sizes &sizes);
 
-// What a source's own host code allocates and launches, as far as that can be worked out without running it.
+// The launches and sizes that a source states, which a guess must not replace. Only the functions that hold a launch
+// are read: what their callers pass is learned by running the program.
 struct HostProgram {
     std::vector<HostLaunch> launches; // in order
     std::vector<Region> allocations;

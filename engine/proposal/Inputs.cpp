@@ -177,12 +177,10 @@ private:
         if (const auto users = m_scope.findBuffer(buffer.name)) {
             buffer.isUsers = true;
             buffer.fixedCount = m_scope.buffers[*users].bytes() / buffer.element.size;
-        } else if (passed.isPointer() && passed.linear.isConstant() && passed.linear.constant >= 0) {
-            const Region &allocation = m_host.allocations[passed.region];
-            if (allocation.capacity >= buffer.element.size && std::isfinite(allocation.capacity)) {
-                buffer.hostCount = std::floor(allocation.capacity / buffer.element.size);
-                input.offset = static_cast<std::int64_t>(passed.linear.constant / buffer.element.size);
-            }
+        } else if (passed.isPointer() && passed.linear == Linear()) {
+            if (const double bytes = m_host.allocations[passed.region].capacity;
+                bytes >= buffer.element.size && std::isfinite(bytes))
+                buffer.hostCount = std::floor(bytes / buffer.element.size);
         }
         input.buffer = m_inputs.buffers.size();
         m_inputs.buffers.push_back(buffer);

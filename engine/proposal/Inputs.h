@@ -13,7 +13,6 @@ struct Input {
     std::string name;
     Value value; // Fixed: as it will be written; Integer: a constant's name, or the user's expression
     std::size_t buffer = 0; // Pointer
-    std::int64_t offset = 0; // Pointer, in elements
     std::vector<Input> members; // Record
 };
 

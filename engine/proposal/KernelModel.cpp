@@ -76,7 +76,6 @@ Symbolic KernelModel::valueOf(const Input &input, const Sizes &sizes, const std:
     Symbolic value;
     if (input.kind == Input::Kind::Pointer) {
         value = pointers[input.buffer];
-        value.linear.constant = input.offset * value.elementBytes;
     } else if (input.kind == Input::Kind::Integer) {
         if (const auto number = evaluate(*input.value.as<std::string>(), sizes))
             value = {Symbolic::Kind::Number, {*number}, false, std::max(*number, 1.0)};

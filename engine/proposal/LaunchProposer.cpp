@@ -5,6 +5,7 @@
 #include "engine/proposal/Inputs.h"
 #include "engine/proposal/KernelModel.h"
 #include "engine/proposal/Naming.h"
+#include "engine/proposal/Overruns.h"
 #include "engine/proposal/SizeWriter.h"
 
 #include <algorithm>
@@ -52,11 +53,10 @@ public:
         writeBuffers(writer);
         writeArgumentsAndConstants();
 
-        std::set<std::string> uncertain;
         for (const auto &[buffer, region] : std::views::zip(m_inputs.buffers, m_measured.footprint.regions))
             if (region.hasUnknownAccesses || region.isIndexedByData)
-                uncertain.insert(buffer.name);
-        return uncertain;
+                m_uncertain.insert(buffer.name);
+        return m_uncertain;
     }
 
 private:
@@ -315,8 +315,6 @@ private:
             m_launch.grid = textsOf(&Measurement::grid);
         if (isGuessed("block"))
             m_launch.block = textsOf(&Measurement::block);
-        if (m_followsHostGrid)
-            recogniseCoveringGrid();
         if (!isGuessed("shared_bytes"))
             return;
         const double fromHost = m_model.trustsHostCounts ? m_hostLaunch->sharedBytes.value_or(0) : 0;
@@ -325,19 +323,7 @@ private:
             : writer.exactly(fromHost > 0 ? fromHost : m_measured.sharedBytes, &Measurement::sharedBytes);
     }
 
-    // The host's grid is a bare number, but mostly that of the blocks that cover one of the sizes.
-    void recogniseCoveringGrid()
-    {
-        for (const auto &[text, blocks, threads] : std::views::zip(m_launch.grid, m_measured.grid, m_measured.block)) {
-            const auto covers = [&](const SizeInput &size) {
-                return std::ceil(m_sizes[size.name] / threads) == blocks;
-            };
-            if (blocks > 1 && text == wholeNumber(blocks) && std::ranges::count_if(m_inputs.sizes, covers) == 1)
-                text = fmt::format("cdiv({}, {:.0f})", std::ranges::find_if(m_inputs.sizes, covers)->name, threads);
-        }
-    }
-
-    std::vector<SizeText> shapeFor(std::size_t index, const SizeWriter &writer) const
+    std::vector<SizeText> shapeFor(std::size_t index, const SizeWriter &writer)
     {
         const BufferInput &buffer = m_inputs.buffers[index];
         const double count = countOf(index, m_measured);
@@ -345,9 +331,16 @@ private:
         // With no size to go by, only the kernel's reach tells. A list of offsets has one more than there are rows.
         const bool followsReach =
             m_isMainSizeInvented || region.hasUnknownAccesses || region.isIndexedByData || isAscendingName(buffer.name);
-        if (buffer.innerExtents.empty() && !buffer.isSymbol)
-            return m_model.trustsHostCounts && buffer.hostCount ? writer.exactShape(index, count)
-                                                                : writer.likelyShape(index, followsReach);
+        if (buffer.innerExtents.empty() && !buffer.isSymbol) {
+            if (m_model.trustsHostCounts && buffer.hostCount)
+                return writer.exactShape(index, count);
+            const bool mayHideOverrun = followsReach && !region.hasUnknownAccesses && !isAscendingName(buffer.name);
+            const auto intended =
+                mayHideOverrun ? intendedCountOf(index, m_measured, m_isMainSizeInvented) : std::nullopt;
+            if (intended && !intended->isSure)
+                m_uncertain.insert(buffer.name);
+            return intended ? writer.exactShape(index, intended->count) : writer.likelyShape(index, followsReach);
+        }
         const double inner = std::ranges::fold_left(buffer.innerExtents, 1.0, std::multiplies());
         std::vector<SizeText> shape;
         if (!buffer.isSymbol || buffer.innerExtents.empty())
@@ -446,6 +439,7 @@ private:
     bool m_followsHostGrid = false;
     bool m_differsFromHost = false; // the user has changed a size that the source states
     Measurement m_measured;
+    std::set<std::string> m_uncertain; // buffers whose overrun may be the guess's fault
 };
 
 } // namespace

@@ -9,7 +9,7 @@ std::string markOf(const Constant &constant);
 
 // Rewrites the guessed parts of one launch, and adds the constants and buffers that they name to `project`, which
 // holds only those that are not to change. Arguments that are to be guessed must be empty. Gives the buffers
-// whose indices depend on data or could not be followed.
+// whose indices depend on data or could not be followed, or that may be meant to have a margin.
 std::set<std::string> proposeLaunch(LaunchSpec &launch, const KernelInfo &kernel, Project &project,
                                     const Program &program, const SourceIndex &index);
 

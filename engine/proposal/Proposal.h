@@ -12,7 +12,7 @@ namespace kernelpad {
 // compile changes nothing, and neither does proposing twice.
 Project withProposals(Project project, const Program &program);
 
-// The buffers of a guessed launch whose indices depend on the invented data, or could not be followed.
+// The buffers of a guessed launch whose overrun may be the fault of the guess.
 std::set<std::string> buffersOfUnknownReach(const Project &project, const Program &program);
 
 // The project with its guessed sizes raised to `factor` times the next power of two. Nothing unless its kernel is

@@ -124,20 +124,6 @@ SizeText SizeWriter::textOf(const Scaling &growth)
     return divisor == "1" ? dividend : fmt::format("cdiv({}, {})", dividend, divisor);
 }
 
-std::optional<std::vector<SizeText>> SizeWriter::productEqualTo(double value) const
-{
-    constexpr double smallestTelling = 8; // Smaller numbers are equal by chance.
-    for (const std::string &first : m_names)
-        if (m_sizes.at(first) == value && value >= smallestTelling)
-            return {{first}};
-    for (const std::string &first : m_names)
-        for (const std::string &second : m_names)
-            if (m_sizes.at(first) * m_sizes.at(second) == value && m_sizes.at(first) >= smallestTelling
-                && m_sizes.at(second) >= smallestTelling && (first != second || m_names.size() == 1))
-                return {{first, second}};
-    return std::nullopt;
-}
-
 SizeText SizeWriter::exactly(double value, const Quantity &quantity) const
 {
     const Scaling growth = scalingOf(quantity);
@@ -165,8 +151,6 @@ std::vector<SizeText> SizeWriter::exactShape(std::size_t buffer, double count) c
     const Scaling growth = scalingOf(countOfBuffer(buffer));
     if (!growth.factors.empty() && valueOf(growth) == count)
         return shapeOf(growth, buffer);
-    if (auto product = productEqualTo(count))
-        return *std::move(product);
     const double row = rowLengthOf(m_measured.footprint.regions[buffer]);
     if (row > 0 && row < count && std::fmod(count, row) == 0 && row == std::floor(row))
         return {wholeNumber(count / row), wholeNumber(row)};

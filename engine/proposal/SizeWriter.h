@@ -32,8 +32,6 @@ private:
     double valueOf(const Scaling &growth) const;
     static SizeText textOf(const Scaling &growth);
     std::vector<SizeText> shapeOf(Scaling growth, std::size_t buffer) const;
-    std::optional<std::vector<SizeText>> productEqualTo(double value) const;
-
     const Sizes &m_sizes;
     std::vector<std::string> m_names;
     const Measurement &m_measured;

@@ -10,16 +10,6 @@
 namespace kernelpad::proposal {
 namespace {
 
-// The type that the host's arguments give to a type parameter that the launch does not spell out.
-std::string deducedType(const std::string &parameter, const Declaration &kernel, const HostLaunch &launch)
-{
-    for (const auto &[declared, passed] :
-         std::views::zip(source::splitTemplateList(kernel.parameters), launch.arguments))
-        if (source::containsToken(declared, {parameter}) && !passed.typeName.empty())
-            return passed.typeName;
-    return {};
-}
-
 // A type parameter whose value the kernel calls wants one of the source's own function objects.
 std::string functionObjectFor(const std::string &parameter, const Declaration &kernel, const SourceIndex &index)
 {
@@ -77,8 +67,6 @@ std::string instanceOf(const KernelTemplate &kernel, const SourceIndex &index, c
         const std::size_t position = arguments.size();
         std::string argument =
             launch && position < launch->templateArguments.size() ? launch->templateArguments[position] : "";
-        if (argument.empty() && parameter.isType && declaration && launch)
-            argument = deducedType(parameter.name, *declaration, *launch);
         if (!argument.empty() || parameter.defaultValue.empty())
             needed = position + 1;
         if (argument.empty())

@@ -267,13 +267,23 @@ private slots:
             "template <class T, int Threads> __global__ void k(T *out) { out[blockIdx.x * Threads + threadIdx.x] = 1; "
             "}",
             "N=1024 | out float[N]? | k<float, 256><<<cdiv(N, 256); 256; 0>>>(out)");
-        row("host sizes",
+        row("stated sizes",
             addKernel
-                + "#define COUNT (10 * 100)\nvoid run(int n) { float *a, *b; size_t bytes = n * sizeof(float); "
-                  "CHECK(cudaMalloc((void **)&a, bytes)); cudaMalloc(&b, 2 * bytes); dim3 block(128); add<<<ceil(n / "
-                  "128.0), block>>>(a, b, n); }\nint main(int argc, char **argv) { int n = COUNT; if (argc > 1) n = "
-                  "atoi(argv[1]); run(n); }",
+                + "#define COUNT (10 * 100)\nint main(int argc, char **argv) { int n = COUNT; if (argc > 1) n = "
+                  "atoi(argv[1]); "
+                  "float *a, *b; size_t bytes = n * sizeof(float); CHECK(cudaMalloc((void **)&a, bytes)); "
+                  "cudaMalloc(&b, 2 * bytes); dim3 block(128); add<<<ceil(n / 128.0), block>>>(a, b, n); }",
             "n=1000 | a float[n] out float[2000]? | add<<<cdiv(n, 128); 128; 0>>>(a, out, n)");
+        const std::string copy = "#define N 1000\n__global__ void k(const float *a, float *b) {" + flat;
+        row("one past a macro", copy + "if (i <= N) b[i] = a[i]; }",
+            "| a float[1000] b float[1000]? | k<<<4; 256; 0>>>(a, b)");
+        row("a neighbour within a macro", copy + "if (i < N - 1) b[i] = a[i + 1]; }",
+            "| a float[1000] b float[999]? | k<<<4; 256; 0>>>(a, b)");
+        row("a neighbour and no size", copy + "b[i] = a[i + 1]; }",
+            "N2=1024 | a float[N2] b float[N2]? | k<<<cdiv(N2, 256); 256; 0>>>(a, b)");
+        row("indexed by data and unchecked",
+            "__global__ void k(const int *at, float *a, int n) {" + flat + "a[i] += a[at[i % n]]; }",
+            "n=1000 | at int[n] a float[n] | k<<<cdiv(n, 256); 256; 0>>>(at, a, n)");
         row("a stated launch that is too small",
             addKernel + "void start(float *a, float *b, int count) { add<<<count / 128, 128>>>(a, b, count); }",
             "n=1000 | a float[n] out float[n]? | add<<<7; 128; 0>>>(a, out, n)");

@@ -21,8 +21,6 @@ struct Symbolic {
     std::size_t region = 0;
     double elementBytes = 0;
     std::vector<double> extents; // of an array, outermost first; 0 where unknown
-    std::string typeName; // of a host pointer's elements
-
     std::vector<SymbolicField> fields;
     // Guards that follow from a condition's being true or false.
     std::vector<Linear> whenTrue;

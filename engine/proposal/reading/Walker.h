@@ -54,6 +54,8 @@ struct Footprint {
     std::set<std::pair<std::size_t, std::size_t>> filledAxes;
     std::set<std::pair<std::size_t, std::size_t>> overrunAxes;
     std::set<double> arrayExtents;
+    std::set<double> statedNumbers; // the constant operands, such as N
+    std::set<double> derivedNumbers; // those that are sums, such as N - 1, or sizes of the launch
     double capacityOverrunByData = 0; // elements of an array that a loaded index would overrun
     double stepsPerThread = 0;
     std::vector<HostLaunch> launches;

@@ -163,6 +163,13 @@ Symbolic Walker::evaluateBinary(const Expression &binary)
         return assign(binary.operands[0], sign.substr(0, sign.size() - 1), evaluate(binary.operands[1]));
     const Symbolic left = evaluate(binary.operands[0]);
     const Symbolic right = evaluate(binary.operands[1]);
+    for (const auto &[operand, value] :
+         std::views::zip(binary.operands, std::array{left.constant(), right.constant()})) {
+        const bool isDerived = operand.kind == ExpressionKind::Member || operand.is(ExpressionKind::Binary, "+")
+            || operand.is(ExpressionKind::Binary, "-");
+        if (value > 0)
+            (isDerived ? m_found.derivedNumbers : m_found.statedNumbers).insert(*value);
+    }
     return sign == "," ? right : combine(sign, left, right, m_ranges);
 }
 
@@ -205,13 +212,8 @@ Symbolic Walker::allocate(const Expression &call)
 {
     const Expression &address = withoutCasts(call.operands[0]);
     const Symbolic pointer = addRegion({.capacity = evaluate(call.operands[1]).constant().value_or(unbounded)});
-    if (Symbolic *variable = address.is(ExpressionKind::Unary, "&") ? variableOf(address.operands[0]) : nullptr) {
-        const std::string typeName = variable->typeName;
+    if (Symbolic *variable = address.is(ExpressionKind::Unary, "&") ? variableOf(address.operands[0]) : nullptr)
         *variable = pointer;
-        variable->typeName = typeName;
-        variable->elementBytes =
-            m_index.findType(typeName).transform([](const Type &type) { return type.size; }).value_or(1);
-    }
     return Symbolic::number({});
 }
 

@@ -311,10 +311,7 @@ Symbolic Walker::declared(const Declarator &declarator)
         return asDimensions(declarator.initialiser ? value : Symbolic::number({1}));
     if (value.kind == Symbolic::Kind::Record && declarator.initialiser->is(Expression::Kind::Call, ""))
         return declarator.initialiser->operands.size() == 1 ? value.member("x") : Symbolic();
-    value = converted(std::move(value), declarator.type, declarator.stars > 0);
-    if (declarator.stars == 1 && type)
-        value.typeName = type->name;
-    return value;
+    return converted(std::move(value), declarator.type, declarator.stars > 0);
 }
 
 void Walker::noteLaunch(const Statement &launch)
