@@ -1,102 +1,22 @@
-// Whole programs through the command line, and the guards around them. Each guard is tried on a file or a listener
-// that the test has made itself.
+// Building and running whole programs through the command line.
 #include "engine/base/Files.h"
-#include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 #include "engine/debug/DebugInfo.h"
 #include "engine/program/Running.h"
-#include "engine/program/SecondRun.h"
-#include "engine/program/TimelineBuilder.h"
-#include "engine/program/inside/UnreadResult.h"
-#include "engine/program/process/Process.h"
 #include "engine/project/ProjectFile.h"
 #include "engine/source/Tokens.h"
-#include "engine/tasks/ProgramRun.h"
 #include "engine/tasks/Worker.h"
-#include "tests/support/Support.h"
-
-#include <QProcess>
-#include <arpa/inet.h>
-#include <csignal>
-#include <nlohmann/json.hpp>
-#include <sys/socket.h>
+#include "tests/support/Programs.h"
 
 using namespace kernelpad;
 using namespace kernelpad::test;
-namespace fs = std::filesystem;
+using namespace kernelpad::test::programs;
 
-namespace {
-
-struct Ran {
-    int status = 0;
-    std::string output;
-    std::string errors;
-
-    nlohmann::json json() const { return nlohmann::json::parse(output); }
-};
-
-QString cliPath()
-{
-    return (installationRoot() / "bin/kernelpad-cli").c_str();
-}
-
-Ran cliIn(const fs::path &folder, const QStringList &arguments, const QByteArray &input = {})
-{
-    QProcess process;
-    process.setWorkingDirectory(folder.c_str());
-    process.start(cliPath(), arguments);
-    process.write(input);
-    process.closeWriteChannel();
-    process.waitForFinished(-1);
-    return {process.exitCode(), process.readAllStandardOutput().toStdString(),
-            process.readAllStandardError().toStdString()};
-}
-
-bool isRunning(const std::string &process)
-{
-    return ::kill(std::stoi(process), 0) == 0;
-}
-
-// "3*(a b)"
-std::string outlineOf(const std::vector<program::TimelineRow> &rows)
-{
-    std::string text;
-    for (const program::TimelineRow &row : rows)
-        text += fmt::format("{}{}{}", text.empty() ? "" : " ", row.repeats > 1 ? fmt::format("{}*", row.repeats) : "",
-                            row.body.empty() ? row.entry.call : "(" + outlineOf(row.body) + ")");
-    return text;
-}
-
-} // namespace
-
-class TestPrograms : public QObject {
+class TestPrograms : public ProgramFixture {
     Q_OBJECT
 
-    Scratch m_scratch;
-
-    fs::path folder(std::string_view name) const { return m_scratch.path("repository") / name; }
-    Ran probe(const QStringList &arguments, const QStringList &options = {}) const
-    {
-        return cliIn(folder("probe"),
-                     QStringList{"run", "probe.cu", "--device", "cpu"} + options + QStringList{"--"} + arguments);
-    }
-    // A project file, unlike the command line, cannot give a program more to read.
-    Ran probeFromProject(const std::string &action, const fs::path &file) const
-    {
-        m_scratch.write("repository/probe/probe.kpad",
-                        fmt::format("source = 'probe.cu'\n[program]\nargs = ['{}', '{}']\n", action, file.string()));
-        return cliIn(folder("probe"), {"run", "probe.kpad", "--device", "cpu"});
-    }
-
 private slots:
-    void initTestCase()
-    {
-        if (!program::canConfine())
-            QSKIP("This kernel has no Landlock.");
-        qputenv("XDG_CACHE_HOME", m_scratch.path("cache").c_str());
-        fs::copy(testFile("programs"), m_scratch.path("repository"), fs::copy_options::recursive);
-        fs::create_directory(m_scratch.path("repository/.git"));
-    }
+    void initTestCase() { copyPrograms(); }
 
     void findsHeadersAndSourcesAndBuildsOnce()
     {
@@ -203,136 +123,6 @@ private slots:
         QVERIFY2(source::matchesPattern(expected.toStdString(), ran.errors), ran.errors.c_str());
     }
 
-    void readsOnlyItsOwnFolders()
-    {
-        const fs::path outside = m_scratch.write("private/notes.h", "#error leaked");
-        QCOMPARE(probeFromProject("read", "data.txt").output, "read: kept\n");
-        QCOMPARE(probeFromProject("read", "../Common/helper.h").output, "read: #pragma\n");
-        QCOMPARE(probeFromProject("read", outside).output, "refused\n");
-        m_scratch.write("repository/.git/config", "hidden");
-        QCOMPARE(probeFromProject("read", folder(".git/config")).output, "refused\n");
-        fs::create_symlink(outside, folder("probe/link.txt"));
-        QCOMPARE(probeFromProject("read", "link.txt").output, "refused\n");
-        QCOMPARE(probe({"read", outside.c_str()}).output, "read: #error\n");
-
-        m_scratch.write("repository/probe/includes.cu",
-                        fmt::format("#include \"{}\"\nint main() {{}}", outside.string()));
-        const Ran built = cliIn(folder("probe"), {"run", "includes.cu", "--device", "cpu"});
-        KP_VERIFY_CONTAINS(built.errors, "cannot open");
-        QVERIFY(!built.errors.contains("leaked"));
-    }
-
-    void writesOnlyInTheFolderOfItsRun()
-    {
-        const nlohmann::json files = probe({"write", "data.txt"}, {"--json"}).json()["program"]["files"];
-        QCOMPARE(files.size(), 1U);
-        QCOMPARE(must(readFile(files[0]["path"].get<std::string>())), "changed");
-        const fs::path users = folder("probe/data.txt");
-        const fs::perms permissions = fs::status(users).permissions();
-        QCOMPARE(probeFromProject("write", users).output, "refused\n");
-        QCOMPARE(probeFromProject("write", folder("probe/new.txt")).output, "refused\n");
-        QCOMPARE(probeFromProject("remove", users).output, "refused\n");
-        QCOMPARE(must(readFile(users)), "kept\n");
-        QVERIFY(fs::status(users).permissions() == permissions);
-        QCOMPARE(probe({"write", "data.txt"}, {"--save", "."}).status, 2);
-        QCOMPARE(must(readFile(users)), "kept\n");
-    }
-
-    void hasNoNetwork()
-    {
-        const Descriptor listener(::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0));
-        sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-        socklen_t size = sizeof address;
-        auto *generic = reinterpret_cast<sockaddr *>(&address);
-        QVERIFY(::bind(listener.get(), generic, size) == 0 && ::listen(listener.get(), 1) == 0
-                && ::getsockname(listener.get(), generic, &size) == 0);
-        const QStringList connect{"connect", QString::number(ntohs(address.sin_port))};
-        QCOMPARE(probe(connect).output, "refused\n");
-        QCOMPARE(::accept(listener.get(), nullptr, nullptr), -1);
-
-        qputenv("KERNELPAD_NO_LANDLOCK", "1");
-        const Ran asked = probe(connect);
-        const Ran agreed = probe(connect, {"--unconfined"});
-        qunsetenv("KERNELPAD_NO_LANDLOCK");
-        QCOMPARE(asked.status, 2);
-        KP_VERIFY_CONTAINS(asked.errors, "--unconfined");
-        QCOMPARE(agreed.output, "connected\n");
-    }
-
-    void gradingIsConfinedOrRefused()
-    {
-        const fs::path other = m_scratch.write("class/other.txt", "answers");
-        fs::copy_file(folder("probe/probe.cu"), m_scratch.path("class/ada.cu"));
-        m_scratch.write(
-            "lesson/l.kpad",
-            fmt::format("code = ''\n[lesson]\ntext = 'Return 0.'\n[program]\nargs = ['read', '{}']\n", other.string()));
-        const QStringList grade{"grade", "lesson/l.kpad", "class"};
-        KP_VERIFY_CONTAINS(cliIn(m_scratch.path(), grade).output, "returned 1");
-        qputenv("KERNELPAD_NO_LANDLOCK", "1");
-        const Ran refused = cliIn(m_scratch.path(), grade);
-        qunsetenv("KERNELPAD_NO_LANDLOCK");
-        QCOMPARE(refused.status, 2);
-        KP_VERIFY_CONTAINS(refused.errors, "confine");
-    }
-
-    void leavesNoProcessBehind()
-    {
-        QVERIFY(!isRunning(probe({"leave", "0"}).output));
-
-        const Ran late = probe({"leave", "1"}, {"--timeout", "0.2", "--json"});
-        QCOMPARE(late.json()["findings"][0]["kind"], "timeout");
-        QVERIFY(!isRunning(late.json()["output"]));
-
-        QProcess cli;
-        cli.setWorkingDirectory(folder("probe").c_str());
-        cli.start(cliPath(), {"run", "probe.cu", "--device", "cpu", "--", "leave", "1"});
-        QVERIFY(cli.waitForReadyRead(-1));
-        const std::string child = cli.readAllStandardOutput().toStdString();
-        QVERIFY(isRunning(child));
-        cli.kill();
-        cli.waitForFinished(-1);
-        QTRY_VERIFY_WITH_TIMEOUT(!isRunning(child), 60'000);
-    }
-
-    void stopEndsAProgramThatIsPrinting()
-    {
-        Project project = must(loadProject(folder("probe/probe.cu"))).project;
-        project.program = {.arguments = {"leave", "1"}};
-        std::stop_source stop;
-        std::string child;
-        Worker worker;
-        const auto result = worker.call(ProgramRequest{project, {{DeviceKind::Cpu}}}, {stop.get_token()},
-                                        [&](const program::ProgramEvent &event) {
-                                            if (child += event.output; child.ends_with('\n'))
-                                                stop.request_stop();
-                                        });
-        QCOMPARE((result ? result->run.error.value() : result.error()).kind, ErrorKind::Cancelled);
-        QTRY_VERIFY_WITH_TIMEOUT(!isRunning(child), 60'000);
-    }
-
-    void holdsAProcessToItsLimits_data()
-    {
-        using enum program::Limit;
-        QTest::addColumn<QString>("script");
-        QTest::addColumn<program::Limit>("limit");
-        QTest::newRow("output") << "yes" << Output;
-        QTest::newRow("memory") << "x=$(head -c 30000000 /dev/zero | tr '\\0' a); sleep 100" << Memory;
-        QTest::newRow("processes") << "for i in 1 2 3 4 5 6 7 8 9; do sleep 100 & done; wait" << Processes;
-        QTest::newRow("files") << "yes >/dev/null" << Files;
-    }
-
-    void holdsAProcessToItsLimits()
-    {
-        QFETCH(QString, script);
-        QFETCH(program::Limit, limit);
-        const program::Limits limits{
-            .memoryBytes = 20 << 20, .processes = 8, .outputBytes = 1000, .writtenBytes = 100 << 20};
-        const program::Streams streams{.onData = [](program::Stream, std::string_view) { return Result<>(); }};
-        const program::Command command{.words = {"/bin/sh", "-c", script.toStdString()},
-                                       .confinement = program::Confinement{}};
-        QVERIFY(must(program::runProcess(command, limits, streams, {})).exceeded == limit);
-    }
-
     void execServesAMakefile()
     {
         const Ran ran = cliIn(folder("separate"), {"exec", "--report", "report.json", "--", "make", "-s", "test"});
@@ -404,55 +194,6 @@ private slots:
         KP_VERIFY_CONTAINS(ran.errors, "runs on the next device");
     }
 
-    void knowsAnErrorThatIsNeverRead_data()
-    {
-        QTest::addColumn<QString>("body");
-        QTest::addColumn<bool>("isUnread");
-        QTest::newRow("never used") << "cudaError_t e = call();" << true;
-        QTest::newRow("overwritten") << "auto e = call(); if (x) y(); e = other(); check(e);" << true;
-        QTest::newRow("read only before") << "int e = other(); check(e); e = call();" << true;
-        QTest::newRow("only written in a loop") << "cudaError_t e; for (;;) { e = call(); }" << true;
-        QTest::newRow("checked") << "cudaError_t e = call(); if (e) return;" << false;
-        QTest::newRow("checked after branches")
-            << "int e; if (x) { e = call(); } else { e = other(); } check(e);" << false;
-        QTest::newRow("perhaps overwritten") << "int e = call(); if (x) e = other(); check(e);" << false;
-        QTest::newRow("a loop's condition") << "int e = 0; while (!e) { e = call(); }" << false;
-        QTest::newRow("after a break") << "int e; do { e = call(); if (x) break; e = 0; } while (y); check(e);"
-                                       << false;
-        QTest::newRow("combined") << "int e = call(); e = e | other(); check(e);" << false;
-        QTest::newRow("through a pointer") << "int e; Guard guard(&e); e = call();" << false;
-        QTest::newRow("in a lambda") << "int e; auto show = [&] { check(e); }; e = call(); show();" << false;
-        QTest::newRow("a global") << "global = call();" << false;
-        QTest::newRow("a parameter") << "out = call();" << false;
-        QTest::newRow("a member") << "int e; result.e = call();" << false;
-    }
-
-    void knowsAnErrorThatIsNeverRead()
-    {
-        QFETCH(QString, body);
-        QFETCH(bool, isUnread);
-        const std::string text = "namespace n { int global; void f(int &out) { " + body.toStdString() + " } }";
-        const std::vector<source::Token> tokens = source::tokenize(text);
-        const auto call = std::ranges::find(tokens, "call", &source::Token::text);
-        QCOMPARE(program::isStoredAndNeverRead(tokens, call - tokens.begin()), isUnread);
-    }
-
-    void aSecondRunAddsOnlyWhatAGpuHides()
-    {
-        const auto merged = [](const std::vector<FindingCause> &causes) {
-            program::ProgramResult onGpu{{.analysis = Coverage::Partial}};
-            program::ProgramResult onCpu{{.analysis = Coverage::Complete}};
-            for (const FindingCause &cause : causes)
-                onCpu.run.findings.push_back(withText({.cause = cause}));
-            program::addSecondRun(onGpu, onCpu);
-            return std::pair(onGpu.run.findings.size(), onGpu.run.analysis);
-        };
-        QVERIFY(merged({}) == std::pair(0UZ, Coverage::Complete));
-        QVERIFY(merged({cause::UnwrittenOnHost{}, cause::ProgramTimeout{}}) == std::pair(1UZ, Coverage::Partial));
-        QVERIFY(merged({cause::ApiError{}, cause::UnwrittenOnHost{}, cause::MissingWait{}})
-                == std::pair(1UZ, Coverage::Partial));
-    }
-
     void blamesWholeBlocksOnTheGuess()
     {
         const auto run = [&](std::string_view index) {
@@ -471,34 +212,6 @@ private slots:
         QVERIFY2(right.status == 0, (right.output + right.errors).c_str());
         KP_VERIFY_CONTAINS(right.output + right.errors, "With n = 64 that does not happen");
         QCOMPARE(run("y * n + x + 1").status, 1);
-    }
-
-    void savesTheProgramTable()
-    {
-        const std::string text = "code = ''\n[program]\nsources = ['a.cu']\nargs = ['x', 4096]\nstdin = \"90\\n\"\n";
-        const Project project = must(parseProject(text, m_scratch.path("p.kpad"))).project;
-        QVERIFY(project.program == (ProgramSpec{{"a.cu"}, {"x", "4096"}, "90\n"}));
-        QVERIFY(must(parseProject(formatProject(project), m_scratch.path("p.kpad"))).project == project);
-        QVERIFY(!must(parseProject("code = ''\n[program]\nunconfined = true", "p.kpad")).project.program->unconfined);
-    }
-
-    void foldsRepeatsInBoundedRoom()
-    {
-        program::TimelineBuilder builder;
-        const auto add = [&](const std::string &calls) {
-            for (const char call : calls)
-                builder.add({call == 'k' ? program::EntryKind::Launch : program::EntryKind::Copy, {call}});
-        };
-        add("m");
-        for (int round = 0; round < 1000; ++round)
-            add("ukkkdwdw");
-        add("f");
-        QCOMPARE(outlineOf(builder.timeline().rows), "m 1000*(u 3*k 2*(d w)) f");
-        QCOMPARE(builder.timeline().rows[1].launchesPerRound, 3U);
-        for (std::uint64_t bytes = 0; bytes < 20'000; ++bytes)
-            builder.add({.kind = program::EntryKind::Launch, .bytes = bytes});
-        QVERIFY(builder.timeline().rows.size() <= program::TimelineBuilder::maxRows);
-        QCOMPARE(builder.timeline().launches, 23'000U);
     }
 };
 

@@ -5,6 +5,7 @@
 #include "engine/compiler/Names.h"
 #include "engine/compiler/messages/Explanations.h"
 #include "engine/compiler/messages/Log.h"
+#include "engine/program/build/HostAdvice.h"
 
 #include <algorithm>
 #include <cstring>
@@ -15,36 +16,6 @@ namespace {
 
 using source::matchesPattern;
 using Parts = std::vector<std::string>;
-
-// Where a whole program needs other words than a kernel with tables does.
-constexpr std::pair<std::string_view, std::string_view> programExplanations[]{
-    {"cannot open source file *",
-     "It is not beside the source, elsewhere in the source's repository, or among the toolkit's headers. Check the "
-     "name's spelling and capitals, or add its folder to the include paths. A build reads only the program's own "
-     "folders."},
-    {"a __global__ function call must be configured",
-     "A kernel is started with its grid and block between <<< and >>>: kernel<<<blocks, threads>>>(arguments)."},
-    {"*function call cannot be configured",
-     "Only a function that is marked __global__ can be launched with <<<blocks, threads>>>."},
-    {"calling a __device__ function(*) from a __host__ function*",
-     "A __device__ function exists only on the GPU. Mark it __host__ __device__ to call it from both sides."},
-    {"calling a __host__ function(\"*rand*\")*",
-     "The C library's generator does not exist on the GPU. Draw the numbers on the host and copy them over, or keep a "
-     "curandState in each thread (#include <curand_kernel.h>)."},
-    {"calling a __host__ function(*",
-     "This function is compiled only for the CPU. A kernel can call __device__ functions, CUDA's own mathematics and "
-     "printf."},
-    {"a __device__ variable * cannot be directly * in a host function",
-     "It lives in the GPU's memory. The host reaches it with cudaMemcpyToSymbol and cudaMemcpyFromSymbol."},
-    {"a __constant__ variable * cannot be directly * in a host function",
-     "It lives in the GPU's memory. The host reaches it with cudaMemcpyToSymbol and cudaMemcpyFromSymbol."},
-    {"identifier \"cout\" is undefined", "It needs #include <iostream>, and is spelled std::cout."},
-    {"namespace \"std\" has no member *", "Its standard header is not included, or it needs a newer C++ standard."},
-    {"identifier \"*printf\" is undefined", "It needs #include <cstdio>."},
-    {"identifier \"*rand\" is undefined", "It needs #include <cstdlib>."},
-    {"identifier \"cuda*\" is undefined", "CUDA's runtime has no such name. Check its spelling and capitals."},
-    {"name followed by \"::\" must be a class or namespace name", "The header that declares it is not included."},
-};
 
 // "file:12:5: error: text", as g++ prints it.
 std::optional<Diagnostic> hostCompilerMessage(std::string_view line)
@@ -186,7 +157,8 @@ std::vector<Diagnostic> takeUsesOfHostCode(std::vector<Diagnostic> &diagnostics,
     return uses;
 }
 
-Diagnostic undefinedReference(const SourceLocation &location, const std::string &name, bool isForCpuDevice)
+Diagnostic undefinedReference(const SourceLocation &location, const std::string &name, bool isForCpuDevice,
+                              const std::map<std::string, std::string> &texts)
 {
     const auto isLibrarys = [&](std::string_view prefix) { return name.starts_with(prefix); };
     if (name == "main")
@@ -203,14 +175,17 @@ Diagnostic undefinedReference(const SourceLocation &location, const std::string 
                 0,
                 {},
                 "Kernelpad's runtime lacks this call. Run the program on a GPU."};
-    return {
-        Severity::Error,
-        location,
-        fmt::format("undefined reference to \"{}\"", name),
-        0,
-        {},
-        "It is declared, but no source defines it with this name and these parameters. Compare the declaration with "
-        "the definition, or add the file that holds it to the program's sources."};
+    Diagnostic diagnostic{Severity::Error, location, fmt::format("undefined reference to \"{}\"", name)};
+    explainUndefined(diagnostic, name, texts);
+    return diagnostic;
+}
+
+Diagnostic definedTwice(const SourceLocation &location, const std::string &name,
+                        const std::map<std::string, std::string> &texts)
+{
+    Diagnostic diagnostic{Severity::Error, location, fmt::format("\"{}\" is defined more than once", name)};
+    explainDefinedTwice(diagnostic, name, texts);
+    return diagnostic;
 }
 
 } // namespace
@@ -221,18 +196,28 @@ std::vector<Diagnostic> compilerMessages(std::string_view log, const CompileRequ
     if (diagnostics.empty())
         return diagnostics;
     const std::vector<Diagnostic> uses = takeUsesOfHostCode(diagnostics, request);
+    // g++'s messages are explained in nvcc's words, and then get their own back.
+    std::map<std::pair<SourceLocation, std::string>, std::string> originals;
+    for (Diagnostic &diagnostic : diagnostics)
+        if (std::string words = inNvccsWords(diagnostic.message); !words.empty())
+            originals[{diagnostic.location, words}] = std::exchange(diagnostic.message, words);
     explain(diagnostics, preparedFor(request, true));
     for (Diagnostic &diagnostic : diagnostics) {
-        const auto *known = std::ranges::find_if(
-            programExplanations, [&](const auto &entry) { return matchesPattern(entry.first, diagnostic.message); });
-        if (known != std::end(programExplanations) && diagnostic.fixes.empty())
-            diagnostic.explanation = known->second;
+        const auto header = request.source.openFiles.find(diagnostic.location.file);
+        if (header != request.source.openFiles.end())
+            addHostAdvice(diagnostic, header->second);
+        else if (diagnostic.location.file == request.source.path)
+            addHostAdvice(diagnostic, request.source.text);
+        if (const auto original = originals.find({diagnostic.location, diagnostic.message});
+            original != originals.end())
+            diagnostic.message = original->second;
     }
     diagnostics.insert(diagnostics.begin(), uses.begin(), uses.end());
     return diagnostics;
 }
 
-std::vector<Diagnostic> linkerMessages(std::string_view log, bool isForCpuDevice)
+std::vector<Diagnostic> linkerMessages(std::string_view log, bool isForCpuDevice,
+                                       const std::map<std::string, std::string> &texts)
 {
     std::vector<Diagnostic> diagnostics;
     for (std::string_view line : split(log, '\n')) {
@@ -244,16 +229,11 @@ std::vector<Diagnostic> linkerMessages(std::string_view log, bool isForCpuDevice
         Parts parts;
         Diagnostic diagnostic;
         if (matchesPattern("*undefined reference to `*'", line, &parts) && !line.contains("more undefined"))
-            diagnostic = undefinedReference(location, parts[1], isForCpuDevice);
+            diagnostic = undefinedReference(location, parts[1], isForCpuDevice, texts);
         else if (matchesPattern("*Undefined reference to '*' in *", line, &parts))
-            diagnostic = undefinedReference({}, demangled(parts[1]), false);
+            diagnostic = undefinedReference({}, demangled(parts[1]), false, texts);
         else if (matchesPattern("*multiple definition of `*'*", line, &parts))
-            diagnostic = {Severity::Error,
-                          location,
-                          fmt::format("\"{}\" is defined more than once", parts[1]),
-                          0,
-                          {},
-                          "Two sources define it, or a header that both include does. Mark it inline or static there."};
+            diagnostic = definedTwice(location, parts[1], texts);
         else if (matchesPattern("cannot find -l*", line, &parts))
             diagnostic = {Severity::Error, {}, fmt::format("the library {} is not installed", split(parts[0], ':')[0])};
         if (!diagnostic.message.empty()

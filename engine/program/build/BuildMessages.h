@@ -7,7 +7,9 @@ namespace kernelpad::program {
 // What nvcc, its assembler and the host compiler said of one source, with places, explanations and fixes.
 std::vector<Diagnostic> compilerMessages(std::string_view log, const CompileRequest &request);
 
-std::vector<Diagnostic> linkerMessages(std::string_view log, bool isForCpuDevice);
+// `texts` has all of the program's own files, by path.
+std::vector<Diagnostic> linkerMessages(std::string_view log, bool isForCpuDevice,
+                                       const std::map<std::string, std::string> &texts);
 
 // The functions and variables that a linker or the assembler missed, unqualified.
 std::vector<std::string> undefinedNames(std::string_view log);

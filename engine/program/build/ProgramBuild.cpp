@@ -142,7 +142,10 @@ private:
             m_built.executable = m_link->folder / "program";
         } else if (m_link) {
             messages.log += m_link->log;
-            const auto errors = linkerMessages(m_link->log, m_tools.device == DeviceKind::Cpu);
+            std::map<std::string, std::string> texts;
+            for (const SourceFiles &files : m_sources)
+                texts.insert(files.texts.begin(), files.texts.end());
+            const auto errors = linkerMessages(m_link->log, m_tools.device == DeviceKind::Cpu, texts);
             diagnostics.insert(diagnostics.begin(), errors.begin(), errors.end());
         }
         if (!messages.compiled && !std::ranges::contains(diagnostics, Severity::Error, &Diagnostic::severity))
