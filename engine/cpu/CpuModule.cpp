@@ -121,15 +121,19 @@ bool isCompilerMade(std::string_view symbol)
     return symbol.starts_with('$') || symbol.starts_with("__unnamed_");
 }
 
+std::uint32_t mostThreadsWith(std::uint32_t registers)
+{
+    // Each quarter of a multiprocessor has its own registers, and gives a thread a multiple of 8.
+    const DeviceLimits limits;
+    const auto warpsInQuarter =
+        static_cast<std::uint32_t>(limits.registersPerBlock / 4 / (alignedUp(std::max(registers, 1U), 8) * warpSize));
+    return std::min<std::uint32_t>(limits.threadsPerBlock, 4 * warpsInQuarter * warpSize);
+}
+
 KernelAttributes attributesOf(const KernelCode &code)
 {
     KernelAttributes attributes{.staticSharedBytes = code.staticSharedBytes, .registers = code.gpuRegisters};
-    if (code.gpuRegisters != 0) {
-        // Each quarter of a multiprocessor has its own registers, and gives a thread a multiple of 8.
-        const auto warpsInQuarter = static_cast<std::uint32_t>(DeviceLimits().registersPerBlock / 4
-                                                               / (alignedUp(code.gpuRegisters, 8) * warpSize));
-        attributes.maxThreadsPerBlock = std::min(attributes.maxThreadsPerBlock, 4 * warpsInQuarter * warpSize);
-    }
+    attributes.maxThreadsPerBlock = mostThreadsWith(code.gpuRegisters);
     if (const std::uint32_t bound = code.kernel->syntax->maxThreads; bound != 0)
         attributes.maxThreadsPerBlock = std::min(attributes.maxThreadsPerBlock, bound);
     std::vector<std::uint32_t> cluster = code.kernel->syntax->requiredCluster;

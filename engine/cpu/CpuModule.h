@@ -34,6 +34,7 @@ private:
 
 // A string or the like, whose symbol is a number that stands for another one in another build.
 bool isCompilerMade(std::string_view symbol);
+std::uint32_t mostThreadsWith(std::uint32_t registers); // in a block; 0 registers are an unknown number
 KernelAttributes attributesOf(const KernelCode &code);
 
 } // namespace kernelpad::cpu

@@ -30,17 +30,19 @@ constexpr std::uint32_t perThreadBit = 1 << 16;
 // One thread's call.
 class RuntimeCall {
 public:
-    RuntimeCall(const Instruction &instruction, Warp &warp, unsigned lane, std::string_view letters)
+    RuntimeCall(const Instruction &instruction, Warp &warp, unsigned lane, std::size_t results,
+                std::string_view letters)
         : m_instruction(instruction)
         , m_warp(warp)
         , m_lane(lane)
+        , m_results(results)
         , m_letters(letters)
     {
     }
 
     std::uint64_t operator[](std::size_t row) const
     {
-        const Operand operand = m_instruction.allOperands[1 + row];
+        const Operand operand = m_instruction.allOperands[m_results + row];
         return m_letters[row] == 'w' ? m_warp.get<std::uint64_t>(operand, m_lane)
                                      : m_warp.get<std::uint32_t>(operand, m_lane);
     }
@@ -208,6 +210,7 @@ private:
     const Instruction &m_instruction;
     Warp &m_warp;
     unsigned m_lane;
+    std::size_t m_results;
     std::string_view m_letters;
 };
 
@@ -266,6 +269,7 @@ constexpr auto deviceFunctions = std::to_array<DeviceFunction>({
     {"EventRecord", "n", "ww", KP_CALL(0)},
     {"EventRecordWithFlags", "n", "wwn", KP_CALL(0)},
     {"EventDestroy", "n", "w", KP_CALL(0)},
+    {"GraphSetConditional", "", "wn", KP_CALL(call.give(static_cast<std::uint32_t>(call[1])))},
     {"Malloc", "n", "ww", allocateForKernel},
     {"Free", "n", "w",
      KP_CALL(call[0] == 0 || call.free(call[0])
@@ -285,10 +289,11 @@ const Instruction *runDeviceFunction(const Instruction &instruction, Lanes &lane
 {
     const DeviceFunction &function = deviceFunctions[instruction.mode & ~perThreadBit];
     for (const unsigned lane : eachLane(lanes.active)) {
-        const std::uint64_t result = function.run({instruction, warpOf(lanes), lane, function.arguments});
+        const std::uint64_t result =
+            function.run({instruction, warpOf(lanes), lane, function.results.size(), function.arguments});
         if (function.results == "w")
             lanes.set(instruction.operands[0], lane, result);
-        else
+        else if (function.results == "n")
             lanes.set(instruction.operands[0], lane, static_cast<std::uint32_t>(result));
     }
     return &instruction + 1;

@@ -136,11 +136,16 @@ Text textOf(const cause::UnawaitedOutput &cause, const Finding &finding)
 
 Text textOf(const cause::HostOverrun &cause, const Finding &finding)
 {
+    if (cause.call.empty())
+        return {fmt::format("host code{} {} {} up to byte {}, but the allocation{} gave it {}",
+                            onHostLine(finding.location.line), pastTenseOf(cause.access), cause.array, cause.bytes,
+                            onHostLine(finding.otherLocation.line), cause.arrayBytes),
+                "Keep the index below the number of elements, and allocate that number times their size."};
     return {fmt::format("{}{} {} {} bytes of {}, but the host allocated only {} for it", cause.call,
                         onHostLine(finding.location.line), pastTenseOf(cause.access), cause.bytes, cause.array,
                         cause.arrayBytes),
-            "Both malloc() and the copy count bytes: the number of elements times their size. new and std::vector "
-            "count elements."};
+            "Pass the array itself, and not a pointer's or a std::vector's address. Both malloc() and the copy count "
+            "bytes: the number of elements times their size. new, std::vector and a declaration count elements."};
 }
 
 Text textOf(const cause::UnwrittenOnHost &cause, const Finding &finding)

@@ -154,9 +154,8 @@ Result<Step> compileStep(const Tools &tools, const BuildFlags &flags, const Sour
 {
     const std::vector<std::string> hostFlags = hostFlagsOf(tools, flags, files);
     const bool isCuda = isMain || holdsDeviceCode(files);
-    std::string inputs =
-        fmt::format("{:?} {} {} {} {} {} {} {}", files.path, isCuda, nvccFlagsOf(flags), hostFlags,
-                    hostFlagsFor(tools.device), flags.architecture, flags.isRelocatable, flags.includedFirst);
+    std::string inputs = fmt::format("{:?} {} {} {} {} {} {} {}", files.path, isCuda, nvccFlagsOf(flags), hostFlags,
+                                     hostFlagsFor(tools), flags.architecture, flags.isRelocatable, flags.includedFirst);
     for (const auto &[path, text] : files.texts)
         inputs += fmt::format("{:?}{}", path, contentKey(text));
 
@@ -181,7 +180,7 @@ Result<Step> compileStep(const Tools &tools, const BuildFlags &flags, const Sour
         }
         std::vector<std::string> words{tools.toolkit.hostCompiler, "-x", isC ? "c" : "c++", "-c", unit, "-o", "unit.o"};
         std::ranges::copy(hostFlags, std::back_inserter(words));
-        std::ranges::copy(hostFlagsFor(tools.device), std::back_inserter(words));
+        std::ranges::copy(hostFlagsFor(tools), std::back_inserter(words));
         words.insert(words.end(), {"-isystem", tools.toolkit.includes, "-isystem", tools.toolkit.includes / "cccl"});
         if (!isC && !flags.standard.empty())
             words.push_back("-std=" + flags.standard);

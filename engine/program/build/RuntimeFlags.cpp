@@ -3,18 +3,24 @@
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 #include "engine/base/ToolkitParts.h"
+#include "engine/program/build/ThreadCalls.h"
 
 namespace kernelpad::program {
 
-std::vector<std::string> hostFlagsFor(DeviceKind device)
+std::vector<std::string> hostFlagsFor(const Tools &tools)
 {
     std::vector<std::string> flags{"-g1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"};
-    if (device == DeviceKind::Cpu) {
-        // Each load and store becomes a call that the runtime defines.
-        flags.insert(flags.end(),
-                     {"-fsanitize=kernel-address", "--param=asan-instrumentation-with-call-threshold=0",
-                      "--param=asan-stack=0", "--param=asan-globals=0", "-U__SANITIZE_ADDRESS__"});
-    }
+    if (tools.device != DeviceKind::Cpu)
+        return flags;
+    // Each load, store and atomic becomes a call that the runtime defines; the sanitizer's own library is not linked.
+    // A copy or a fill that the compiler expands in place would have no such call.
+    flags.insert(flags.end(),
+                 {"-fsanitize=thread", "-U__SANITIZE_THREAD__", "-Wno-tsan", "-fno-builtin-memcpy",
+                  "-fno-builtin-memmove", "-fno-builtin-memset", "-fno-builtin-memcmp", "-mstringop-strategy=libcall"});
+    constexpr int firstWithParameters = 11;
+    if (const auto version = runTool({{tools.toolkit.hostCompiler, "-dumpversion"}}, {});
+        version && std::atoi(version->log.c_str()) >= firstWithParameters)
+        flags.insert(flags.end(), {"--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"});
     return flags;
 }
 
@@ -30,12 +36,16 @@ Result<std::vector<std::string>> linkFlagsFor(DeviceKind device, const std::vect
              {"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "_ZNSi4readEPcl", "_ZNSo5writeEPKcl",
               "malloc", "calloc", "realloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdlPvm", "_ZdaPv"})
             flags.push_back(std::string("-Wl,--wrap=") + function);
+#define KP_WRAP(hook, symbol) "-Wl,--wrap=" #symbol,
+        flags.insert(flags.end(), {KP_THREAD_CALLS(KP_WRAP)});
+#undef KP_WRAP
         // runtime/cuda13 has the forms that these take since CUDA 13.
         if (std::error_code ignored; std::filesystem::exists(toolkitLibraries / "libcudart.so.13", ignored))
             for (const char *function :
                  {"GetDeviceProperties", "MemPrefetchAsync", "MemAdvise", "StreamGetCaptureInfo",
                   "StreamUpdateCaptureDependencies", "GraphGetEdges", "GraphNodeGetDependencies",
-                  "GraphNodeGetDependentNodes", "GraphAddDependencies", "GraphRemoveDependencies", "GraphAddNode"})
+                  "GraphNodeGetDependentNodes", "GraphAddDependencies", "GraphRemoveDependencies", "GraphAddNode",
+                  "RuntimeGetVersion", "DriverGetVersion"})
                 flags.push_back(std::string("-Wl,--wrap=cuda") + function);
         return flags;
     }

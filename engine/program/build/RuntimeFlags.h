@@ -1,13 +1,14 @@
 #pragma once
 
 #include "engine/device/Device.h"
+#include "engine/program/build/Toolkit.h"
 
 #include <filesystem>
 
 namespace kernelpad::program {
 
 // For the host compiler, on every file of a program.
-std::vector<std::string> hostFlagsFor(DeviceKind device);
+std::vector<std::string> hostFlagsFor(const Tools &tools);
 
 // For the host compiler as it links, after the objects. `libraries` are NVIDIA's that the program uses: "cublas".
 Result<std::vector<std::string>> linkFlagsFor(DeviceKind device, const std::vector<std::string> &libraries,

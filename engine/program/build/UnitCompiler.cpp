@@ -1,6 +1,7 @@
 #include "engine/program/build/UnitCompiler.h"
 
 #include "engine/base/Fail.h"
+#include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 #include "engine/program/build/OwnFolders.h"
 #include "engine/program/build/RuntimeFlags.h"
@@ -39,6 +40,24 @@ __attribute__((constructor)) static void addUnit() {{ kernelpadAddUnit(recordBeg
 }}
 )";
 
+// Included first on the CPU device, to tell the runtime how large the arrays of a copy are where the compiler knows.
+constexpr std::string_view objectSizesText = R"(#pragma GCC system_header
+#ifndef __CUDA_ARCH__
+#define KERNELPAD_TEXT(name) #name
+#define KERNELPAD_SYMBOL(name) KERNELPAD_TEXT(name)
+extern "C" {
+void kernelpadNoteObjectSizes(size_t, size_t);
+cudaError_t kernelpadCopy(void *, const void *, size_t, cudaMemcpyKind) __asm__(KERNELPAD_SYMBOL(cudaMemcpy));
+extern __inline__ __attribute__((gnu_inline, always_inline)) __host__ cudaError_t
+cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind)
+{
+    kernelpadNoteObjectSizes(__builtin_object_size(to, 0), __builtin_object_size(from, 0));
+    return kernelpadCopy(to, from, bytes, kind);
+}
+}
+#endif
+)";
+
 // Of the files that nvcc kept.
 std::string keptFile(const fs::path &folder, std::string_view extension)
 {
@@ -66,18 +85,21 @@ public:
 
     Result<ToolOutcome> run(const Job &job)
     {
-        std::vector<std::string> hostFlags = hostFlagsFor(m_tools.device);
+        std::vector<std::string> hostFlags = hostFlagsFor(m_tools);
         hostFlags.insert(hostFlags.begin(), m_request.hostFlags.begin(), m_request.hostFlags.end());
         hostFlags.push_back("-D__cudaRegisterFatBinary=" + m_register);
         KP_TRY(writeScratchFile(m_scratch / "flags", responseFileOf(hostFlags)));
 
+        std::vector<std::string> flags = objectFlags();
+        if (m_tools.device == DeviceKind::Cpu)
+            flags.insert(flags.end(), {"-include", KP_TRY(objectSizesHeader())});
         std::stop_source stopDebug;
         const std::stop_callback forward(job.stop, [&] { stopDebug.request_stop(); });
         auto debug = std::async(std::launch::async, [&] {
             return nvcc("debug", {"-ptx", "-G", "-arch=" + virtualArchitecture(), "-o", pathTo("debug/unit.ptx")},
                         {stopDebug.get_token()});
         });
-        const Result<ToolOutcome> optimised = nvcc("optimised", objectFlags(), job);
+        const Result<ToolOutcome> optimised = nvcc("optimised", flags, job);
         if (!optimised || !optimised->succeeded) {
             stopDebug.request_stop();
             return optimised;
@@ -88,6 +110,18 @@ public:
 private:
     std::string pathTo(const char *name) const { return m_tools.isInPlace ? m_scratch / name : name; }
     std::string virtualArchitecture() const { return replaced(m_request.architecture, "sm_", "compute_"); }
+
+    // A Makefile's list of dependencies names it, so there it has to last.
+    Result<std::string> objectSizesHeader() const
+    {
+        const std::string name = fmt::format("kernelpad_unit_{}.h", contentKey(objectSizesText).substr(0, 12));
+        const fs::path path = (m_tools.isInPlace ? cacheFolder("toolkits") : m_scratch) / name;
+        if (std::error_code ignored; !fs::exists(path, ignored)) {
+            fs::create_directories(path.parent_path(), ignored);
+            KP_TRY(writeFileAtomically(path, objectSizesText));
+        }
+        return m_tools.isInPlace ? path.string() : name;
+    }
 
     std::vector<std::string> objectFlags() const
     {

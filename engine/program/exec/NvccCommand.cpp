@@ -37,9 +37,9 @@ constexpr std::string_view droppedFlags =
 
 // For nvcc itself, which makes no code that runs.
 constexpr std::string_view otherGoals =
-    "-E --preprocess -M --generate-dependencies -MM --generate-nonsystem-dependencies -ptx --ptx -cubin --cubin "
-    "-fatbin --fatbin -cuda --cuda -optix-ir --optix-ir -ltoir --ltoir -dryrun --dryrun -V --version -h --help "
-    "-arch-ls --list-gpu-arch -code-ls --list-gpu-code";
+    "-E --preprocess -M --generate-dependencies -MM --generate-nonsystem-dependencies -ptx --ptx -cuda --cuda "
+    "-optix-ir --optix-ir -ltoir --ltoir -dryrun --dryrun -V --version -h --help -arch-ls --list-gpu-arch -code-ls "
+    "--list-gpu-code";
 
 // nvcc splits these at commas, and a shell splits the parts at spaces.
 std::vector<std::string> listedWords(std::string_view list)
@@ -65,6 +65,8 @@ public:
             else
                 m_command.inputs.push_back(word);
         }
+        if (!m_command.imageExtension.empty())
+            m_command.goal = NvccCommand::Goal::Image;
         if (m_isOther || m_command.inputs.empty())
             m_command.goal = NvccCommand::Goal::Other;
         return std::move(m_command);
@@ -117,6 +119,8 @@ private:
         using enum NvccCommand::Goal;
         if (isAmong(word, otherGoals)) {
             m_isOther = true;
+        } else if (isAmong(word, "-cubin --cubin -fatbin --fatbin")) {
+            m_command.imageExtension = word.substr(word.rfind('-') + 1);
         } else if (isAmong(word, "-c --compile -dc --device-c -dw --device-w")) {
             m_command.goal = Objects;
             m_command.isRelocatable |= isAmong(word, "-dc --device-c");

@@ -8,7 +8,7 @@ namespace kernelpad::program {
 
 // A command line of nvcc, sorted by what each word is for. The architecture is always the CPU device's.
 struct NvccCommand {
-    enum class Goal : std::uint8_t { Program, Run, Objects, DeviceLink, Archive, Other };
+    enum class Goal : std::uint8_t { Program, Run, Objects, DeviceLink, Archive, Image, Other };
 
     Goal goal = Goal::Program;
     std::vector<std::string> inputs;
@@ -27,6 +27,7 @@ struct NvccCommand {
     bool isRelocatable = false;
     bool isOptimised = false; // it states a level for host code
     bool isVerbose = false;
+    std::string imageExtension; // "fatbin" or "cubin"
 };
 
 Result<NvccCommand> parseNvccCommand(std::vector<std::string> words);

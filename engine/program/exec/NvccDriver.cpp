@@ -57,6 +57,8 @@ public:
     {
         if (m_command.goal == Goal::DeviceLink) // The runtime links device code as it loads it.
             return tool({compiler(), "-c", "-x", "c", "/dev/null", "-o", outputOr("a_dlink.o")});
+        if (m_command.goal == Goal::Image)
+            return makeImage();
         std::vector<std::string> objects;
         for (const std::string &input : m_command.inputs) {
             const bool isSource = isSourceName(input)
@@ -88,6 +90,29 @@ private:
         return outcome.succeeded;
     }
 
+    // For the driver API to load. Whichever was asked for, it is a fat binary with the PTX that the CPU device runs.
+    Result<bool> makeImage()
+    {
+        const std::string architecture = replaced(m_command.architecture, "sm_", "compute_");
+        const fs::path name = fs::path(m_command.inputs.front()).filename().replace_extension(m_command.imageExtension);
+        std::vector<std::string> words{m_tools.toolkit.nvcc,
+                                       "-ccbin",
+                                       compiler(),
+                                       "-fatbin",
+                                       "--no-compress",
+                                       "-lineinfo",
+                                       "-arch=" + architecture,
+                                       "-code=" + architecture,
+                                       "-o",
+                                       outputOr(name)};
+        if (!m_command.language.empty())
+            append(words, {"-x", m_command.language});
+        append(words, m_command.compileFlags);
+        append(words, m_command.dependencyFlags);
+        append(words, m_command.inputs);
+        return tool(std::move(words));
+    }
+
     Result<bool> compile(const std::string &input, const std::string &object)
     {
         std::vector<std::string> hostFlags{"-U_FORTIFY_SOURCE", "-idirafter", m_tools.toolkit.includes / "nvtx3"};
@@ -103,7 +128,7 @@ private:
         if (m_command.language.empty() ? input.ends_with(".cu") : m_command.language == "cu")
             return compileCuda(input, object, std::move(hostFlags), std::move(dependencies));
 
-        append(hostFlags, hostFlagsFor(DeviceKind::Cpu));
+        append(hostFlags, hostFlagsFor(m_tools));
         KP_TRY(writeScratchFile(m_scratch / "flags", responseFileOf(hostFlags)));
         std::vector<std::string> words{m_tools.toolkit.nvcc,
                                        "-ccbin",

@@ -101,7 +101,12 @@ private:
         const char *name = module
             ? ::dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr)
             : nullptr;
-        if (!name || std::filesystem::path(name).filename().string().starts_with("libkernelpad"))
+        const auto isNamed = [&](const char *prefix) {
+            return std::filesystem::path(name).filename().string().starts_with(prefix);
+        };
+        // Some builds of the system's libraries have their lines too.
+        if (!name
+            || std::ranges::any_of(std::array{"libkernelpad", "libstdc++.", "libgcc_s.", "libgomp.", "libc."}, isNamed))
             return frames;
         Dwarf_Addr bias = 0;
         Dwarf_Die *unit = ::dwfl_module_addrdie(module, address, &bias);

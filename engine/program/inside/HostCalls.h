@@ -22,6 +22,9 @@ const HostSite &hostSiteOf(std::span<void *const> returnAddresses);
 // `float *d_a = allocate(n)` and for `thrust::device_vector<float> d_a(n)`. Empty when the source does not tell.
 std::string allocationNameAt(const HostSite &site);
 
+// The same for malloc() or new.
+std::string hostArrayNameAt(const HostSite &site);
+
 // An argument of the call to `function` there, without casts: "h_a" for argument 1 of cudaMemcpy. May be empty.
 std::string argumentTextAt(const HostSite &site, std::string_view function, std::size_t index);
 

@@ -86,7 +86,10 @@ public:
         if (at(call.name + 1) != "(" || at(source::closingBracket(m_tokens, call.name + 1) + 1) != ";")
             return false;
         if (at(before) != ")")
-            return at(before).isOneOf({";", "{", "}", "else", "do"});
+            return at(before).isOneOf({";", "{", "}", "else", "do"})
+                || (at(before) == ":" && (at(before - 1) == "default" || at(before - 2) == "case"));
+        if (at(before - 1) == "void" && at(before - 2) == "(")
+            return true;
         for (int depth = 0; before < m_tokens.size() && (depth += (at(before) == ")") - (at(before) == "(")) > 0;)
             --before;
         return at(before - 1).isOneOf({"if", "for", "while"});
@@ -186,6 +189,18 @@ public:
         if (!call || call->arguments.empty())
             return ownerAt(site, 0);
         return nameInCallers(site, 0, *call, pointerNamedBy(call->arguments[0]));
+    }
+
+    std::string hostArrayName(const HostSite &site)
+    {
+        const HostFile &file = fileOf(site.stack[0]);
+        const std::vector<HostCall> targets = file.callsOn(site.location.line, [&](std::size_t name) {
+            std::size_t next = name + 1;
+            while (!file.at(next).text.empty() && !file.at(next).isOneOf({"malloc", "new", ",", ";"}))
+                ++next;
+            return file.at(name + 1) == "=" && file.at(next).isOneOf({"malloc", "new"});
+        });
+        return targets.size() == 1 ? std::string(file.at(targets[0].name).text) : "";
     }
 
     std::string argumentText(const HostSite &site, std::string_view function, std::size_t index)
@@ -323,6 +338,11 @@ bool dropsResultAt(const HostSite &site, std::string_view function)
 {
     const auto ask = [&] { return hostNames().dropsResult(site, function) ? "yes" : ""; };
     return !hostNames().remembered(site, fmt::format("drops {}", function), ask).empty();
+}
+
+std::string hostArrayNameAt(const HostSite &site)
+{
+    return hostNames().remembered(site, "host array", [&] { return hostNames().hostArrayName(site); });
 }
 
 std::string argumentTextAt(const HostSite &site, std::string_view function, std::size_t index)

@@ -18,7 +18,7 @@ struct Unit {
 };
 
 // Changes with the fields of Unit and with the code that registers one.
-constexpr std::string_view unitFormat = "kernelpad unit 1\n";
+constexpr std::string_view unitFormat = "kernelpad unit 2\n";
 
 // The assembler takes no quote in a file's name, so the compilers are told a name with this in its place.
 constexpr std::string_view quoteInPath = "%quote%";

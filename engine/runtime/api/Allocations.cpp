@@ -10,6 +10,7 @@ namespace {
 Status<> allocatePitched(Process &process, void **pointer, std::size_t *pitch, std::uint64_t width, std::uint64_t rows)
 {
     constexpr std::uint64_t rowAlignment = 512;
+    KP_TRY(process.checkNoCapture());
     const std::uint64_t rowBytes = saturatingProduct(width / rowAlignment + (width % rowAlignment != 0), rowAlignment);
     KP_TRY(give(pitch, rowBytes));
     if (Block *block = KP_TRY(allocateFor(process, pointer, MemoryKind::Device, saturatingProduct(rowBytes, rows))))
@@ -19,6 +20,7 @@ Status<> allocatePitched(Process &process, void **pointer, std::size_t *pitch, s
 
 Status<> allocateWithFlags(Process &process, void **pointer, MemoryKind kind, std::uint64_t bytes, unsigned flags)
 {
+    KP_TRY(process.checkNoCapture());
     if (Block *block = KP_TRY(allocateFor(process, pointer, kind, bytes)))
         block->flags = flags;
     return {};

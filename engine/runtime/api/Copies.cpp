@@ -2,6 +2,7 @@
 
 #include "engine/runtime/api/Checks.h"
 #include "engine/runtime/process/Call.h"
+#include "engine/runtime/process/HostHeap.h"
 
 #include <cuda_runtime_api.h>
 
@@ -63,7 +64,9 @@ extern "C" {
 
 cudaError_t cudaMemcpy(void *to, const void *from, std::size_t bytes, cudaMemcpyKind kind)
 {
-    return copyBoxes(__func__, {addressOf(to), bytes}, {addressOf(from), bytes}, kind);
+    const cudaError_t result = copyBoxes(__func__, {addressOf(to), bytes}, {addressOf(from), bytes}, kind);
+    objectSizes = {}; // after a fault nothing has taken them
+    return result;
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream)

@@ -46,8 +46,9 @@ Status<> allocateInStream(Process &process, void **pointer, std::uint64_t bytes,
         return {};
     if (target.capturing) {
         block->belongsToGraph = true;
-        return process.capture(target, MemoryNode{});
+        return process.capture(target, MemoryNode{block->address});
     }
+    process.allocateInStream(target, *block);
     pool->count(bytes);
     pools.allocations[block->address] = {pool, bytes};
     return {};
@@ -160,6 +161,37 @@ cudaError_t cudaMemPoolGetAttribute(cudaMemPool_t handle, cudaMemPoolAttr attrib
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t handle, std::size_t)
 {
     return withPool(__func__, handle, [](Pool &) { return Status<>(); });
+}
+
+cudaError_t cudaDeviceGetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void *value)
+{
+    return call(__func__, [&](Process &process) -> Status<> {
+        KP_TRY(checkDevice(device));
+        const auto &[used, mostUsed, reserved, mostReserved] = process.memory.graphBytes;
+        if (attribute > cudaGraphMemAttrReservedMemHigh)
+            return invalid("there is no such attribute");
+        return give(static_cast<std::uint64_t *>(value), std::array{used, mostUsed, reserved, mostReserved}[attribute]);
+    });
+}
+
+cudaError_t cudaDeviceSetGraphMemAttribute(int device, cudaGraphMemAttributeType attribute, void *value)
+{
+    return call(__func__, [&](Process &process) -> Status<> {
+        KP_TRY(checkDevice(device));
+        auto &[used, mostUsed, reserved, mostReserved] = process.memory.graphBytes;
+        if ((attribute != cudaGraphMemAttrUsedMemHigh && attribute != cudaGraphMemAttrReservedMemHigh) || !value
+            || *static_cast<std::uint64_t *>(value) != 0)
+            return invalid("only a high watermark can be set, and only to 0");
+        return attribute == cudaGraphMemAttrUsedMemHigh ? give(&mostUsed, used) : give(&mostReserved, reserved);
+    });
+}
+
+cudaError_t cudaDeviceGraphMemTrim(int device)
+{
+    return call(__func__, [&](Process &process) -> Status<> {
+        KP_TRY(checkDevice(device));
+        return give(&process.memory.graphBytes.reserved, process.memory.graphBytes.used);
+    });
 }
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc *accesses, std::size_t count)

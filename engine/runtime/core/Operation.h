@@ -60,8 +60,8 @@ struct CopyWork {
 
 struct FillWork {
     Box to;
-    std::uint32_t value = 0;
-    unsigned valueBytes = 1; // 1, 2 or 4
+    std::uint64_t value = 0;
+    unsigned valueBytes = 1; // 1, 2, 4 or 8
 };
 
 struct HostWork {
@@ -86,6 +86,12 @@ struct LibraryWork {
     std::size_t flopBytes = 0; // of each of its inputs' elements
 };
 
-using Operation = std::variant<KernelWork, CopyWork, FillWork, HostWork, LibraryWork>;
+// The stream goes on when a word in memory has a suitable value.
+struct ValueWait {
+    Box word;
+    std::function<bool(std::uint64_t)> isMet;
+};
+
+using Operation = std::variant<KernelWork, CopyWork, FillWork, HostWork, LibraryWork, ValueWait>;
 
 } // namespace kernelpad::runtime

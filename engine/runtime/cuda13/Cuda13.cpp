@@ -47,6 +47,17 @@ cudaError_t __wrap_cudaGetDeviceProperties(std::byte *properties, int device)
     return status;
 }
 
+cudaError_t __wrap_cudaRuntimeGetVersion(int *version)
+{
+    constexpr int cuda13 = 13000;
+    return query("cudaRuntimeGetVersion", [&](Process &) { return give(version, cuda13); });
+}
+
+cudaError_t __wrap_cudaDriverGetVersion(int *version)
+{
+    return __wrap_cudaRuntimeGetVersion(version);
+}
+
 cudaError_t __wrap_cudaMemPrefetchAsync(const void *start, std::size_t bytes, cudaMemLocation location, unsigned flags,
                                         cudaStream_t stream)
 {
@@ -59,56 +70,72 @@ cudaError_t __wrap_cudaMemAdvise(const void *start, std::size_t bytes, cudaMemor
     return cudaMemAdvise_v2(start, bytes, advice, location);
 }
 
-cudaError_t __wrap_cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus *status,
-                                            unsigned long long *id, cudaGraph_t *graph, const cudaGraphNode_t **nodes,
-                                            const cudaGraphEdgeData **edges, std::size_t *count)
+cudaError_t cudaStreamGetCaptureInfo_v3(cudaStream_t stream, cudaStreamCaptureStatus *status, unsigned long long *id,
+                                        cudaGraph_t *graph, const cudaGraphNode_t **nodes,
+                                        const cudaGraphEdgeData **edges, std::size_t *count)
 {
-    if (edges)
-        return call("cudaStreamGetCaptureInfo", [](Process &) -> Status<> { return unsupported("the data of edges"); });
-    return cudaStreamGetCaptureInfo(stream, status, id, graph, nodes, count);
+    thread_local std::vector<cudaGraphEdgeData> defaults;
+    const cudaError_t result = cudaStreamGetCaptureInfo(stream, status, id, graph, nodes, count);
+    if (result == cudaSuccess && edges && count && *status != cudaStreamCaptureStatusNone) {
+        defaults.resize(*count);
+        *edges = defaults.data();
+    }
+    return result;
 }
 
-cudaError_t __wrap_cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNode_t *nodes,
-                                                       const cudaGraphEdgeData *, std::size_t count, unsigned flags)
+cudaError_t cudaStreamUpdateCaptureDependencies_v2(cudaStream_t stream, cudaGraphNode_t *nodes,
+                                                   const cudaGraphEdgeData *, std::size_t count, unsigned flags)
 {
     return cudaStreamUpdateCaptureDependencies(stream, nodes, count, flags);
 }
 
-cudaError_t __wrap_cudaGraphGetEdges(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
-                                     cudaGraphEdgeData *edges, std::size_t *count)
+cudaError_t cudaGraphGetEdges_v2(cudaGraph_t graph, cudaGraphNode_t *from, cudaGraphNode_t *to,
+                                 cudaGraphEdgeData *edges, std::size_t *count)
 {
     return withDefaultEdges(cudaGraphGetEdges(graph, from, to, count), edges, count);
 }
 
-cudaError_t __wrap_cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t *nodes, cudaGraphEdgeData *edges,
-                                                std::size_t *count)
+cudaError_t cudaGraphNodeGetDependencies_v2(cudaGraphNode_t node, cudaGraphNode_t *nodes, cudaGraphEdgeData *edges,
+                                            std::size_t *count)
 {
     return withDefaultEdges(cudaGraphNodeGetDependencies(node, nodes, count), edges, count);
 }
 
-cudaError_t __wrap_cudaGraphNodeGetDependentNodes(cudaGraphNode_t node, cudaGraphNode_t *nodes,
-                                                  cudaGraphEdgeData *edges, std::size_t *count)
+cudaError_t cudaGraphNodeGetDependentNodes_v2(cudaGraphNode_t node, cudaGraphNode_t *nodes, cudaGraphEdgeData *edges,
+                                              std::size_t *count)
 {
     return withDefaultEdges(cudaGraphNodeGetDependentNodes(node, nodes, count), edges, count);
 }
 
-cudaError_t __wrap_cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to,
-                                            const cudaGraphEdgeData *, std::size_t count)
+cudaError_t cudaGraphAddDependencies_v2(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to,
+                                        const cudaGraphEdgeData *, std::size_t count)
 {
     return cudaGraphAddDependencies(graph, from, to, count);
 }
 
-cudaError_t __wrap_cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t *from,
-                                               const cudaGraphNode_t *to, const cudaGraphEdgeData *, std::size_t count)
+cudaError_t cudaGraphRemoveDependencies_v2(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to,
+                                           const cudaGraphEdgeData *, std::size_t count)
 {
     return cudaGraphRemoveDependencies(graph, from, to, count);
 }
 
-cudaError_t __wrap_cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
-                                    const cudaGraphEdgeData *, std::size_t count, cudaGraphNodeParams *parameters)
+cudaError_t cudaGraphAddNode_v2(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after,
+                                const cudaGraphEdgeData *, std::size_t count, cudaGraphNodeParams *parameters)
 {
     return cudaGraphAddNode(node, graph, after, count, parameters);
 }
+
+// CUDA 12 has these forms too, under names of their own.
+#define KP_SINCE_13(name, suffix) [[gnu::alias(#name #suffix)]] decltype(name##suffix) __wrap_##name;
+KP_SINCE_13(cudaGraphGetEdges, _v2)
+KP_SINCE_13(cudaGraphNodeGetDependencies, _v2)
+KP_SINCE_13(cudaGraphNodeGetDependentNodes, _v2)
+KP_SINCE_13(cudaGraphAddDependencies, _v2)
+KP_SINCE_13(cudaGraphRemoveDependencies, _v2)
+KP_SINCE_13(cudaGraphAddNode, _v2)
+KP_SINCE_13(cudaStreamUpdateCaptureDependencies, _v2)
+KP_SINCE_13(cudaStreamGetCaptureInfo, _v3)
+#undef KP_SINCE_13
 
 } // extern "C"
 } // namespace kernelpad::runtime

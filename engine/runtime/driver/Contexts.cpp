@@ -132,7 +132,12 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     return deviceCall(__func__, device, [&](Process &process) -> Status<> {
         if (attribute <= 0 || attribute >= CU_DEVICE_ATTRIBUTE_MAX)
             return invalid("there is no such attribute");
-        // Those that only the driver API has are of features that we lack.
+        if (attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED
+            || attribute == CU_DEVICE_ATTRIBUTE_GENERIC_COMPRESSION_SUPPORTED
+            || attribute == CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS
+            || attribute == CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR)
+            return give(value, 1);
+        // The others that only the driver API has are of features that we lack.
         return give(value, deviceAttribute(process, static_cast<cudaDeviceAttr>(attribute)).value_or(0));
     });
 }
@@ -283,6 +288,7 @@ CUresult cuStreamGetCtx(CUstream, CUcontext *context)
 
 } // extern "C"
 
+KP_AS_RUNTIME(cuCtxEnablePeerAccess, (CUcontext, unsigned flags), cudaDeviceEnablePeerAccess(0, flags))
 KP_AS_RUNTIME(cuCtxSynchronize, (), cudaDeviceSynchronize())
 KP_AS_RUNTIME(cuCtxSetLimit, (CUlimit limit, std::size_t value),
               cudaDeviceSetLimit(static_cast<cudaLimit>(limit), value))

@@ -19,6 +19,8 @@ std::unexpected<Failure> refuseDriver(CUresult code, std::string reason, std::st
 // What cuInit() and the calling thread's context leave undone.
 Status<> checkStarted(const Process &process, Needs needs);
 
+Status<CopyWork> copyOf(Process &process, const CUDA_MEMCPY3D *given);
+
 inline void *pointerTo(CUdeviceptr address)
 {
     return reinterpret_cast<void *>(address);

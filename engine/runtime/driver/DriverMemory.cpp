@@ -23,34 +23,55 @@ CUresult fillValues(const char *symbol, CUdeviceptr to, Value value, std::size_t
     });
 }
 
+// `box` has the size of the copy, and the address and the pitches that count unless the side is an array.
+Status<Box> placeBox(Process &process, Box box, CUarray array, const cudaPos &position)
+{
+    if (array)
+        return boxInArray(process, reinterpret_cast<cudaArray_t>(array), position, box);
+    box.address += position.z * box.slicePitch + position.y * box.pitch + position.x;
+    return box;
+}
+
+template <class Parameters>
+Status<CopyWork> boxesOf(Process &process, const Parameters *given)
+{
+    if (!given)
+        return invalid("the description of the copy is null");
+    Box to{given->dstMemoryType == CU_MEMORYTYPE_HOST ? addressOf(given->dstHost) : given->dstDevice,
+           given->WidthInBytes, given->Height, given->dstPitch};
+    Box from{given->srcMemoryType == CU_MEMORYTYPE_HOST ? addressOf(given->srcHost) : given->srcDevice,
+             given->WidthInBytes, given->Height, given->srcPitch};
+    cudaPos toPosition{given->dstXInBytes, given->dstY};
+    cudaPos fromPosition{given->srcXInBytes, given->srcY};
+    if constexpr (std::is_same_v<Parameters, CUDA_MEMCPY3D>) {
+        to.depth = from.depth = given->Depth;
+        to.slicePitch = given->dstHeight * given->dstPitch;
+        from.slicePitch = given->srcHeight * given->srcPitch;
+        toPosition.z = given->dstZ;
+        fromPosition.z = given->srcZ;
+    }
+    to = KP_TRY(
+        placeBox(process, to, given->dstMemoryType == CU_MEMORYTYPE_ARRAY ? given->dstArray : nullptr, toPosition));
+    from = KP_TRY(
+        placeBox(process, from, given->srcMemoryType == CU_MEMORYTYPE_ARRAY ? given->srcArray : nullptr, fromPosition));
+    return CopyWork{to, from};
+}
+
 template <class Parameters>
 CUresult copyBoxes(const char *symbol, const Parameters *given, std::optional<CUstream> stream)
 {
     return driverCall(symbol, [&](Process &process) -> Status<> {
-        if (!given)
-            return invalid("the description of the copy is null");
-        if (given->srcMemoryType == CU_MEMORYTYPE_ARRAY || given->dstMemoryType == CU_MEMORYTYPE_ARRAY)
-            return unsupported("the driver API's arrays");
-        const DeviceAddress to =
-            given->dstMemoryType == CU_MEMORYTYPE_HOST ? addressOf(given->dstHost) : given->dstDevice;
-        const DeviceAddress from =
-            given->srcMemoryType == CU_MEMORYTYPE_HOST ? addressOf(given->srcHost) : given->srcDevice;
-        CopyWork work{{to + given->dstY * given->dstPitch + given->dstXInBytes, given->WidthInBytes, given->Height,
-                       given->dstPitch},
-                      {from + given->srcY * given->srcPitch + given->srcXInBytes, given->WidthInBytes, given->Height,
-                       given->srcPitch}};
-        if constexpr (std::is_same_v<Parameters, CUDA_MEMCPY3D>) {
-            work.to.depth = work.from.depth = given->Depth;
-            work.to.slicePitch = given->dstHeight * given->dstPitch;
-            work.from.slicePitch = given->srcHeight * given->srcPitch;
-            work.to.address += given->dstZ * work.to.slicePitch;
-            work.from.address += given->srcZ * work.from.slicePitch;
-        }
-        return copy(process, work, cudaMemcpyDefault, stream.value_or(nullptr), stream.has_value());
+        return copy(process, KP_TRY(boxesOf(process, given)), cudaMemcpyDefault, stream.value_or(nullptr),
+                    stream.has_value());
     });
 }
 
 } // namespace
+
+Status<CopyWork> copyOf(Process &process, const CUDA_MEMCPY3D *given)
+{
+    return boxesOf(process, given);
+}
 
 KP_AS_RUNTIME(cuMemGetInfo, (std::size_t *free, std::size_t *total), cudaMemGetInfo(free, total))
 KP_AS_RUNTIME(cuMemAlloc, (CUdeviceptr * address, std::size_t bytes),
@@ -118,11 +139,6 @@ KP_DRIVER_FILLS(16, unsigned short)
 KP_DRIVER_FILLS(32, unsigned)
 #undef KP_DRIVER_FILLS
 
-CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value, unsigned)
-{
-    return fillValues(__func__, to, value, 1, 1, 0, stream);
-}
-
 CUresult cuMemcpy2D(const CUDA_MEMCPY2D *given)
 {
     return copyBoxes(__func__, given, std::nullopt);
@@ -142,6 +158,29 @@ CUresult cuMemcpy3D(const CUDA_MEMCPY3D *given)
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *given, CUstream stream)
 {
     return copyBoxes(__func__, given, stream);
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address)
+{
+    return driverCall(__func__, [&](Process &process) -> Status<> {
+        const Block *block = process.memory.find(address);
+        if (!block || (attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && !block->isOnHost()))
+            return invalid("the address is not in such memory");
+        const bool isManaged = block->kind == MemoryKind::Managed;
+        auto *narrow = static_cast<unsigned *>(value);
+        auto *wide = static_cast<std::uint64_t *>(value);
+        switch (attribute) {
+        case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+            return give(narrow, block->isOnHost() && !isManaged ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+        case CU_POINTER_ATTRIBUTE_IS_MANAGED: return give(narrow, isManaged);
+        case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return give(narrow, 0);
+        case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        case CU_POINTER_ATTRIBUTE_HOST_POINTER: return give(wide, address);
+        case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return give(wide, block->address);
+        case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return give(wide, block->size);
+        default: return unsupported("that attribute");
+        }
+    });
 }
 
 CUresult cuMemGetAddressRange(CUdeviceptr *start, std::size_t *bytes, CUdeviceptr address)

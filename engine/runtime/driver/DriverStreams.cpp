@@ -1,4 +1,4 @@
-// Streams, events and captured graphs, whose handles and flags are the runtime API's.
+// Streams, events and capture, whose handles and flags are the runtime API's.
 
 #include "engine/runtime/driver/DriverCall.h"
 
@@ -32,10 +32,5 @@ KP_AS_RUNTIME(cuStreamBeginCapture, (CUstream stream, CUstreamCaptureMode mode),
 KP_AS_RUNTIME(cuStreamIsCapturing, (CUstream stream, CUstreamCaptureStatus *status),
               cudaStreamIsCapturing(stream, reinterpret_cast<cudaStreamCaptureStatus *>(status)))
 KP_AS_RUNTIME(cuStreamEndCapture, (CUstream stream, CUgraph *graph), cudaStreamEndCapture(stream, graph))
-KP_AS_RUNTIME(cuGraphInstantiateWithFlags, (CUgraphExec * instance, CUgraph graph, unsigned long long flags),
-              cudaGraphInstantiateWithFlags(instance, graph, flags))
-KP_AS_RUNTIME(cuGraphLaunch, (CUgraphExec instance, CUstream stream), cudaGraphLaunch(instance, stream))
-KP_AS_RUNTIME(cuGraphExecDestroy, (CUgraphExec instance), cudaGraphExecDestroy(instance))
-KP_AS_RUNTIME(cuGraphDestroy, (CUgraph graph), cudaGraphDestroy(graph))
 
 } // namespace kernelpad::runtime

@@ -9,7 +9,7 @@ namespace kernelpad::runtime {
 namespace {
 
 Status<> beginCapture(Process &process, cudaStream_t handle, std::shared_ptr<Graph> graph,
-                      std::span<const cudaGraphNode_t> after)
+                      std::span<const cudaGraphNode_t> after, cudaStreamCaptureMode mode)
 {
     Stream &stream = *KP_TRY(process.stream(handle));
     if (stream.number == 0)
@@ -20,7 +20,7 @@ Status<> beginCapture(Process &process, cudaStream_t handle, std::shared_ptr<Gra
     KP_TRY(checkNodesOf(process.graphs, *graph, after));
     const std::size_t earlierNodes = graph->nodes.size();
     process.streams.beginCapture(
-        stream, {std::make_shared<Capture>(std::move(graph), earlierNodes), {after.begin(), after.end()}});
+        stream, {std::make_shared<Capture>(std::move(graph), earlierNodes, mode), {after.begin(), after.end()}});
     return {};
 }
 
@@ -48,16 +48,17 @@ cudaStreamCaptureStatus statusOf(const CapturePoint &point)
 
 extern "C" {
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode)
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode)
 {
-    return call(__func__, [&](Process &process) { return beginCapture(process, stream, process.graphs.create(), {}); });
+    return call(__func__,
+                [&](Process &process) { return beginCapture(process, stream, process.graphs.create(), {}, mode); });
 }
 
 cudaError_t cudaStreamBeginCaptureToGraph(cudaStream_t stream, cudaGraph_t graph, const cudaGraphNode_t *after,
-                                          const cudaGraphEdgeData *, std::size_t count, cudaStreamCaptureMode)
+                                          const cudaGraphEdgeData *, std::size_t count, cudaStreamCaptureMode mode)
 {
     return call(__func__, [&](Process &process) -> Status<> {
-        return beginCapture(process, stream, KP_TRY(process.graphs.graphs.find(graph)), {after, count});
+        return beginCapture(process, stream, KP_TRY(process.graphs.graphs.find(graph)), {after, count}, mode);
     });
 }
 
@@ -122,12 +123,11 @@ cudaError_t cudaStreamUpdateCaptureDependencies(cudaStream_t stream, cudaGraphNo
     });
 }
 
-// The mode says which calls are refused during a capture. Here it refuses none.
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode)
 {
-    thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
-    return call(__func__,
-                [&](Process &) { return mode ? give(mode, std::exchange(current, *mode)) : give(mode, current); });
+    return call(__func__, [&](Process &) {
+        return mode ? give(mode, std::exchange(threadCaptureMode, *mode)) : give(mode, threadCaptureMode);
+    });
 }
 }
 

@@ -3,6 +3,7 @@
 #include "engine/runtime/graphs/Nodes.h"
 #include "engine/runtime/process/Events.h"
 
+#include <cstring>
 #include <set>
 
 namespace kernelpad::runtime {
@@ -39,6 +40,7 @@ Status<std::shared_ptr<Instance>> Instance::of(Process &process, const Graph &gr
     if (order.size() != graph.nodes.size())
         return invalid("the graph has a cycle");
     auto instance = std::make_shared<Instance>();
+    instance->m_conditions = graph.conditions;
     std::unordered_map<cudaGraphNode_t, std::size_t> places;
     std::vector<std::size_t> lastSteps; // of each branch
     for (const GraphNode *node : order) {
@@ -48,8 +50,7 @@ Status<std::shared_ptr<Instance>> Instance::of(Process &process, const Graph &gr
             if (const std::size_t branch = instance->m_steps[earlier].branch; lastSteps[branch] == earlier)
                 step.branch = std::min(step.branch, branch);
         }
-        if (const auto *child = std::get_if<std::shared_ptr<Graph>>(&node->work))
-            step.child = KP_TRY(of(process, **child));
+        KP_TRY(instance->instantiateInner(process, step));
         lastSteps.resize(std::max(lastSteps.size(), step.branch + 1));
         lastSteps[step.branch] = places[node->handle] = instance->m_steps.size();
         instance->m_steps.push_back(std::move(step));
@@ -60,10 +61,39 @@ Status<std::shared_ptr<Instance>> Instance::of(Process &process, const Graph &gr
     return instance;
 }
 
+Status<> Instance::instantiateInner(Process &process, Step &step)
+{
+    step.inner.clear();
+    for (const auto &graph : graphsIn(step.node)) {
+        step.inner.push_back(KP_TRY(of(process, *graph)));
+        std::ranges::copy(step.inner.back()->m_conditions, std::back_inserter(m_conditions));
+    }
+    return {};
+}
+
+Status<> Instance::runBodies(Process &process, Step &step, const ConditionalNode &node, Stream &branch)
+{
+    do {
+        process.finishHeldWork(branch.clock);
+        std::uint32_t value = 0;
+        std::memcpy(&value, KP_TRY(process.memory.bytes(node.condition, sizeof value, false)), sizeof value);
+        const std::size_t body = node.type == cudaGraphCondTypeSwitch ? value : value == 0;
+        if (body >= step.inner.size() || process.errors.hasFault())
+            break;
+        KP_TRY(step.inner[body]->run(process, branch));
+    } while (node.type == cudaGraphCondTypeWhile);
+    return {};
+}
+
 Status<> Instance::runStep(Process &process, Step &step, Stream &branch)
 {
-    if (step.child)
-        return step.child->launch(process, branch);
+    if (const auto *node = std::get_if<ConditionalNode>(&step.node.work))
+        return runBodies(process, step, *node, branch);
+    if (!step.inner.empty())
+        return step.inner.front()->run(process, branch);
+    if (const auto *node = std::get_if<MemoryNode>(&step.node.work))
+        if (Block *block = process.memory.find(node->address))
+            process.memory.setHeldByGraph(*block, !node->isFree);
     if (const auto *operation = std::get_if<Operation>(&step.node.work))
         return process.run(branch, *operation, *step.node.site);
     if (const auto *node = std::get_if<EventNode>(&step.node.work)) {
@@ -74,6 +104,14 @@ Status<> Instance::runStep(Process &process, Step &step, Stream &branch)
 }
 
 Status<> Instance::launch(Process &process, Stream &stream)
+{
+    for (const auto &[address, start] : m_conditions)
+        if (start)
+            std::memcpy(KP_TRY(process.memory.bytes(address, sizeof *start, true)), &*start, sizeof *start);
+    return run(process, stream);
+}
+
+Status<> Instance::run(Process &process, Stream &stream)
 {
     stream.clock.join(m_finished);
     process.streams.catchUp(stream);
@@ -109,9 +147,7 @@ Status<> Instance::replace(Process &process, cudaGraphNode_t handle, GraphNode r
 {
     GraphNode &found = *KP_TRY(node(handle));
     KP_TRY(replaceWork(found, std::move(replacement)));
-    if (const auto *child = std::get_if<std::shared_ptr<Graph>>(&found.work))
-        std::ranges::find(m_steps, &found, [](Step &step) { return &step.node; })->child = KP_TRY(of(process, **child));
-    return {};
+    return instantiateInner(process, *std::ranges::find(m_steps, &found, [](Step &step) { return &step.node; }));
 }
 
 cudaGraphExecUpdateResult Instance::update(const Instance &other)
@@ -124,8 +160,9 @@ cudaGraphExecUpdateResult Instance::update(const Instance &other)
     for (std::size_t index = 0; index < m_steps.size(); ++index) {
         m_steps[index].node.work = other.m_steps[index].node.work;
         m_steps[index].node.site = other.m_steps[index].node.site;
-        m_steps[index].child = other.m_steps[index].child;
+        m_steps[index].inner = other.m_steps[index].inner;
     }
+    m_conditions = other.m_conditions;
     return cudaGraphExecUpdateSuccess;
 }
 

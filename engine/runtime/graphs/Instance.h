@@ -23,13 +23,17 @@ private:
         GraphNode node;
         std::vector<std::size_t> after; // earlier steps
         std::size_t branch = 0;
-        std::shared_ptr<Instance> child;
+        std::vector<std::shared_ptr<Instance>> inner; // its child graph, or its bodies
         Clock finished;
     };
 
-    Status<> runStep(Process &process, Step &step, Stream &branch);
+    Status<> instantiateInner(Process &process, Step &step);
+    Status<> run(Process &process, Stream &stream);
+    static Status<> runStep(Process &process, Step &step, Stream &branch);
+    static Status<> runBodies(Process &process, Step &step, const ConditionalNode &node, Stream &branch);
 
     std::vector<Step> m_steps;
+    std::vector<Condition> m_conditions; // those of inner graphs too
     std::vector<Stream> m_branches; // the first stands for the stream of the launch
     Clock m_finished; // one launch of a graph comes after the one before
 };

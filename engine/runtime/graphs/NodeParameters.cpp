@@ -50,13 +50,6 @@ cudaError_t giveKept(const char *name, cudaGraphNode_t handle, Parameters *to)
     });
 }
 
-cudaPitchedPtr pitchedPointerOf(const Box &box)
-{
-    const std::uint64_t pitch = std::max(box.pitch, box.width);
-    return {reinterpret_cast<void *>(box.address), pitch, box.width,
-            box.depth > 1 ? box.slicePitch / pitch : box.height};
-}
-
 } // namespace
 
 extern "C" {
@@ -86,14 +79,9 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, cudaKernelNodeP
 cudaError_t cudaGraphMemcpyNodeGetParams(cudaGraphNode_t handle, cudaMemcpy3DParms *parameters)
 {
     return withNode(__func__, handle, [&](GraphNode &node) -> Status<> {
-        const auto &[to, from] = *KP_TRY(workOf<CopyWork>(node));
+        const CopyWork &work = *KP_TRY(workOf<CopyWork>(node));
         const auto *kept = std::any_cast<cudaMemcpy3DParms>(&node.parameters);
-        return give(parameters,
-                    kept ? *kept
-                         : cudaMemcpy3DParms{.srcPtr = pitchedPointerOf(from),
-                                             .dstPtr = pitchedPointerOf(to),
-                                             .extent = {to.width, to.height, to.depth},
-                                             .kind = cudaMemcpyDefault});
+        return give(parameters, kept ? *kept : parametersOf(work));
     });
 }
 
@@ -101,9 +89,9 @@ cudaError_t cudaGraphMemsetNodeGetParams(cudaGraphNode_t handle, cudaMemsetParam
 {
     return withNode(__func__, handle, [&](GraphNode &node) -> Status<> {
         const auto &[to, value, size] = *KP_TRY(workOf<FillWork>(node));
-        return give(
-            parameters,
-            cudaMemsetParams{reinterpret_cast<void *>(to.address), to.pitch, value, size, to.width / size, to.height});
+        return give(parameters,
+                    cudaMemsetParams{reinterpret_cast<void *>(to.address), to.pitch, static_cast<unsigned>(value), size,
+                                     to.width / size, to.height});
     });
 }
 
@@ -115,6 +103,33 @@ cudaError_t cudaGraphHostNodeGetParams(cudaGraphNode_t node, cudaHostNodeParams 
 cudaError_t cudaGraphMemAllocNodeGetParams(cudaGraphNode_t node, cudaMemAllocNodeParams *parameters)
 {
     return giveKept(__func__, node, parameters);
+}
+
+cudaError_t cudaGraphMemFreeNodeGetParams(cudaGraphNode_t node, void *pointer)
+{
+    return giveKept(__func__, node, static_cast<void **>(pointer));
+}
+
+cudaError_t cudaGraphKernelNodeGetAttribute(cudaGraphNode_t handle, cudaLaunchAttributeID attribute,
+                                            cudaLaunchAttributeValue *value)
+{
+    return withNode(__func__, handle, [&](GraphNode &node) { return give(value, node.attributes[attribute]); });
+}
+
+// The other attributes are hints.
+cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t handle, cudaLaunchAttributeID attribute,
+                                            const cudaLaunchAttributeValue *value)
+{
+    return withNode(__func__, handle, [&](GraphNode &node) -> Status<> {
+        Launch &launch = KP_TRY(workOf<KernelWork>(node))->launch;
+        if (!value)
+            return invalid("its value is null");
+        if (attribute == cudaLaunchAttributeCooperative)
+            launch.cooperative = value->cooperative != 0;
+        else if (attribute == cudaLaunchAttributeClusterDimension)
+            launch.shape.cluster = std::bit_cast<Dim3>(value->clusterDim);
+        return give(&node.attributes[attribute], *value);
+    });
 }
 
 cudaError_t cudaGraphChildGraphNodeGetGraph(cudaGraphNode_t node, cudaGraph_t *child)

@@ -17,6 +17,27 @@ Status<GraphNode> copyNode(Process &process, const CopyWork &work, cudaMemcpyKin
     return GraphNode{.work = Operation(work)};
 }
 
+Status<GraphNode> conditionalNode(Process &process, cudaConditionalNodeParams &parameters)
+{
+    const auto ownsHandle = [&](const auto &entry) {
+        return std::ranges::contains(entry.second->conditions, parameters.handle, &Condition::address);
+    };
+    if (std::ranges::none_of(process.graphs.graphs.all(), ownsHandle))
+        return invalid("its handle is not one from cudaGraphConditionalHandleCreate()");
+    constexpr unsigned mostCases = 1 << 16;
+    const unsigned most = parameters.type == cudaGraphCondTypeIf ? 2
+        : parameters.type == cudaGraphCondTypeWhile              ? 1
+                                                                 : mostCases;
+    if (parameters.type > cudaGraphCondTypeSwitch || parameters.size == 0 || parameters.size > most)
+        return invalid(fmt::format("a conditional node of its type cannot have {} bodies", parameters.size),
+                       "An if has 1 or 2, a while has 1, and a switch has at least 1.");
+    ConditionalNode node{parameters.handle, parameters.type, {}, std::make_shared<std::vector<cudaGraph_t>>()};
+    while (node.bodies.size() < parameters.size)
+        node.handles->push_back(node.bodies.emplace_back(process.graphs.create())->handle);
+    parameters.phGraph_out = node.handles->data();
+    return GraphNode{.work = std::move(node)};
+}
+
 } // namespace
 
 Status<GraphNode> nodeFor(Process &process, const cudaKernelNodeParams *parameters)
@@ -78,7 +99,7 @@ Status<GraphNode> nodeFor(Process &process, cudaMemAllocNodeParams *parameters)
         return refuseNullParameters();
     if (Block *block = KP_TRY(allocateFor(process, &parameters->dptr, MemoryKind::Device, parameters->bytesize)))
         block->belongsToGraph = true;
-    return GraphNode{.work = MemoryNode{}, .parameters = *parameters};
+    return GraphNode{.work = MemoryNode{addressOf(parameters->dptr)}, .parameters = *parameters};
 }
 
 Status<GraphNode> nodeFor(Process &process, FreeRequest request)
@@ -86,7 +107,7 @@ Status<GraphNode> nodeFor(Process &process, FreeRequest request)
     if (const Block &block = *KP_TRY(process.memory.blockToFree(addressOf(request.pointer), MemoryKind::Device));
         !block.belongsToGraph)
         return invalid(fmt::format("{} was not allocated by a graph", block.name));
-    return GraphNode{.work = MemoryNode{true}, .parameters = request.pointer};
+    return GraphNode{.work = MemoryNode{addressOf(request.pointer), true}, .parameters = request.pointer};
 }
 
 Status<GraphNode> nodeFor(Process &process, const EventNode &event)
@@ -97,7 +118,8 @@ Status<GraphNode> nodeFor(Process &process, const EventNode &event)
 
 Status<GraphNode> nodeFor(Process &process, cudaGraph_t child)
 {
-    const std::shared_ptr<Graph> clone = cloneGraph(process.graphs, *KP_TRY(process.graphs.graphs.find(child)));
+    const std::shared_ptr<Graph> original = KP_TRY(process.graphs.graphs.find(child));
+    const std::shared_ptr<Graph> clone = KP_TRY(cloneGraph(process.graphs, *original));
     return GraphNode{.work = clone, .parameters = clone->handle};
 }
 
@@ -138,7 +160,8 @@ Status<GraphNode> nodeFor(Process &process, cudaGraphNodeParams *parameters)
     case cudaGraphNodeTypeEmpty: return GraphNode();
     case cudaGraphNodeTypeWaitEvent: return nodeFor(process, EventNode{parameters->eventWait.event, true});
     case cudaGraphNodeTypeEventRecord: return nodeFor(process, EventNode{parameters->eventRecord.event});
-    default: return unsupported("a conditional or an external semaphore's node");
+    case cudaGraphNodeTypeConditional: return conditionalNode(process, parameters->conditional);
+    default: return unsupported("an external semaphore's node");
     }
 }
 
@@ -153,6 +176,8 @@ cudaGraphNodeType typeOf(const GraphNode &node)
         return event->isWait ? cudaGraphNodeTypeWaitEvent : cudaGraphNodeTypeEventRecord;
     if (const auto *memory = std::get_if<MemoryNode>(&node.work))
         return memory->isFree ? cudaGraphNodeTypeMemFree : cudaGraphNodeTypeMemAlloc;
+    if (std::holds_alternative<ConditionalNode>(node.work))
+        return cudaGraphNodeTypeConditional;
     return std::holds_alternative<std::monostate>(node.work) ? cudaGraphNodeTypeEmpty : cudaGraphNodeTypeGraph;
 }
 
@@ -175,15 +200,26 @@ Status<> checkNodesOf(const Graphs &graphs, const Graph &graph, std::span<const 
     return {};
 }
 
-std::shared_ptr<Graph> cloneGraph(Graphs &graphs, const Graph &graph)
+std::span<const std::shared_ptr<Graph>> graphsIn(const GraphNode &node)
 {
+    if (const auto *conditional = std::get_if<ConditionalNode>(&node.work))
+        return conditional->bodies;
+    const auto *child = std::get_if<std::shared_ptr<Graph>>(&node.work);
+    return {child, child ? 1UZ : 0UZ};
+}
+
+Status<std::shared_ptr<Graph>> cloneGraph(Graphs &graphs, const Graph &graph)
+{
+    if (std::ranges::contains(graph.nodes, cudaGraphNodeTypeConditional,
+                              [](const auto &node) { return typeOf(*node); }))
+        return refuse(cudaErrorNotSupported, "a graph with a conditional node cannot be cloned, or be another's child");
     std::shared_ptr<Graph> clone = graphs.create();
     std::unordered_map<cudaGraphNode_t, cudaGraphNode_t> copies;
     for (const auto &node : graph.nodes) {
         GraphNode copy = *node;
         copy.original = node->handle;
         if (auto *child = std::get_if<std::shared_ptr<Graph>>(&copy.work)) {
-            *child = cloneGraph(graphs, **child);
+            *child = KP_TRY(cloneGraph(graphs, **child));
             copy.parameters = (*child)->handle;
         }
         copies[node->handle] = graphs.add(*clone, std::move(copy));

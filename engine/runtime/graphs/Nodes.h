@@ -35,7 +35,9 @@ cudaGraphNodeType typeOf(const GraphNode &node);
 Status<> replaceWork(GraphNode &node, GraphNode replacement);
 
 Status<> checkNodesOf(const Graphs &graphs, const Graph &graph, std::span<const cudaGraphNode_t> nodes);
+// Its child graph, or its bodies.
+std::span<const std::shared_ptr<Graph>> graphsIn(const GraphNode &node);
 // A copy with handles of its own. Each node remembers its original.
-std::shared_ptr<Graph> cloneGraph(Graphs &graphs, const Graph &graph);
+Status<std::shared_ptr<Graph>> cloneGraph(Graphs &graphs, const Graph &graph);
 
 } // namespace kernelpad::runtime

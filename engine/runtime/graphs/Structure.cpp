@@ -60,8 +60,8 @@ cudaError_t changeEdges(const char *name, cudaGraph_t handle, const cudaGraphNod
 Status<> destroyGraph(Graphs &graphs, cudaGraph_t handle)
 {
     for (const auto graph = KP_TRY(graphs.graphs.find(handle)); const auto &node : graph->nodes) {
-        if (const auto *child = std::get_if<std::shared_ptr<Graph>>(&node->work))
-            std::ignore = destroyGraph(graphs, (*child)->handle);
+        for (const auto &inner : graphsIn(*node))
+            std::ignore = destroyGraph(graphs, inner->handle);
         std::ignore = graphs.nodes.remove(node->handle);
     }
     return graphs.graphs.remove(handle);
@@ -83,8 +83,23 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph)
 
 cudaError_t cudaGraphClone(cudaGraph_t *clone, cudaGraph_t handle)
 {
-    return withGraph(__func__, handle,
-                     [&](Graphs &graphs, Graph &graph) { return give(clone, cloneGraph(graphs, graph)->handle); });
+    return withGraph(__func__, handle, [&](Graphs &graphs, Graph &graph) -> Status<> {
+        return give(clone, KP_TRY(cloneGraph(graphs, graph))->handle);
+    });
+}
+
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle *handle, cudaGraph_t graph, unsigned start,
+                                             unsigned flags)
+{
+    return call(__func__, [&](Process &process) -> Status<> {
+        Graph &owner = *KP_TRY(process.graphs.graphs.find(graph));
+        if (flags > cudaGraphCondAssignDefault)
+            return invalid("it has unknown flags");
+        Block &word = *KP_TRY(process.memory.allocate(MemoryKind::Device, sizeof start));
+        process.memory.setWritten(word, nullptr);
+        owner.conditions.push_back({word.address, flags != 0 ? std::optional(start) : std::nullopt});
+        return give(handle, word.address);
+    });
 }
 
 cudaError_t cudaGraphNodeFindInClone(cudaGraphNode_t *found, cudaGraphNode_t original, cudaGraph_t clone)

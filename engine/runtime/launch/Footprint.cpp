@@ -24,15 +24,17 @@ void Footprint::accessed(cpu::WarpView warp, const cpu::MemoryEvent &event)
         const cpu::Region *region = part.region;
         if (!region || region->isDynamic || (region->space != cpu::Space::Global && region->space != cpu::Space::Const))
             continue;
-        m_signals |= event.ordering != cpu::Ordering::Weak && event.kind != cause::AccessKind::Atomic;
-        m_signals |= event.kind == cause::AccessKind::Atomic && event.scope == cpu::Scope::System;
+        const bool isSignal = event.kind == cause::AccessKind::Atomic ? m_mayPoll || event.scope == cpu::Scope::System
+                                                                      : event.ordering != cpu::Ordering::Weak;
         const cpu::LaneMask lanes = part.lanes & lanesThatMatter(event);
         if (lanes == 0)
             continue;
         const cpu::Site &site = warp.userSite(event.site);
-        const auto [place, isNew] = m_places.try_emplace({region->address, site.line, event.kind}, m_accesses.size());
+        const auto [place, isNew] =
+            m_places.try_emplace({region->address, site.line, event.kind, isSignal}, m_accesses.size());
         if (isNew)
-            m_accesses.emplace_back(region->address, Access{.kind = event.kind, .location = site.location()});
+            m_accesses.emplace_back(region->address,
+                                    Access{.kind = event.kind, .location = site.location(), .isSignal = isSignal});
         ByteRanges &ranges = m_accesses[place->second].second.ranges;
         cpu::forEachRun(lanes, event.targets.adjoining(), [&](unsigned first, unsigned last) {
             ranges.add(region->address + event.targets.offsets[first],
@@ -43,8 +45,7 @@ void Footprint::accessed(cpu::WarpView warp, const cpu::MemoryEvent &event)
 
 std::vector<std::pair<DeviceAddress, Access>> Footprint::take()
 {
-    if (m_signals)
-        return {};
+    std::ranges::stable_partition(m_accesses, [](const auto &entry) { return entry.second.isSignal; });
     for (auto &[block, access] : m_accesses)
         access.ranges.sort();
     return std::move(m_accesses);

@@ -3,19 +3,11 @@
 #include "engine/runtime/core/Reports.h"
 
 #include <algorithm>
-#include <sys/mman.h>
 
 namespace kernelpad::runtime {
 namespace {
 
 constexpr DeviceAddress firstMappable = 1 << 16;
-
-bool isMappedOnHost(DeviceAddress address)
-{
-    constexpr DeviceAddress page = 4096;
-    unsigned char isResident = 0;
-    return !isDeviceAddress(address) && mincore(reinterpret_cast<void *>(address / page * page), 1, &isResident) == 0;
-}
 
 void explainAddress(Finding &finding, cause::InvalidAddress stray, Memory &memory, Modules &modules)
 {

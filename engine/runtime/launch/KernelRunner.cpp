@@ -126,6 +126,8 @@ std::string KernelRunner::nameArrays(const KernelWork &work)
         Block *block = m_memory.find(address);
         if (block && block->element.size == 0 && element.size != 0)
             m_memory.setElement(*block, element);
+        if (block && block->hasHoles)
+            noteUnsearchedWork();
         if (block && !std::ranges::contains(blocks, block))
             blocks.push_back(block);
     };
@@ -261,7 +263,7 @@ Status<KernelResult> KernelRunner::run(const KernelWork &work, const Actor &acto
     std::optional<Footprint> footprint;
     Searched searched;
     if (m_settings.search != program::Search::Off)
-        searched = search(work, actor, mayRace ? &footprint.emplace() : nullptr, pause != nullptr);
+        searched = search(work, actor, mayRace ? &footprint.emplace(work.kernel->mayPoll) : nullptr, pause != nullptr);
     const double estimated = estimate(work, actor, pause != nullptr);
 
     std::vector<cpu::Observer *> observers;
@@ -274,9 +276,11 @@ Status<KernelResult> KernelRunner::run(const KernelWork &work, const Actor &acto
     bool hasPaused = false;
     Result<LaunchOutcome> outcome = pause ? launchPausing(work, std::move(observers), pause, hasPaused)
                                           : launch(work, work.launch, std::move(observers));
-    // The search ran it without the host, which says nothing of whether it ends.
-    if (hasPaused && std::erase_if(searched.findings, neverEnds) > 0)
+    // The search ran it without the host, which says nothing of whether it ends, or of what the host knows by now.
+    if (hasPaused) {
+        std::erase_if(searched.findings, neverEnds);
         searched.isComplete = false;
+    }
     if (m_settings.search != program::Search::Off && !searched.isComplete)
         noteUnsearchedWork();
     if (!outcome)
@@ -310,7 +314,7 @@ Status<KernelResult> KernelRunner::run(const KernelWork &work, const Actor &acto
     for (auto &[address, bits] : searched.written)
         if (m_memory.incompleteBlocks().contains(address))
             m_memory.setWritten(*m_memory.find(address), std::move(bits));
-    if (footprint)
+    if (footprint && !hasPaused)
         result.accesses = footprint->take();
     return result;
 }

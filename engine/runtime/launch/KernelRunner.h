@@ -30,6 +30,7 @@ public:
     KernelRunner(CpuDevice &device, Memory &memory, Modules &modules);
 
     std::uint64_t nextNumber() { return m_launches++; }
+    bool hasLaunched() const { return m_launches > 0; }
     // Gives the arrays that the arguments point to the types of the parameters, and lists their names.
     std::string nameArrays(const KernelWork &work);
     // Sends the findings. The accesses are gathered only if something could race with them.

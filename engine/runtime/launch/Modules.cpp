@@ -147,7 +147,6 @@ Status<Kernel *> Modules::kernel(LoadedModule &module, const std::string &symbol
     if (const auto info = std::ranges::find(described, symbol, &KernelInfo::symbol); info != described.end())
         kernel.info = &*info;
     kernel.name = kernel.info ? kernel.info->name : cpu::sourceNameOf(symbol);
-    kernel.attributes.registers = kernel.info ? kernel.info->resources.registers : 0;
     for (const ptx::Variable &parameter : syntax.functions[function->second].parameters)
         kernel.parameterBytes.push_back(parameter.bytes);
     constexpr std::size_t headerBytes = 1000;

@@ -37,6 +37,7 @@ struct LoadedModule {
     std::map<Build, std::unique_ptr<Replayer>> replayers; // null for a build that cannot be had
     VariablePlaces managedVariables;
     std::map<std::string, Kernel> kernels; // by symbol
+    std::optional<decltype(ModuleImage::resources)> assembled; // where the build did not tell
 };
 
 // A __device__, __constant__ or __managed__ variable, as nvcc's code registers it.

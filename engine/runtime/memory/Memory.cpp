@@ -3,10 +3,13 @@
 #include "engine/base/Text.h"
 #include "engine/cpu/memory/Region.h"
 #include "engine/runtime/core/Naming.h"
+#include "engine/runtime/memory/Marker.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <ranges>
 #include <sys/mman.h>
 #include <utility>
 
@@ -34,14 +37,28 @@ std::string lineOf(const program::HostSite *site)
     return site && site->location.line != 0 ? fmt::format(" on line {}", site->location.line) : "";
 }
 
+std::uint64_t markedBytesOf(const Block &block)
+{
+    constexpr std::uint64_t mostBytes = 256;
+    return std::min(block.size / wordBytes * wordBytes, mostBytes);
+}
+
 std::string_view releaserOf(MemoryKind kind)
 {
     return kind == MemoryKind::Pinned    ? "cudaFreeHost"
         : kind == MemoryKind::Registered ? "cudaHostUnregister"
+        : kind == MemoryKind::Reserved   ? "cuMemAddressFree"
                                          : "cudaFree";
 }
 
 } // namespace
+
+bool isMappedOnHost(DeviceAddress address)
+{
+    unsigned char isResident = 0;
+    return !isDeviceAddress(address)
+        && mincore(reinterpret_cast<void *>(address / pageBytes * pageBytes), 1, &isResident) == 0;
+}
 
 Memory::Memory(CpuDevice &device, Locator locate, bool followsWrites)
     : m_device(device)
@@ -96,9 +113,51 @@ Status<Block *> Memory::allocate(MemoryKind kind, std::uint64_t bytes)
     const program::HostSite &site = m_locate();
     Block block = KP_TRY(makeBlock(kind, bytes, nameAt(site)));
     block.site = &site;
-    if (m_followsWrites && kind != MemoryKind::Pinned)
+    if (m_followsWrites)
         block.written = WrittenBytes::none(bytes);
+    if (m_followsWrites && block.isOnHost())
+        addMarkers(block);
     return &add(std::move(block));
+}
+
+Status<Block *> Memory::remap(DeviceAddress address, std::span<std::byte> bytes)
+{
+    Block block{.kind = MemoryKind::Reserved};
+    if (auto node = m_blocks.extract(address)) {
+        block = std::move(node.mapped());
+        block.allocation = nullptr;
+        m_usedBytes -= block.size;
+        m_incomplete.erase(address);
+    } else {
+        block.site = &m_locate();
+        block.name = nameAt(*block.site);
+    }
+    auto allocation = m_device.mapAt(address, bytes, {block.name});
+    if (!allocation)
+        return refuse(cudaErrorMemoryAllocation, "this machine has too little memory left");
+    std::exchange(block.written, {})
+        .forEachGap(0, std::min(block.size, bytes.size()), [&](std::uint64_t offset, std::uint64_t size) {
+            block.written.unmark(offset, size, bytes.size());
+        });
+    block.allocation = *std::move(allocation);
+    block.address = block.allocation->address();
+    block.size = bytes.size();
+    if (block.element.size != 0)
+        setElement(block, block.element);
+    return &add(std::move(block));
+}
+
+void Memory::setHeldByGraph(Block &block, bool isHeld)
+{
+    if (std::exchange(block.isHeldByGraph, isHeld) == isHeld)
+        return;
+    auto &[used, mostUsed, reserved, mostReserved] = graphBytes;
+    used += isHeld ? block.size : -block.size;
+    mostUsed = std::max(mostUsed, used);
+    reserved = std::max(reserved, used);
+    mostReserved = std::max(mostReserved, reserved);
+    if (!isHeld && m_followsWrites)
+        markUnwritten(block, 0, block.size);
 }
 
 Status<Block *> Memory::registerHost(void *start, std::uint64_t bytes)
@@ -176,6 +235,8 @@ Status<> Memory::free(DeviceAddress address, MemoryKind kind)
 {
     if (Block *block = KP_TRY(blockToFree(address, kind)); !block->belongsToGraph)
         retire(*block);
+    else
+        setHeldByGraph(*block, false);
     return {};
 }
 
@@ -184,6 +245,8 @@ void Memory::retire(Block &block)
     constexpr std::size_t mostFreedBlocks = 4096;
     constexpr std::uint64_t mostFreedHostBytes = 256 << 20;
     const DeviceAddress address = block.address;
+    setHeldByGraph(block, false);
+    m_marked.erase(address);
     m_usedBytes -= block.size;
     block.allocation = nullptr;
     block.written = {};
@@ -323,6 +386,7 @@ void Memory::markUnwritten(Block &block, std::uint64_t offset, std::uint64_t byt
 
 void Memory::setWritten(Block &block, std::shared_ptr<const WrittenBits> bits)
 {
+    removeMarkers(block);
     block.written.assign(std::move(bits), block.size);
     noteChange(block);
 }
@@ -333,8 +397,52 @@ void Memory::markAllWritten()
         setWritten(m_blocks.at(*m_incomplete.begin()), nullptr);
 }
 
+void Memory::removeMarkers(Block &block)
+{
+    if (m_marked.erase(block.address) == 0)
+        return;
+    bool isChanged = false;
+    const auto marker = std::bit_cast<std::array<std::byte, wordBytes>>(unwrittenMarker);
+    for (std::uint64_t word = 0; word < markedBytesOf(block); word += wordBytes) {
+        auto *data = reinterpret_cast<std::byte *>(block.address + word);
+        const auto isUnwritten = [&](std::uint64_t byte) { return !block.written.hasAny(word + byte, 1); };
+        auto bytes = std::views::iota(0UZ, wordBytes) | std::views::filter(isUnwritten);
+        if (std::ranges::any_of(bytes, [&](std::uint64_t byte) { return data[byte] != marker[byte]; }))
+            isChanged = true;
+        else
+            std::ranges::for_each(bytes, [&](std::uint64_t byte) { data[byte] = {}; });
+    }
+    if (isChanged)
+        setWritten(block, nullptr);
+}
+
+void Memory::addMarkers(const Block &block)
+{
+    const std::span words(&wordAt(block.address), markedBytesOf(block) / wordBytes);
+    if (std::ranges::any_of(words, std::identity()))
+        return;
+    std::ranges::fill(words, unwrittenMarker);
+    m_marked.insert(block.address);
+}
+
+std::set<DeviceAddress> Memory::removeAllMarkers()
+{
+    std::set<DeviceAddress> marked = m_marked;
+    for (const DeviceAddress address : marked)
+        removeMarkers(m_blocks.at(address));
+    return marked;
+}
+
+void Memory::restoreMarkers(const std::set<DeviceAddress> &blocks)
+{
+    for (const DeviceAddress address : blocks)
+        if (const Block *block = find(address); block && !block->written.hasAny(0, block->size))
+            addMarkers(*block);
+}
+
 void Memory::noticeUnseenWrites(Block &block)
 {
+    removeMarkers(block);
     bool isChanged = false;
     block.written.forEachGap(0, block.size, [&](std::uint64_t offset, std::uint64_t bytes) {
         const auto *data = reinterpret_cast<const std::byte *>(block.address + offset);

@@ -10,7 +10,7 @@
 
 namespace kernelpad::runtime {
 
-enum class MemoryKind : std::uint8_t { Device, Managed, Pinned, Registered, Variable };
+enum class MemoryKind : std::uint8_t { Device, Managed, Pinned, Registered, Variable, Reserved };
 
 constexpr unsigned hostAddressBits = 47;
 constexpr std::uint64_t blockAlignment = 256;
@@ -19,6 +19,8 @@ inline bool isDeviceAddress(DeviceAddress address)
 {
     return address >> hostAddressBits != 0;
 }
+
+bool isMappedOnHost(DeviceAddress address);
 
 // Memory that kernels can reach.
 struct Block {
@@ -31,6 +33,8 @@ struct Block {
     unsigned flags = 0; // as the program gave them
     std::uint64_t pitch = 0;
     bool belongsToGraph = false; // then it outlives its free, since the graph may run again
+    bool isHeldByGraph = false; // from a run of its allocation to one of its free
+    bool hasHoles = false; // of reserved addresses: kernels can reach bytes that a GPU would refuse them
     Type element; // Void until a kernel's parameter tells
     WrittenBytes written;
     std::shared_ptr<void> hostMemory;
@@ -52,6 +56,9 @@ public:
     Status<Block *> registerHost(void *start, std::uint64_t bytes);
     Block &addVariable(DeviceRange range, const std::string &name);
     Status<Block *> addManagedVariable(std::uint64_t bytes, const std::string &name);
+    // Makes these bytes those of a Reserved block, which is a new one if `address` is 0.
+    Status<Block *> remap(DeviceAddress address, std::span<std::byte> bytes);
+    void setHeldByGraph(Block &block, bool isHeld);
     // `kind` says which call it is: Device stands for cudaFree(), which takes managed memory too.
     Status<Block *> blockToFree(DeviceAddress address, MemoryKind kind);
     Status<> free(DeviceAddress address, MemoryKind kind);
@@ -75,12 +82,25 @@ public:
     // Code that we do not see, such as a stream's operator>>, may write to the host's blocks. If an unwritten byte is
     // no longer zero, it has, and the block counts as written.
     void noticeUnseenWrites(Block &block);
+    // Such code may also write zeros, so a new one starts with markers. They go before anything reads them.
+    void removeMarkers(Block &block);
+    // For a launch, after which the blocks that are still all unwritten can get theirs back.
+    std::set<DeviceAddress> removeAllMarkers();
+    void restoreMarkers(const std::set<DeviceAddress> &blocks);
     const std::set<DeviceAddress> &incompleteBlocks() const { return m_incomplete; }
     // The addresses around this one of the host's that are in no block, freed or not.
     std::pair<DeviceAddress, DeviceAddress> gapAround(DeviceAddress address) const;
     bool hasBlocksOnHost() const { return !m_blocks.empty() && m_blocks.begin()->second.isOnHost(); }
     std::uint64_t usedBytes() const { return m_usedBytes; }
     std::uint64_t capacity() const { return m_device.info().memoryBytes; }
+
+    // What graphs' allocations take. Reserved bytes stay until they are trimmed.
+    struct GraphBytes {
+        std::uint64_t used = 0;
+        std::uint64_t mostUsed = 0;
+        std::uint64_t reserved = 0;
+        std::uint64_t mostReserved = 0;
+    } graphBytes;
 
     // Told when a block that the host can reach comes, is freed, is forgotten, or becomes complete or incomplete.
     std::function<void(DeviceAddress)> onHostBlockChanged;
@@ -89,6 +109,7 @@ private:
     Status<Block> makeBlock(MemoryKind kind, std::uint64_t bytes, const std::string &name);
     const std::string &nameAt(const program::HostSite &site);
     Block &add(Block block);
+    void addMarkers(const Block &block);
     void noteChange(const Block &block);
     void retire(Block &block);
     void forgetFreed(DeviceAddress address);
@@ -101,6 +122,7 @@ private:
     std::deque<DeviceAddress> m_freedInOrder;
     std::map<const program::HostSite *, std::string> m_names;
     std::set<DeviceAddress> m_incomplete;
+    std::set<DeviceAddress> m_marked;
     std::uint64_t m_usedBytes = 0;
     std::uint64_t m_freedHostBytes = 0;
 };

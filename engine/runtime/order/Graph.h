@@ -5,6 +5,8 @@
 #include "engine/runtime/core/Operation.h"
 
 #include <any>
+#include <map>
+#include <optional>
 
 namespace kernelpad::runtime {
 
@@ -15,12 +17,27 @@ struct EventNode {
     bool isWait = false;
 };
 
-// An allocation or its free. The memory is there from the moment that the node is made, so running it does nothing.
+// An allocation or its free. The memory is there from the moment that the node is made, and running it only counts it.
 struct MemoryNode {
+    DeviceAddress address = 0;
     bool isFree = false;
 };
 
-using NodeWork = std::variant<std::monostate, Operation, EventNode, MemoryNode, std::shared_ptr<Graph>>;
+// A cudaGraphConditionalHandle is the address of a word on the device, which cudaGraphSetConditional() stores to.
+struct Condition {
+    DeviceAddress address = 0;
+    std::optional<std::uint32_t> start; // its value at each launch
+};
+
+struct ConditionalNode {
+    DeviceAddress condition = 0;
+    cudaGraphConditionalNodeType type = cudaGraphCondTypeIf;
+    std::vector<std::shared_ptr<Graph>> bodies;
+    std::shared_ptr<std::vector<cudaGraph_t>> handles; // of the bodies: the program keeps a pointer to these
+};
+
+using NodeWork =
+    std::variant<std::monostate, Operation, EventNode, MemoryNode, ConditionalNode, std::shared_ptr<Graph>>;
 
 struct GraphNode {
     cudaGraphNode_t handle = nullptr;
@@ -29,6 +46,7 @@ struct GraphNode {
     const program::HostSite *site = nullptr; // where it was added or captured
     std::any parameters; // as the program gave them, for when it asks again
     bool isEnabled = true;
+    std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> attributes; // of a kernel's node
     cudaGraph_t graph = nullptr;
     cudaGraphNode_t original = nullptr; // in the graph that this one is a clone of
 };
@@ -36,6 +54,7 @@ struct GraphNode {
 struct Graph {
     cudaGraph_t handle = nullptr;
     std::vector<std::shared_ptr<GraphNode>> nodes; // in the order of adding
+    std::vector<Condition> conditions;
 };
 
 struct Graphs {

@@ -2,6 +2,7 @@
 
 #include "engine/program/inside/Channel.h"
 #include "engine/runtime/core/Reports.h"
+#include "engine/runtime/order/HostOrder.h"
 
 namespace kernelpad::runtime {
 namespace {
@@ -76,10 +77,39 @@ void Hazards::check(const Block &block, const Actor &actor, const Clock &after, 
     const auto found = m_pending.find(block.address);
     if (found == m_pending.end())
         return;
-    for (const Pending &earlier : found->second)
-        if (conflicts(earlier.access.kind, access.kind) && !after.covers(earlier.actor.moment))
-            if (const auto address = earlier.access.ranges.firstIn(access.ranges))
-                report(block, *address, earlier, actor, access);
+    Clock signallers;
+    for (const Pending &earlier : found->second) {
+        const bool isSignal = earlier.access.isSignal || access.isSignal;
+        const bool interacts =
+            conflicts(earlier.access.kind, access.kind) || (isSignal && access.kind == AccessKind::Atomic);
+        const auto address =
+            interacts && !earlier.isCoveredBy(after) ? earlier.access.ranges.firstIn(access.ranges) : std::nullopt;
+        if (address && isSignal)
+            signallers.add(earlier.actor.moment);
+        else if (address)
+            report(block, *address, earlier, actor, access);
+    }
+    excuse(signallers);
+}
+
+bool Hazards::Pending::isCoveredBy(const Clock &clock) const
+{
+    return clock.covers(actor.moment)
+        || std::ranges::any_of(waits.moments(), [&](Moment wait) { return clock.covers(wait); });
+}
+
+void Hazards::doubt()
+{
+    if (!std::exchange(m_hasDoubted, true))
+        program::send(program::SearchCut{});
+}
+
+void Hazards::excuse(const Clock &signallers)
+{
+    if (signallers.empty())
+        return;
+    doubt();
+    dropCoveredBy(signallers);
 }
 
 void Hazards::add(const Block &block, const Actor &actor, Access access)
@@ -88,7 +118,7 @@ void Hazards::add(const Block &block, const Actor &actor, Access access)
     // Whatever races with the earlier of two equal accesses in one stream, races with the later.
     std::erase_if(pending, [&](const Pending &earlier) {
         return earlier.actor.moment.sequence == actor.moment.sequence && earlier.access.kind == access.kind
-            && earlier.access.ranges == access.ranges;
+            && earlier.access.isSignal == access.isSignal && earlier.access.ranges == access.ranges;
     });
     if (pending.size() == mostPendingInBlock)
         pending.erase(pending.begin());
@@ -104,34 +134,47 @@ DeviceAddress Hazards::checkHost(const Block &block, DeviceAddress begin, Device
     if (found == m_pending.end())
         return nextRace;
     const AccessKind kind = isWrite ? AccessKind::Store : AccessKind::Load;
+    const Clock waits = host::knownWaits();
+    Clock signallers;
     for (Pending &earlier : found->second) {
-        if (earlier.hasRacedWithHost || !conflicts(earlier.access.kind, kind))
+        if (earlier.hasRacedWithHost || !conflicts(earlier.access.kind, kind) || earlier.isCoveredBy(waits))
             continue;
         const auto address = earlier.access.ranges.firstIn(begin, block.address + block.size);
-        if (address && *address < end) {
+        if (address && *address < end && earlier.access.isSignal) {
+            signallers.add(earlier.actor.moment);
+        } else if (address && *address < end) {
             earlier.hasRacedWithHost = true;
             report(block, *address, earlier, {.site = &program::currentHostSite()}, {.kind = kind});
         } else if (address) {
             nextRace = std::min(nextRace, *address);
         }
     }
+    excuse(signallers);
     return nextRace;
 }
 
-bool Hazards::endangers(const Block &block, bool isWrite) const
+bool Hazards::endangers(const Block &block, bool isWrite, const Clock &waits) const
 {
     const auto found = m_pending.find(block.address);
     return found != m_pending.end() && std::ranges::any_of(found->second, [&](const Pending &pending) {
-               return isWrite || pending.access.kind != AccessKind::Load;
+               return (isWrite || pending.access.kind != AccessKind::Load) && !pending.isCoveredBy(waits);
            });
 }
 
-void Hazards::dropCoveredBy(const Clock &awaited)
+void Hazards::addWait(const Clock &finished, Moment wait)
+{
+    for (auto &[block, accesses] : m_pending)
+        for (Pending &pending : accesses)
+            if (!pending.waits.covers({wait.sequence, 0}) && pending.isCoveredBy(finished))
+                pending.waits.add(wait);
+}
+
+void Hazards::dropCoveredBy(const Clock &finished)
 {
     for (auto next = m_pending.begin(); next != m_pending.end();) {
         const DeviceAddress block = next->first;
         const std::size_t dropped =
-            std::erase_if(next->second, [&](const Pending &pending) { return awaited.covers(pending.actor.moment); });
+            std::erase_if(next->second, [&](const Pending &pending) { return pending.isCoveredBy(finished); });
         next = next->second.empty() ? m_pending.erase(next) : std::next(next);
         if (dropped > 0 && !isDeviceAddress(block))
             onHostBlockChanged(block);
@@ -141,6 +184,8 @@ void Hazards::dropCoveredBy(const Clock &awaited)
 void Hazards::report(const Block &block, DeviceAddress address, const Pending &earlier, const Actor &actor,
                      const Access &access)
 {
+    if (!earlier.waits.empty() && host::hasUnseenOrder())
+        return doubt();
     if (!m_reported.emplace(earlier.actor.site, actor.site).second)
         return;
     Finding finding = hostFinding(

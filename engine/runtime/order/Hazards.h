@@ -41,9 +41,12 @@ struct Access {
     cause::AccessKind kind = cause::AccessKind::Load;
     ByteRanges ranges;
     SourceLocation location; // in a kernel; otherwise the actor's own counts
+    // It may be to a flag, by which other work or the host learns how far the actor is. Where two meet at one, their
+    // order is not known: that is no finding, and the search is partial.
+    bool isSignal = false;
 };
 
-// The accesses that the host has not waited for yet, and the races with them.
+// The accesses that some thread of the host's has not waited for yet, and the races with them.
 class Hazards {
 public:
     // Reports a race with any of them that `after` does not cover.
@@ -51,10 +54,12 @@ public:
     void add(const Block &block, const Actor &actor, Access access);
     // For the host's own code. Gives the address at which the next race could be.
     DeviceAddress checkHost(const Block &block, DeviceAddress begin, DeviceAddress end, bool isWrite);
-    // Whether the host's loads, or its stores, could race anywhere in the block.
-    bool endangers(const Block &block, bool isWrite) const;
+    // Whether the loads, or the stores, of a thread that knows of these waits could race anywhere in the block.
+    bool endangers(const Block &block, bool isWrite, const Clock &waits = {}) const;
     void forget(const Block &block) { m_pending.erase(block.address); }
-    void dropCoveredBy(const Clock &awaited);
+    void dropCoveredBy(const Clock &finished);
+    // What `finished` covers cannot race with whatever comes after `wait`.
+    void addWait(const Clock &finished, Moment wait);
 
     // Told when the answer of endangers() may have changed.
     std::function<void(DeviceAddress block)> onHostBlockChanged;
@@ -64,13 +69,20 @@ private:
         Actor actor;
         Access access;
         bool hasRacedWithHost = false;
+        Clock waits; // the first of each thread that has waited for it
+
+        bool isCoveredBy(const Clock &clock) const;
     };
 
     void report(const Block &block, DeviceAddress address, const Pending &earlier, const Actor &actor,
                 const Access &access);
 
+    void doubt();
+    void excuse(const Clock &signallers);
+
     std::unordered_map<DeviceAddress, std::vector<Pending>> m_pending; // by block, the oldest first
     std::set<std::pair<const program::HostSite *, const program::HostSite *>> m_reported;
+    bool m_hasDoubted = false;
 };
 
 } // namespace kernelpad::runtime

@@ -1,4 +1,5 @@
 #include "engine/runtime/order/Streams.h"
+#include "engine/runtime/order/HostOrder.h"
 
 namespace kernelpad::runtime {
 
@@ -31,7 +32,8 @@ void Streams::catchUp(Stream &stream)
         stream.clock.join(m_blocking);
     else if ((stream.flags & cudaStreamNonBlocking) == 0)
         stream.clock.join(m_default.clock);
-    stream.clock.dropCoveredBy(m_awaited);
+    stream.clock.join(host::knownWaits());
+    stream.clock.dropCoveredBy(m_retired);
 }
 
 void Streams::publish(const Stream &stream)
@@ -52,14 +54,18 @@ Moment Streams::advance(Stream &stream)
 
 bool Streams::isAwaited(const Clock &clock) const
 {
-    return std::ranges::all_of(clock.moments(), [&](Moment moment) { return m_awaited.covers(moment); });
+    return std::ranges::all_of(clock.moments(),
+                               [&](Moment moment) { return host::isWait(moment) || m_awaited.covers(moment); });
 }
 
-void Streams::await(const Clock &clock)
+bool Streams::retire(const Clock &clock)
 {
-    m_awaited.join(clock);
-    m_blocking.dropCoveredBy(m_awaited);
-    m_everything.dropCoveredBy(m_awaited);
+    if (std::ranges::all_of(clock.moments(), [&](Moment moment) { return m_retired.covers(moment); }))
+        return false;
+    m_retired.join(clock);
+    m_blocking.dropCoveredBy(m_retired);
+    m_everything.dropCoveredBy(m_retired);
+    return true;
 }
 
 void Streams::beginCapture(Stream &stream, CapturePoint point)

@@ -15,6 +15,8 @@ struct Stream;
 struct Capture {
     std::shared_ptr<Graph> graph;
     std::size_t earlierNodes = 0; // that the graph had before
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeGlobal;
+    std::thread::id thread = std::this_thread::get_id();
     const Stream *origin = nullptr;
     std::uint64_t id = 0;
     bool blocksDefaultStream = false;
@@ -49,7 +51,6 @@ struct Event {
 };
 
 // What comes after what. Every operation runs at once, so the order is kept only to find a wait that is missing.
-// The host's threads count as one: what any of them has waited for, all have.
 class Streams {
 public:
     cudaStream_t create(unsigned flags, int priority);
@@ -57,21 +58,27 @@ public:
     Status<Stream *> find(cudaStream_t stream, bool isDefaultPerThread);
     std::uint64_t newSequence() { return ++m_sequences; }
 
-    // Adds what a stream's next operation must follow by the rules of the default stream.
+    // Adds what a stream's next operation must follow: by the rules of the default stream, and all that
+    // the calling thread knows to be finished.
     void catchUp(Stream &stream);
     // After `stream.clock` has grown.
     void publish(const Stream &stream);
     Moment advance(Stream &stream);
 
     const Clock &everything() const { return m_everything; }
+    // By any of the host's threads.
     const Clock &awaited() const { return m_awaited; }
     bool isAwaited(const Clock &clock) const;
-    void await(const Clock &clock);
+    void await(const Clock &clock) { m_awaited.join(clock); }
+    // Every thread knows that it has finished, so nothing can race with it. False if that is no news.
+    bool retire(const Clock &clock);
+    const Clock &retired() const { return m_retired; }
     // Whether two operations could run at once.
     bool hasSeveral() const { return m_sequences > 0; }
 
     void beginCapture(Stream &stream, CapturePoint point);
     void endCapture(Capture &capture);
+    const std::vector<std::shared_ptr<Capture>> &captures() const { return m_captures; }
     // A capture that the default stream's work would have to wait for, or null.
     Capture *blockingCapture() const;
     void reset();
@@ -88,6 +95,7 @@ private:
     Clock m_blocking; // all that the default stream waits for
     Clock m_everything;
     Clock m_awaited;
+    Clock m_retired;
     std::uint64_t m_sequences = 0;
     std::uint64_t m_ticks = 0;
     std::uint32_t m_numbers = 0;

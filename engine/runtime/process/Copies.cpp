@@ -40,24 +40,34 @@ Status<> checkSide(Process &process, const Box &box, std::string_view role, bool
                    "The destination comes first and the source second, and the direction names the source first.");
 }
 
-// CUDA cannot know the size of the host's array, so this is a finding and not a failure.
-void checkHostSize(Process &process, const Box &box, bool isWritten)
+// CUDA cannot know the size or the life of the host's array, so these are findings and not failures.
+void checkHostSide(Process &process, const Box &box, bool isWritten, std::uint64_t size)
 {
-    const std::optional<std::uint64_t> size = hostHeap.sizeOf(reinterpret_cast<const void *>(box.address));
-    if (!size || box.span() <= *size)
+    // Looking for a block that the copy starts inside of takes as long as copying this much.
+    constexpr std::uint64_t leastSearched = 256;
+    if (isDeviceAddress(box.address))
         return;
-    const std::string_view call = process.callName();
-    const std::string array = program::argumentTextAt(process.site(), call,
-                                                      isWritten                 ? 0
-                                                          : call.contains("2D") ? 2
-                                                                                : 1);
-    program::send(
-        hostFinding(cause::HostOverrun{isWritten ? cause::AccessKind::Store : cause::AccessKind::Load,
-                                       std::string(call), array.empty() ? "an array" : array, box.span(), *size},
-                    process.site()));
-    // Past that it would damage the heap, which the runtime shares.
+    std::optional<HostHeap::HeapBlock> block = hostHeap.startingAt(box.address);
+    if (!block && size == ObjectSizes::unknown && box.span() >= leastSearched && !process.memory.find(box.address))
+        block = hostHeap.holding(box.address);
+    if (block)
+        size = block->start + block->bytes - box.address;
+    const std::optional<HostHeap::HeapBlock> freed = hostHeap.freedAt(box.address);
+    if (!freed && box.span() <= size)
+        return;
+    const std::string call = process.callName();
+    const auto access = isWritten ? cause::AccessKind::Store : cause::AccessKind::Load;
+    std::string array = program::argumentTextAt(process.site(), call, isWritten ? 0 : call.contains("2D") ? 2 : 1);
+    array = array.empty() ? "an array" : array;
+    if (freed)
+        program::send(hostFinding(cause::HostAccess{access, array, call, true}, process.site(),
+                                  &program::hostSiteOf({&freed->caller, 1})));
+    if (box.span() <= size)
+        return;
+    program::send(hostFinding(cause::HostOverrun{access, call, array, box.span(), size}, process.site()));
+    // Past that it would damage the stack, or the heap, which the runtime shares.
     constexpr std::uint64_t harmlessRead = 4096;
-    if (isWritten || box.span() - *size > harmlessRead) {
+    if (isWritten || box.span() - size > harmlessRead) {
         process.errors.reportUnseen();
         endProgram();
     }
@@ -89,32 +99,40 @@ Status<Box> boxIn(Process &process, cudaArray_const_t array, const cudaPitchedPt
 {
     if ((array != nullptr) == (pointer.ptr != nullptr))
         return invalid("each side needs either an array or a pointer");
-    box.pitch = pointer.pitch;
-    box.slicePitch = pointer.pitch * pointer.ysize;
-    std::uint64_t x = position.x;
-    box.address = addressOf(pointer.ptr);
     if (array) {
-        const ArrayLayouts::Layout &layout = process.part<ArrayLayouts>().arrays.at(array);
-        x *= layout.elementBytes;
-        if (x + box.width > layout.box.width || position.y + box.height > layout.box.height
-            || position.z + box.depth > layout.box.depth)
-            return invalid("its extent reaches past the array",
-                           "With an array, the width counts elements and not bytes.");
-        box.address = layout.box.address;
-        box.pitch = layout.box.pitch;
-        box.slicePitch = layout.box.slicePitch;
-    } else if (box.depth > 1 && position.y + box.height > pointer.ysize) {
+        const std::uint64_t x = position.x * process.part<ArrayLayouts>().arrays.at(array).elementBytes;
+        return boxInArray(process, array, {x, position.y, position.z}, box);
+    }
+    if (box.depth > 1 && position.y + box.height > pointer.ysize)
         return invalid(fmt::format("it copies {} rows of each slice, but a slice has {}", box.height, pointer.ysize),
                        "Give make_cudaPitchedPtr() the pitch in bytes, the width, and then the height.");
-    }
-    box.address += position.z * box.slicePitch + position.y * box.pitch + x;
+    box.pitch = pointer.pitch;
+    box.slicePitch = pointer.pitch * pointer.ysize;
+    box.address = addressOf(pointer.ptr) + position.z * box.slicePitch + position.y * box.pitch + position.x;
     return box;
 }
 
 } // namespace
 
+Status<Box> boxInArray(Process &process, cudaArray_const_t array, const cudaPos &position, Box box)
+{
+    const auto &arrays = process.part<ArrayLayouts>().arrays;
+    if (!arrays.contains(array))
+        return refuse(cudaErrorInvalidResourceHandle, "the array was never allocated, or has been freed");
+    const Box &whole = arrays.at(array).box;
+    if (position.x + box.width > whole.width || position.y + box.height > whole.height
+        || position.z + box.depth > whole.depth)
+        return invalid("its extent reaches past the array",
+                       "With an array, a cudaExtent's width counts elements and not bytes.");
+    box.pitch = whole.pitch;
+    box.slicePitch = whole.slicePitch;
+    box.address = whole.address + position.z * box.slicePitch + position.y * box.pitch + position.x;
+    return box;
+}
+
 Status<> checkCopy(Process &process, const CopyWork &work, cudaMemcpyKind kind)
 {
+    const ObjectSizes sizes = std::exchange(objectSizes, {});
     if (kind < cudaMemcpyHostToHost || kind > cudaMemcpyDefault)
         return refuse(cudaErrorInvalidMemcpyDirection, "its direction is none of cudaMemcpyKind's");
     if (work.to.empty())
@@ -122,8 +140,8 @@ Status<> checkCopy(Process &process, const CopyWork &work, cudaMemcpyKind kind)
     const bool isOnDevice = kind == cudaMemcpyDeviceToDevice;
     KP_TRY(checkSide(process, work.to, "its destination", isOnDevice || kind == cudaMemcpyHostToDevice, kind));
     KP_TRY(checkSide(process, work.from, "its source", isOnDevice || kind == cudaMemcpyDeviceToHost, kind));
-    checkHostSize(process, work.from, false);
-    checkHostSize(process, work.to, true);
+    checkHostSide(process, work.from, false, sizes.from);
+    checkHostSide(process, work.to, true, sizes.to);
     return {};
 }
 
@@ -180,6 +198,19 @@ Status<CopyWork> copyOf(Process &process, const cudaMemcpy3DParms &parameters)
     }
     const Box to = KP_TRY(boxIn(process, parameters.dstArray, parameters.dstPtr, parameters.dstPos, box));
     return CopyWork{to, KP_TRY(boxIn(process, parameters.srcArray, parameters.srcPtr, parameters.srcPos, box))};
+}
+
+cudaMemcpy3DParms parametersOf(const CopyWork &work)
+{
+    const auto pointerOf = [](const Box &box) -> cudaPitchedPtr {
+        const std::uint64_t pitch = std::max(box.pitch, box.width);
+        return {reinterpret_cast<void *>(box.address), pitch, box.width,
+                box.depth > 1 ? box.slicePitch / pitch : box.height};
+    };
+    return {.srcPtr = pointerOf(work.from),
+            .dstPtr = pointerOf(work.to),
+            .extent = {work.to.width, work.to.height, work.to.depth},
+            .kind = cudaMemcpyDefault};
 }
 
 } // namespace kernelpad::runtime

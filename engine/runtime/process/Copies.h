@@ -24,6 +24,10 @@ struct SymbolCopy {
 
 Status<CopyWork> copyOf(Process &process, const SymbolCopy &request);
 Status<CopyWork> copyOf(Process &process, const cudaMemcpy3DParms &parameters);
+cudaMemcpy3DParms parametersOf(const CopyWork &work);
+
+// Where a box of this size lies in the array. The position's x is in bytes.
+Status<Box> boxInArray(Process &process, cudaArray_const_t array, const cudaPos &position, Box box);
 
 // How a cudaArray_t lies in device memory. The part of the API that makes arrays adds and removes these.
 struct ArrayLayouts {

@@ -31,7 +31,12 @@ void Errors::setLast(cudaError_t code)
 
 cudaError_t Errors::last(bool clears)
 {
-    m_unseen.erase(std::this_thread::get_id());
+    // A program may clear a call's error on purpose, but hardly that of a launch.
+    if (const auto unseen = m_unseen.extract(std::this_thread::get_id()); unseen
+        && program::dropsResultAt(program::currentHostSite(), clears ? "cudaGetLastError" : "cudaPeekAtLastError"))
+        for (const auto &[site, failure] : unseen.mapped())
+            if (std::get<cause::ApiError>(failure.second.cause).call.starts_with("the launch of"))
+                m_unseen[clears ? std::thread::id() : unseen.key()].emplace(site, failure);
     const cudaError_t code = clears ? std::exchange(lastError, cudaSuccess) : lastError;
     return sticky() != cudaSuccess ? sticky() : code;
 }

@@ -5,6 +5,7 @@
 #include "engine/runtime/core/Reports.h"
 #include "engine/runtime/core/ThreadState.h"
 #include "engine/runtime/launch/KernelRunner.h"
+#include "engine/runtime/order/HostOrder.h"
 #include "engine/runtime/process/HostWatch.h"
 #include "engine/runtime/process/Process.h"
 
@@ -73,7 +74,9 @@ Status<> Process::start(const Operation &operation, Actor &actor, const Clock &a
     if (errors.hasFault() && !launch)
         return {};
     if (launch && launch->kernel->mayPoll && (streams.hasSeveral() || memory.hasBlocksOnHost()))
-        return startPausable(*launch, actor, after);
+        return startPausable(actor.moment, [this, work = *launch, own = actor, after](const Pause &pause) mutable {
+            return execute(work, own, after, pause);
+        });
     return std::visit([&](const auto &work) { return execute(work, actor, after); }, operation);
 }
 
@@ -90,6 +93,7 @@ bool Process::mayRace(const Block &block) const
 
 Status<> Process::execute(const KernelWork &work, Actor &actor, const Clock &after, const Pause &pause)
 {
+    const std::set<DeviceAddress> marked = memory.removeAllMarkers();
     actor.name = work.kernel->name;
     actor.launch = m_kernels->nextNumber();
     program::TimelineEntry entry{.kind = EntryKind::Launch,
@@ -102,6 +106,9 @@ Status<> Process::execute(const KernelWork &work, Actor &actor, const Clock &aft
     const bool canRace = streams.hasSeveral() || memory.hasBlocksOnHost();
     Status<KernelResult> result =
         errors.hasFault() ? KernelResult{errors.fault()} : m_kernels->run(work, actor, canRace, pause);
+    // Another thread could be writing where the markers go.
+    if (!marked.empty() && !pause && host::isAlone())
+        memory.restoreMarkers(marked);
     if (const cudaError_t code = result ? result->fault : result.error().code; code != cudaSuccess)
         entry.error = errorName(code);
     entry.milliseconds = result ? result->milliseconds : 0;
@@ -152,10 +159,12 @@ Status<> Process::execute(const CopyWork &work, Actor &actor, const Clock &after
                 from.offset + fromOffset, bytes, [&](std::uint64_t offset, std::uint64_t size) {
                     gaps.emplace_back(offset - from.offset - fromOffset, offset + size - from.offset - fromOffset);
                 });
-        } else {
+        } else if (m_searches) {
             for (const auto &[begin, end] : m_hostWatch->unwrittenIn(work.from.address + fromOffset, bytes))
                 gaps.emplace_back(begin - work.from.address - fromOffset, end - work.from.address - fromOffset);
         }
+        if (to.block && !gaps.empty())
+            memory.removeMarkers(*to.block);
         if (to.block && mayRace(*to.block) && !changes)
             changes = !to.block->written.hasAll(to.offset + toOffset, bytes)
                 || std::memcmp(to.data + toOffset, from.data + fromOffset, bytes) != 0;
@@ -173,9 +182,11 @@ Status<> Process::execute(const CopyWork &work, Actor &actor, const Clock &after
                 unwrittenOnHost.emplace_back(work.to.address + toOffset + begin, work.to.address + toOffset + end);
         }
     });
-    // The compiler leaves out the hooks for a single variable, so its marker would never be taken away.
-    constexpr std::uint64_t largestVariable = 16;
-    if (!unwrittenOnHost.empty() && from.block && work.to.bytes() > largestVariable)
+    // A flag has no room for a marker, and is copied only to be looked at.
+    if (!unwrittenOnHost.empty() && from.block && work.to.bytes() == 1)
+        program::send(
+            hostFinding(cause::UnwrittenOnHost{from.block->nameAt(work.from.address), actor.name}, *actor.site));
+    else if (!unwrittenOnHost.empty() && from.block)
         m_hostWatch->addUnwritten(work.to.address, unwrittenOnHost, *from.block, *actor.site);
 
     if (from.block && mayRace(*from.block))
@@ -218,13 +229,14 @@ Status<> Process::execute(const FillWork &work, Actor &actor, const Clock &after
 Status<> Process::execute(const HostWork &work, Actor &actor, const Clock &after)
 {
     addToTimeline({.location = actor.site->location, .stream = actor.stream});
-    // A callback can pass the news on to any of the host's threads, by means that we do not see.
-    streams.await(Clock(after));
-    hazards.dropCoveredBy(streams.awaited());
-    printOutput(streams.awaited());
+    const host::CallbackThread thread(actor.stream);
+    noteFinished(after, false);
+    // What this thread need not look at differs for the callback.
+    ++watchedPages.epoch;
     isInsideRuntime = false;
     work.run();
     isInsideRuntime = true;
+    ++watchedPages.epoch;
     return {};
 }
 

@@ -1,7 +1,9 @@
 // How a Process goes on while a kernel waits for the host or for another stream.
 
+#include "engine/runtime/launch/KernelRunner.h"
 #include "engine/runtime/process/Call.h"
 
+#include <cstring>
 #include <utility>
 
 namespace kernelpad::runtime {
@@ -13,12 +15,10 @@ constexpr std::chrono::seconds patience{3};
 
 } // namespace
 
-Status<> Process::startPausable(const KernelWork &work, const Actor &actor, const Clock &after)
+Status<> Process::startPausable(Moment moment, std::function<Status<>(const Pause &)> work)
 {
     const auto status = std::make_shared<Status<>>();
-    held.start(actor.moment, [this, status, work, own = actor, after](const Pause &pause) mutable {
-        *status = execute(work, own, after, pause);
-    });
+    held.start(moment, [status, work = std::move(work)](const Pause &pause) { *status = work(pause); });
     // The host may wait for such a kernel by polling too, with no call of ours.
     if (!held.empty() && !std::exchange(m_advancesHeldWork, true)) {
         std::thread([this] {
@@ -31,6 +31,24 @@ Status<> Process::startPausable(const KernelWork &work, const Actor &actor, cons
         }).detach();
     }
     return *status;
+}
+
+Status<> Process::execute(const ValueWait &work, Actor &actor, const Clock &after)
+{
+    addToTimeline({.kind = program::EntryKind::Wait, .location = actor.site->location, .stream = actor.stream});
+    return startPausable(actor.moment, [this, work, actor, after](const Pause &pause) -> Status<> {
+        for (;; pause()) {
+            Block &block = *KP_TRY(memory.holding(work.word.address, work.word.width, "its word"));
+            memory.removeMarkers(block);
+            std::uint64_t value = 0;
+            std::memcpy(&value, KP_TRY(memory.bytes(work.word.address, work.word.width, false)), work.word.width);
+            if (work.isMet(value)) {
+                hazards.check(block, actor, after, {.ranges = ByteRanges(work.word), .isSignal = true});
+                return {};
+            }
+            m_kernels->noteUnsearchedWork();
+        }
+    });
 }
 
 void Process::hold(Operation operation, const Actor &actor, const Clock &after)

@@ -1,44 +1,41 @@
 #pragma once
 
+#include "engine/device/Device.h"
+
 #include <array>
 #include <atomic>
-#include <cstdint>
+#include <mutex>
 #include <optional>
 
 namespace kernelpad::runtime {
 
-// The sizes of the program's latest blocks from malloc() and new, for a copy that is too long for one. It takes no
-// lock, and a new block may push an older one out.
+// The program's latest blocks from malloc() and new. A new block may push an older one out.
 class HostHeap {
 public:
-    void *add(void *block, std::uint64_t bytes)
-    {
-        Entry &entry = entryOf(block);
-        entry.block.store(block, std::memory_order_relaxed);
-        entry.bytes.store(bytes, std::memory_order_relaxed);
-        return block;
-    }
+    struct HeapBlock {
+        DeviceAddress start = 0;
+        std::uint64_t bytes = 0;
+        void *caller = nullptr; // the return address of the call that allocated it, or that freed it
+    };
 
+    void *add(void *block, std::uint64_t bytes, void *caller);
     void remove(const void *block) { entryOf(block).block.store(nullptr, std::memory_order_relaxed); }
+    std::optional<HeapBlock> startingAt(DeviceAddress start);
+    std::optional<HeapBlock> holding(DeviceAddress address); // looks at every block
 
-    std::optional<std::uint64_t> sizeOf(const void *block)
-    {
-        const Entry &entry = entryOf(block);
-        if (!block || entry.block != block)
-            return std::nullopt;
-        // Libraries free and allocate unseen, so glibc's own record, in the word before the block, has to agree.
-        constexpr std::uint64_t flags = 7;
-        constexpr std::uint64_t isMapped = 2;
-        const std::uint64_t header = static_cast<const std::uint64_t *>(block)[-1];
-        const std::uint64_t bytes = entry.bytes;
-        const std::uint64_t slack = (header & isMapped) != 0 ? 4096 + 32 : 48;
-        return (header & ~flags) - bytes <= slack ? std::optional(bytes) : std::nullopt;
-    }
+    // Calls `release` now, or for an array a few releases later, so that a copy meanwhile is known for what it is.
+    void releaseSoon(void *block, void (*release)(void *), void *caller);
+    std::optional<HeapBlock> freedAt(DeviceAddress address);
 
 private:
     struct Entry {
         std::atomic<const void *> block;
         std::atomic<std::uint64_t> bytes;
+        std::atomic<void *> caller;
+    };
+    struct Freed {
+        HeapBlock block;
+        void (*release)(void *) = nullptr;
     };
 
     static constexpr unsigned entryBits = 14;
@@ -49,9 +46,23 @@ private:
     }
 
     std::array<Entry, 1 << entryBits> m_entries;
+    std::mutex m_mutex; // for the rest
+    std::array<Freed, 8> m_freed;
+    std::size_t m_releases = 0;
 };
 
 // malloc() is called before the Process exists, and cannot afford to ask for it.
 [[gnu::visibility("hidden")]] extern constinit HostHeap hostHeap;
+
+// A smaller block is no array, and a shorter run of unwritten bytes is a struct's member.
+constexpr std::uint64_t smallestArrayBytes = 32;
+
+// What the compiler knows of the two sides of this thread's next cudaMemcpy(): the bytes to the end of their objects.
+struct ObjectSizes {
+    static constexpr std::uint64_t unknown = ~std::uint64_t{0};
+    std::uint64_t to = unknown;
+    std::uint64_t from = unknown;
+};
+extern constinit thread_local ObjectSizes objectSizes;
 
 } // namespace kernelpad::runtime

@@ -4,6 +4,9 @@
 #include "engine/program/inside/Channel.h"
 #include "engine/runtime/core/Reports.h"
 #include "engine/runtime/core/ThreadState.h"
+#include "engine/runtime/launch/KernelRunner.h"
+#include "engine/runtime/memory/Marker.h"
+#include "engine/runtime/order/HostOrder.h"
 #include "engine/runtime/process/Call.h"
 #include "engine/runtime/process/HostHeap.h"
 #include "engine/runtime/process/HostWatch.h"
@@ -12,6 +15,7 @@
 #include <cstdio>
 #include <cstring>
 #include <istream>
+#include <mutex>
 #include <ostream>
 
 namespace kernelpad::runtime {
@@ -20,7 +24,7 @@ namespace {
 // Ranges in watched pages that this thread has been told need no look.
 struct QuietRanges {
     std::uint64_t epoch;
-    std::array<HostWatch::Range, 4> ranges;
+    std::array<HostWatch::Range, 8> ranges;
     unsigned next;
 };
 
@@ -61,14 +65,33 @@ struct QuietRanges {
         askHostWatch({address, bytes, isWrite, usesValue}, function);
 }
 
+// One marker alone may be the program's own number.
+[[gnu::noinline]] void meetMarker(DeviceAddress word, bool usesValue, const char *function)
+{
+    constexpr std::uint64_t page = 1 << WatchedPages::pageBits;
+    const auto [begin, end] = markersAround(word, word / page * page, word / page * page + page);
+    if (end - begin < 2 * wordBytes || isInsideRuntime)
+        return;
+    if (end - begin >= smallestArrayBytes) {
+        const int savedError = errno;
+        const Call scope("host code");
+        scope.process().hostWatch().checkHeap(word, usesValue && scope.process().kernels().hasLaunched(), function);
+        errno = savedError;
+    }
+    std::memset(reinterpret_cast<void *>(begin), 0, end - begin);
+}
+
 template <std::uint64_t bytes, bool isWrite>
 [[gnu::always_inline]] inline void noteAccess(DeviceAddress address)
 {
     if ((address >> hostAddressBits | watchedPages.countOf(address, isWrite)) != 0) [[unlikely]]
         lookCloser(address, bytes, isWrite, bytes <= 8, nullptr);
+    if (const DeviceAddress word = address / wordBytes * wordBytes; !isWrite && wordAt(word) == unwrittenMarker)
+        [[unlikely]]
+        meetMarker(word, bytes <= 8, nullptr);
 }
 
-void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char *function)
+void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char *function, bool usesValue = false)
 {
     constexpr std::uint64_t page = 1 << WatchedPages::pageBits;
     const DeviceAddress address = addressOf(start);
@@ -78,12 +101,76 @@ void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char 
     for (DeviceAddress at = address / page * page; at < address + bytes && !isWatched; at += page)
         isWatched = watchedPages.countOf(at, isWrite) != 0;
     if (isWatched)
-        lookCloser(address, bytes, isWrite, false, function);
+        lookCloser(address, bytes, isWrite, usesValue, function);
+}
+
+// The function compares these bytes, or writes them to a file.
+void noteUse(const void *start, std::uint64_t bytes, const char *function)
+{
+    noteRange(start, bytes, false, function, bytes > 0);
+    const DeviceAddress first = addressOf(start) / wordBytes * wordBytes;
+    for (DeviceAddress word = first; bytes >= smallestArrayBytes && word + wordBytes <= first + bytes;
+         word += smallestArrayBytes)
+        if (wordAt(word) == unwrittenMarker)
+            meetMarker(word, true, function);
+}
+
+// Markers show which part of a new array the program never writes.
+void *addArray(void *block, std::uint64_t bytes, void *caller)
+{
+    constexpr std::uint64_t largestMarked = 256 << 20;
+    if (block && bytes >= smallestArrayBytes && bytes <= largestMarked
+        && program::settings().search != program::Search::Off)
+        std::fill_n(static_cast<Word *>(block), bytes / wordBytes, unwrittenMarker);
+    return hostHeap.add(block, bytes, caller);
+}
+
+using Bits128 [[gnu::mode(TI)]] = unsigned;
+constinit std::mutex wideAtomics; // spares the runtime libatomic
+
+// Stores what `change` makes of the value, if anything, and gives the value that was there.
+template <class Value, class Change>
+Value changeAtomically(volatile Value *object, bool isWrite, Change change)
+{
+    auto &place = *const_cast<Value *>(object);
+    if (isWrite) {
+        noteAccess<sizeof(Value), true>(addressOf(object));
+        host::release(object);
+    }
+    Value before{};
+    if constexpr (sizeof(Value) > sizeof(std::uint64_t)) {
+        const std::scoped_lock lock(wideAtomics);
+        before = place;
+        if (const std::optional<Value> after = change(before))
+            place = *after;
+    } else {
+        const std::atomic_ref atomic(place);
+        before = atomic.load();
+        std::optional<Value> after = change(before);
+        while (after && !atomic.compare_exchange_weak(before, *after))
+            after = change(before);
+    }
+    host::acquire(object);
+    return before;
+}
+
+template <class Value>
+Value loadAtomically(volatile Value *object)
+{
+    noteAccess<sizeof(Value), false>(addressOf(object));
+    return changeAtomically(object, false, [](Value) { return std::optional<Value>(); });
+}
+
+template <class Value>
+bool compareAndExchange(volatile Value *object, Value *expected, Value wanted)
+{
+    const Value before = changeAtomically(
+        object, true, [&](Value there) { return there == *expected ? std::optional(wanted) : std::nullopt; });
+    return std::exchange(*expected, before) == before;
 }
 
 void noteRelease(const void *pointer, const char *function)
 {
-    hostHeap.remove(pointer);
     // Most of the heap's pointers are less aligned than any of CUDA's.
     if (!pointer || addressOf(pointer) % blockAlignment != 0 || isInsideRuntime)
         return;
@@ -101,39 +188,87 @@ void noteRelease(const void *pointer, const char *function)
 
 } // namespace
 
-constinit HostHeap hostHeap{};
-
 extern "C" {
 
-#define KP_ACCESS_HOOKS(bytes)                                                                                         \
-    void __asan_load##bytes##_noabort(DeviceAddress address)                                                           \
+#define KP_ATOMIC_CHANGE(bits, Value, name, ...)                                                                       \
+    Value __tsan_atomic##bits##_##name(volatile Value *object, Value given)                                            \
+    {                                                                                                                  \
+        return changeAtomically(object, true, [&]([[maybe_unused]] Value there) {                                      \
+            return std::optional(static_cast<Value>(__VA_ARGS__));                                                     \
+        });                                                                                                            \
+    }
+// A volatile variable may be a flag between threads. Atomics count as sequentially consistent, whatever they ask for.
+#define KP_ACCESS_HOOKS(bytes, bits, Value)                                                                            \
+    void __tsan_read##bytes(DeviceAddress address)                                                                     \
     {                                                                                                                  \
         noteAccess<bytes, false>(address);                                                                             \
     }                                                                                                                  \
-    void __asan_store##bytes##_noabort(DeviceAddress address)                                                          \
+    void __tsan_write##bytes(DeviceAddress address)                                                                    \
     {                                                                                                                  \
         noteAccess<bytes, true>(address);                                                                              \
-    }
+    }                                                                                                                  \
+    void __tsan_volatile_read##bytes(const void *object)                                                               \
+    {                                                                                                                  \
+        noteAccess<bytes, false>(addressOf(object));                                                                   \
+        host::poll(object);                                                                                            \
+    }                                                                                                                  \
+    void __tsan_volatile_write##bytes(const void *object)                                                              \
+    {                                                                                                                  \
+        noteAccess<bytes, true>(addressOf(object));                                                                    \
+        host::release(object);                                                                                         \
+    }                                                                                                                  \
+    Value __tsan_atomic##bits##_load(volatile Value *object)                                                           \
+    {                                                                                                                  \
+        return loadAtomically(object);                                                                                 \
+    }                                                                                                                  \
+    bool __tsan_atomic##bits##_compare_exchange_strong(volatile Value *object, Value *expected, Value wanted)          \
+    {                                                                                                                  \
+        return compareAndExchange(object, expected, wanted);                                                           \
+    }                                                                                                                  \
+    bool __tsan_atomic##bits##_compare_exchange_weak(volatile Value *object, Value *expected, Value wanted)            \
+    {                                                                                                                  \
+        return compareAndExchange(object, expected, wanted);                                                           \
+    }                                                                                                                  \
+    KP_ATOMIC_CHANGE(bits, Value, store, given)                                                                        \
+    KP_ATOMIC_CHANGE(bits, Value, exchange, given)                                                                     \
+    KP_ATOMIC_CHANGE(bits, Value, fetch_add, there + given)                                                            \
+    KP_ATOMIC_CHANGE(bits, Value, fetch_sub, there - given)                                                            \
+    KP_ATOMIC_CHANGE(bits, Value, fetch_and, there &given)                                                             \
+    KP_ATOMIC_CHANGE(bits, Value, fetch_or, there | given)                                                             \
+    KP_ATOMIC_CHANGE(bits, Value, fetch_xor, there ^ given)                                                            \
+    KP_ATOMIC_CHANGE(bits, Value, fetch_nand, ~(there & given))
+KP_ACCESS_HOOKS(1, 8, std::uint8_t)
+KP_ACCESS_HOOKS(2, 16, std::uint16_t)
+KP_ACCESS_HOOKS(4, 32, std::uint32_t)
+KP_ACCESS_HOOKS(8, 64, std::uint64_t)
+KP_ACCESS_HOOKS(16, 128, Bits128)
+#undef KP_ACCESS_HOOKS
+#undef KP_ATOMIC_CHANGE
 
-KP_ACCESS_HOOKS(1)
-KP_ACCESS_HOOKS(2)
-KP_ACCESS_HOOKS(4)
-KP_ACCESS_HOOKS(8)
-KP_ACCESS_HOOKS(16)
-
-void __asan_loadN_noabort(const void *start, std::size_t bytes)
+void __tsan_read_range(const void *start, std::size_t bytes)
 {
     noteRange(start, bytes, false, nullptr);
 }
 
-void __asan_storeN_noabort(const void *start, std::size_t bytes)
+void __tsan_write_range(const void *start, std::size_t bytes)
 {
     noteRange(start, bytes, true, nullptr);
 }
 
-void __asan_handle_no_return() {}
-void __asan_before_dynamic_init(const char *) {}
-void __asan_after_dynamic_init() {}
+void __tsan_vptr_update(DeviceAddress address)
+{
+    noteAccess<sizeof(void *), true>(address);
+}
+
+void __tsan_atomic_thread_fence()
+{
+    __sync_synchronize();
+}
+
+void __tsan_atomic_signal_fence() {}
+void __tsan_init() {}
+void __tsan_func_entry() {}
+void __tsan_func_exit() {}
 
 void *__wrap_memcpy(void *to, const void *from, std::size_t bytes)
 {
@@ -157,8 +292,8 @@ void *__wrap_memset(void *to, int value, std::size_t bytes)
 
 int __wrap_memcmp(const void *a, const void *b, std::size_t bytes)
 {
-    noteRange(a, bytes, false, "memcmp");
-    noteRange(b, bytes, false, "memcmp");
+    noteUse(a, bytes, "memcmp");
+    noteUse(b, bytes, "memcmp");
     return std::memcmp(a, b, bytes);
 }
 
@@ -170,7 +305,7 @@ std::size_t __wrap_fread(void *to, std::size_t size, std::size_t count, std::FIL
 
 std::size_t __wrap_fwrite(const void *from, std::size_t size, std::size_t count, std::FILE *file)
 {
-    noteRange(from, size * count, false, "fwrite");
+    noteUse(from, size * count, "fwrite");
     return std::fwrite(from, size, count, file);
 }
 
@@ -183,60 +318,61 @@ std::istream &__wrap__ZNSi4readEPcl(std::istream &stream, char *to, std::streams
 
 std::ostream &__wrap__ZNSo5writeEPKcl(std::ostream &stream, const char *from, std::streamsize bytes)
 {
-    noteRange(from, static_cast<std::uint64_t>(bytes), false, "write");
+    noteUse(from, static_cast<std::uint64_t>(bytes), "write");
     return stream.write(from, bytes);
 }
 
 void *__wrap_malloc(std::size_t bytes)
 {
-    return hostHeap.add(std::malloc(bytes), bytes);
+    return addArray(std::malloc(bytes), bytes, __builtin_return_address(0));
 }
 
 void *__wrap_calloc(std::size_t count, std::size_t size)
 {
-    return hostHeap.add(std::calloc(count, size), count * size);
+    return hostHeap.add(std::calloc(count, size), count * size, __builtin_return_address(0));
 }
 
 void *__wrap_realloc(void *pointer, std::size_t bytes)
 {
     noteRelease(pointer, "realloc()");
-    return hostHeap.add(std::realloc(pointer, bytes), bytes);
+    hostHeap.remove(pointer);
+    return hostHeap.add(std::realloc(pointer, bytes), bytes, __builtin_return_address(0));
 }
 
 // operator new, and the same for arrays
 void *__wrap__Znwm(std::size_t bytes)
 {
-    return hostHeap.add(operator new(bytes), bytes);
+    return hostHeap.add(operator new(bytes), bytes, __builtin_return_address(0));
 }
 
 void *__wrap__Znam(std::size_t bytes)
 {
-    return hostHeap.add(operator new[](bytes), bytes);
+    return addArray(operator new[](bytes), bytes, __builtin_return_address(0));
 }
 
 void __wrap_free(void *pointer)
 {
     noteRelease(pointer, "free()");
-    std::free(pointer);
+    hostHeap.releaseSoon(pointer, std::free, __builtin_return_address(0));
 }
 
 // operator delete: plain, with a size, and for arrays
 void __wrap__ZdlPv(void *pointer)
 {
     noteRelease(pointer, "delete");
-    operator delete(pointer);
+    hostHeap.releaseSoon(pointer, operator delete, __builtin_return_address(0));
 }
 
-void __wrap__ZdlPvm(void *pointer, std::size_t bytes)
+void __wrap__ZdlPvm(void *pointer, std::size_t)
 {
     noteRelease(pointer, "delete");
-    operator delete(pointer, bytes);
+    hostHeap.releaseSoon(pointer, operator delete, __builtin_return_address(0));
 }
 
 void __wrap__ZdaPv(void *pointer)
 {
     noteRelease(pointer, "delete[]");
-    operator delete[](pointer);
+    hostHeap.releaseSoon(pointer, operator delete[], __builtin_return_address(0));
 }
 }
 

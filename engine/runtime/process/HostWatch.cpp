@@ -1,25 +1,25 @@
 #include "engine/runtime/process/HostWatch.h"
 
 #include "engine/program/inside/Channel.h"
-#include "engine/runtime/core/Reports.h"
 
+#include "engine/runtime/core/Reports.h"
+#include "engine/runtime/memory/Marker.h"
+#include "engine/runtime/order/HostOrder.h"
+#include "engine/runtime/process/HostHeap.h"
+
+#include <cstring>
 #include <utility>
 
 namespace kernelpad::runtime {
 namespace {
 
-using Word [[gnu::may_alias]] = std::uint32_t;
-
-constexpr Word unwrittenMarker = 0x0bad0bad;
-constexpr std::uint64_t wordBytes = sizeof(Word);
 constexpr std::uint64_t hostPageBytes = 1 << WatchedPages::pageBits;
 // How far ahead to look for the next unwritten byte.
 constexpr std::uint64_t lookAhead = 1 << 16;
 
-Word &wordAt(DeviceAddress address)
-{
-    return *reinterpret_cast<Word *>(address);
-}
+// The host's accesses this far past a managed or pinned array are seen. Small blocks would slow down their neighbours.
+constexpr std::uint64_t watchedPastEnd = 128;
+constexpr std::uint64_t smallestWatchedToEnd = 1024;
 
 HostWatch::Range overlapOf(HostWatch::Range a, HostWatch::Range b)
 {
@@ -36,6 +36,21 @@ HostWatch::Range wordsInside(HostWatch::Range range)
 {
     const DeviceAddress begin = (range.first + wordBytes - 1) / wordBytes * wordBytes;
     return {begin, std::max(begin, range.second / wordBytes * wordBytes)};
+}
+
+// The runs that have at least so many bytes.
+std::vector<HostWatch::Range> markersIn(HostWatch::Range words, std::uint64_t leastBytes)
+{
+    std::vector<HostWatch::Range> runs;
+    for (DeviceAddress word = words.first; word < words.second; word += leastBytes) {
+        if (wordAt(word) != unwrittenMarker)
+            continue;
+        const HostWatch::Range run = markersAround(word, words.first, words.second);
+        if (run.second - run.first >= leastBytes)
+            runs.push_back(run);
+        word = run.second - wordBytes;
+    }
+    return runs;
 }
 
 bool isElementUnwritten(const Block &block, std::uint64_t offset, std::uint64_t bytes)
@@ -74,6 +89,10 @@ void HostWatch::refresh(DeviceAddress address)
         if (std::exchange(watched.kinds[isWrite], isWanted) != isWanted)
             count({address, address + watched.bytes}, isWrite, isWanted ? 1 : -1);
     }
+    const bool hasEnd = block && !block->freedAt && block->hostMemory && block->size >= smallestWatchedToEnd;
+    if (std::exchange(watched.isEndWatched, hasEnd) != hasEnd)
+        for (const bool isWrite : {false, true})
+            count({address + watched.bytes, address + watched.bytes + watchedPastEnd}, isWrite, hasEnd ? 1 : -1);
     if (!block)
         m_watched.erase(address);
     ++watchedPages.epoch;
@@ -88,7 +107,7 @@ std::optional<Finding> HostWatch::unreachable(const HostUse &use, const char *fu
     if ((!function || std::string_view(function).starts_with("mem")) && program::isMentionedAt(site, "thrust"))
         function = "Thrust";
     const std::uint64_t offset = use.address - block->address;
-    const bool isElement = block->element.size == 0 && use.usesValue && offset < block->size;
+    const bool isElement = block->element.size == 0 && use.usesValue && !function && offset < block->size;
     return hostFinding(cause::HostAccess{use.isWrite ? cause::AccessKind::Store : cause::AccessKind::Load,
                                          isElement ? fmt::format("{}[{}]", block->name, offset / use.bytes)
                                                    : block->nameAt(use.address),
@@ -101,10 +120,49 @@ HostWatch::Range HostWatch::check(const HostUse &use)
     if (Block *block = m_memory.find(use.address))
         return checkBlock(*block, use);
     Range quiet = m_memory.gapAround(use.address);
+    quiet = overlapOf(quiet, checkPastBlock(quiet.first, use));
     for (UnwrittenCopy &copy : m_copies)
         quiet = overlapOf(quiet, checkCopy(copy, use));
     dropCompleteCopies();
     return quiet;
+}
+
+HostWatch::Range HostWatch::checkPastBlock(DeviceAddress end, const HostUse &use)
+{
+    const Block *block = m_memory.find(end - 1);
+    if (!block || !block->hostMemory)
+        return {0, ~DeviceAddress{0}};
+    if (use.address - end >= watchedPastEnd)
+        return {end + watchedPastEnd, ~DeviceAddress{0}};
+    if (m_overrun.insert(block->address).second)
+        program::send(hostFinding(cause::HostOverrun{use.isWrite ? cause::AccessKind::Store : cause::AccessKind::Load,
+                                                     {},
+                                                     block->name,
+                                                     use.address + use.bytes - block->address,
+                                                     block->size},
+                                  program::currentHostSite(), block->site));
+    // Further on it would damage the heap, which the runtime shares.
+    if (use.isWrite && use.address + use.bytes - end >= watchedPastEnd)
+        endProgram();
+    return {};
+}
+
+void HostWatch::checkHeap(DeviceAddress word, bool isReported, const char *function)
+{
+    const std::optional<HostHeap::HeapBlock> block = hostHeap.holding(word);
+    if (!block)
+        return;
+    if (isReported) {
+        const program::HostSite &site = program::hostSiteOf({&block->caller, 1});
+        std::string array = program::hostArrayNameAt(site);
+        if (array.empty())
+            array = site.location.line == 0 ? "an array" : fmt::format("the array from line {}", site.location.line);
+        program::send(hostFinding(cause::UnwrittenOnHost{fmt::format("byte {} of {}", word - block->start, array),
+                                                         function ? function : "", true},
+                                  program::currentHostSite()));
+    }
+    for (const auto &[begin, end] : markersIn(wordsInside({block->start, block->start + block->bytes}), 2 * wordBytes))
+        std::memset(reinterpret_cast<void *>(begin), 0, end - begin);
 }
 
 HostWatch::Range HostWatch::checkBlock(Block &block, const HostUse &use)
@@ -112,8 +170,12 @@ HostWatch::Range HostWatch::checkBlock(Block &block, const HostUse &use)
     const std::uint64_t offset = use.address - block.address;
     const std::uint64_t bytes = std::min(use.bytes, block.size - offset);
     Range quiet{use.address, m_hazards.checkHost(block, use.address, use.address + bytes, use.isWrite)};
+    if (!use.isWrite && !block.written.hasAll(offset, bytes))
+        m_memory.removeMarkers(block);
     if (block.written.isComplete())
-        return m_hazards.endangers(block, use.isWrite) ? quiet : Range{block.address, block.address + block.size};
+        return m_hazards.endangers(block, use.isWrite, host::knownWaits())
+            ? quiet
+            : Range{block.address, block.address + block.size};
 
     if (use.isWrite && !block.written.hasAll(offset, bytes) && isPastExactStores()) {
         m_memory.setWritten(block, nullptr);
@@ -141,16 +203,21 @@ HostWatch::Range HostWatch::checkCopy(UnwrittenCopy &copy, const HostUse &use)
     const Range touched =
         overlapOf(copy.range, unitsTouching(use.address, use.bytes, takesPage ? hostPageBytes : wordBytes));
     std::uint64_t markedBytes = 0;
+    DeviceAddress firstMarked = 0;
     copy.written.forEachGap(
         touched.first - begin, touched.second - touched.first, [&](std::uint64_t offset, std::uint64_t bytes) {
             for (DeviceAddress word = begin + offset; word < begin + offset + bytes; word += wordBytes)
-                if (wordAt(word) == unwrittenMarker)
-                    wordAt(word) = 0, markedBytes += wordBytes;
+                if (wordAt(word) == unwrittenMarker) {
+                    wordAt(word) = 0;
+                    firstMarked = markedBytes == 0 ? word : firstMarked;
+                    markedBytes += wordBytes;
+                }
         });
     copy.written.mark(touched.first - begin, touched.second - touched.first);
-    if (!use.isWrite && use.usesValue && markedBytes >= use.bytes && !std::exchange(copy.isReported, true)) {
-        const std::uint64_t index =
-            (use.address - copy.start) / (copy.elementBytes != 0 ? copy.elementBytes : use.bytes);
+    const std::uint64_t valueBytes = std::min(use.bytes, sizeof(double));
+    if (!use.isWrite && use.usesValue && markedBytes >= valueBytes && !std::exchange(copy.isReported, true)) {
+        const std::uint64_t index = (std::max(use.address, firstMarked) - copy.start)
+            / (copy.elementBytes != 0 ? copy.elementBytes : valueBytes);
         program::send(
             hostFinding(cause::UnwrittenOnHost{fmt::format("element {} of its copy of {}", index, copy.source)},
                         program::currentHostSite(), copy.site));
@@ -189,7 +256,10 @@ void HostWatch::addUnwritten(DeviceAddress start, std::span<const Range> gaps, c
 
 std::vector<HostWatch::Range> HostWatch::unwrittenIn(DeviceAddress address, std::uint64_t bytes) const
 {
-    std::vector<Range> gaps;
+    // A kernel may copy a struct whose members are not all set.
+    std::vector<Range> gaps =
+        markersIn(wordsInside({address, address + bytes}),
+                  std::clamp(bytes / wordBytes * wordBytes, smallestArrayBytes, 2 * smallestArrayBytes));
     for (const UnwrittenCopy &copy : m_copies) {
         const DeviceAddress begin = copy.range.first;
         const Range common = wordsInside(overlapOf(copy.range, {address, address + bytes}));

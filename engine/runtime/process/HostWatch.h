@@ -32,7 +32,7 @@ public:
         DeviceAddress address = 0;
         std::uint64_t bytes = 0;
         bool isWrite = false;
-        bool usesValue = false; // a load of one number, as opposed to a copy of many bytes
+        bool usesValue = false; // as opposed to a copy of the bytes
     };
 
     HostWatch(Memory &memory, Hazards &hazards);
@@ -41,6 +41,9 @@ public:
     std::optional<Finding> unreachable(const HostUse &use, const char *function);
     // Reports the rest. Gives the addresses around it in which such an access needs no look until the next epoch.
     Range check(const HostUse &use);
+
+    // A load has met markers. If they are those of an array from malloc() or new, all of them turn into zeros.
+    void checkHeap(DeviceAddress word, bool isReported, const char *function);
 
     // A copy brought these unwritten ranges of `source` to pageable memory at `start`.
     void addUnwritten(DeviceAddress start, std::span<const Range> gaps, const Block &source,
@@ -53,10 +56,10 @@ private:
     struct Watched {
         std::uint64_t bytes = 0;
         std::array<bool, 2> kinds{}; // loads and stores
+        bool isEndWatched = false;
     };
 
-    // Each of its unwritten words holds a marker until the host touches it, and then zero. The compiler leaves out the
-    // hooks of some stores, so a word without the marker has been written.
+    // Each of its unwritten words holds the marker until the host touches it, and then zero.
     struct UnwrittenCopy {
         DeviceAddress start = 0; // of the copy
         Range range; // from its first unwritten word to its last
@@ -69,6 +72,7 @@ private:
 
     void refresh(DeviceAddress block);
     void count(Range range, bool isWrite, int change);
+    Range checkPastBlock(DeviceAddress end, const HostUse &use);
     Range checkBlock(Block &block, const HostUse &use);
     Range checkCopy(UnwrittenCopy &copy, const HostUse &use);
     void dropCompleteCopies();
@@ -78,6 +82,7 @@ private:
     Hazards &m_hazards;
     std::map<DeviceAddress, Watched> m_watched;
     std::vector<UnwrittenCopy> m_copies;
+    std::set<DeviceAddress> m_overrun; // the blocks for which that is reported
     std::uint64_t m_exactStores = 0; // following each store is slow, so only the first ones are
 };
 

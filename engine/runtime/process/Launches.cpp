@@ -1,15 +1,16 @@
 #include "engine/runtime/process/Launches.h"
 
 #include "engine/compiler/Occupancy.h"
+#include "engine/cpu/CpuModule.h"
+#include "engine/runtime/core/Reports.h"
 #include "engine/runtime/launch/KernelRunner.h"
+#include "engine/runtime/launch/Resources.h"
 
 #include <cctype>
 #include <utility>
 
 namespace kernelpad::runtime {
 namespace {
-
-constexpr std::uint32_t usualRegisters = 32; // where no assembler has told
 
 // A sentence of the engine's, to go inside one of ours.
 std::string asClause(std::string sentence)
@@ -33,15 +34,18 @@ Status<> checkLaunchShape(const Kernel &kernel, const LaunchShape &shape)
                                    shape.sharedBytes, kernel.maxDynamicSharedBytes),
                        "For more than 48 KiB, first raise cudaFuncAttributeMaxDynamicSharedMemorySize with "
                        "cudaFuncSetAttribute().");
+    constexpr std::uint32_t mostRegisters = 256;
+    if (mostRegisters * shape.block.volume() > limits.registersPerBlock)
+        if (const std::uint32_t registers = resourcesOf(kernel).registers;
+            shape.block.volume() > cpu::mostThreadsWith(registers))
+            return refuse(cudaErrorLaunchOutOfResources,
+                          fmt::format("{} threads of {} registers each do not fit in a block's {}",
+                                      shape.block.volume(), registers, limits.registersPerBlock),
+                          "Use smaller blocks, or bound the kernel's registers with __launch_bounds__.");
     if (const Result<> fits = checkShape(shape, limits, kernel.attributes); !fits)
         return refuse(shape.block.volume() > kernel.attributes.maxThreadsPerBlock ? cudaErrorInvalidValue
                                                                                   : cudaErrorInvalidClusterSize,
                       asClause(fits.error().message));
-    if (kernel.attributes.registers * shape.block.volume() > limits.registersPerBlock)
-        return refuse(cudaErrorLaunchOutOfResources,
-                      fmt::format("{} threads of {} registers each are more than a block's {}", shape.block.volume(),
-                                  kernel.attributes.registers, limits.registersPerBlock),
-                      "Use smaller blocks, or bound the kernel's registers with __launch_bounds__.");
     if (std::max(shape.cluster.volume(), kernel.attributes.cluster.volume()) > portableClusterBlocks
         && !kernel.allowsLargeClusters)
         return refuse(cudaErrorInvalidClusterSize, "its clusters have more than 8 blocks",
@@ -102,16 +106,17 @@ Status<> launchKernel(Process &process, Kernel &kernel, const LaunchShape &shape
 
 cudaFuncAttributes functionAttributes(const Kernel &kernel)
 {
-    constexpr std::uint32_t registersPerBlock = 65536;
-    constexpr std::uint32_t warpThreads = 32;
-    const KernelResources resources = kernel.info ? kernel.info->resources : KernelResources();
-    const std::uint32_t registers = resources.registers != 0 ? resources.registers : usualRegisters;
+    const KernelResources resources = resourcesOf(kernel);
+    const std::uint32_t registers = resources.registers;
+    if (registers == 0)
+        endProgram({ErrorKind::Unsupported,
+                    fmt::format("The registers of {} are not known, since ptxas could not assemble it.", kernel.name)});
     const Dim3 cluster = kernel.attributes.cluster.volume() > 1 ? kernel.attributes.cluster : Dim3{0, 0, 0};
     return {.sharedSizeBytes = kernel.attributes.staticSharedBytes,
             .constSizeBytes = resources.constantBytes,
             .localSizeBytes = resources.stackBytes,
-            .maxThreadsPerBlock = static_cast<int>(std::min(kernel.attributes.maxThreadsPerBlock,
-                                                            registersPerBlock / registers / warpThreads * warpThreads)),
+            .maxThreadsPerBlock =
+                static_cast<int>(std::min(kernel.attributes.maxThreadsPerBlock, cpu::mostThreadsWith(registers))),
             .numRegs = static_cast<int>(registers),
             .ptxVersion = kernel.architecture,
             .binaryVersion = kernel.architecture,

@@ -6,11 +6,14 @@
 #include "engine/runtime/core/ThreadState.h"
 #include "engine/runtime/launch/KernelRunner.h"
 #include "engine/runtime/nvtx/Ranges.h"
+#include "engine/runtime/order/HostOrder.h"
 #include "engine/runtime/process/HostWatch.h"
 
 #include <cstdio>
 
 namespace kernelpad::runtime {
+
+constinit thread_local cudaStreamCaptureMode threadCaptureMode = cudaStreamCaptureModeGlobal;
 
 Process::Process()
     : memory(
@@ -108,15 +111,24 @@ void Process::printOutput(const Clock &finished)
     });
 }
 
+void Process::noteFinished(Clock finished, bool isKnownToAll)
+{
+    if (!streams.isAwaited(finished)) {
+        streams.await(finished);
+        printOutput(streams.awaited());
+    }
+    finished.join(host::knownWaits());
+    if (!isKnownToAll)
+        hazards.addWait(finished, host::addWait(finished));
+    else if (streams.retire(finished))
+        hazards.dropCoveredBy(streams.retired());
+}
+
 Status<> Process::waitInCall(const Clock &clock)
 {
     finishHeldWork(clock);
     m_kernels->estimates().clock.wait(clock);
-    if (!streams.isAwaited(clock)) {
-        streams.await(Clock(clock));
-        hazards.dropCoveredBy(streams.awaited());
-        printOutput(streams.awaited());
-    }
+    noteFinished(clock, host::isAlone());
     errors.noteWait();
     if (errors.hasFault())
         printOutput(streams.everything());
@@ -147,8 +159,9 @@ Status<> Process::wait(cudaStream_t handle)
 
 Status<> Process::waitForDevice()
 {
-    if (Capture *capture = streams.blockingCapture()) {
-        capture->isInvalid = true;
+    if (!streams.captures().empty()) {
+        for (const auto &capture : streams.captures())
+            capture->isInvalid = true;
         return refuse(cudaErrorStreamCaptureUnsupported, "it waits while a stream is being captured",
                       "Wait after cudaGraphLaunch() instead.");
     }
@@ -175,12 +188,35 @@ Status<Block *> Process::registerHost(void *start, std::uint64_t bytes)
     return memory.registerHost(start, bytes);
 }
 
+void Process::allocateInStream(Stream &target, const Block &block)
+{
+    const Actor actor{m_callName, &site(), target.number, streams.advance(target)};
+    if (mayRace(block))
+        hazards.add(block, actor, {cause::AccessKind::Store, ByteRanges({block.address, block.size})});
+}
+
+Status<> Process::checkNoCapture()
+{
+    const auto forbids = [](const std::shared_ptr<Capture> &capture) {
+        const bool isOwn = capture->thread == std::this_thread::get_id();
+        return capture->mode != cudaStreamCaptureModeRelaxed && threadCaptureMode != cudaStreamCaptureModeRelaxed
+            && (isOwn
+                || (capture->mode == cudaStreamCaptureModeGlobal && threadCaptureMode == cudaStreamCaptureModeGlobal));
+    };
+    const auto found = std::ranges::find_if(streams.captures(), forbids);
+    if (found == streams.captures().end())
+        return {};
+    (*found)->isInvalid = true;
+    return refuse(cudaErrorStreamCaptureUnsupported, "a stream is being captured",
+                  "Allocate before the capture and free after it, or use cudaMallocAsync() and cudaFreeAsync().");
+}
+
 Status<> Process::freeInStream(Stream &target, DeviceAddress address)
 {
     Block &block = *KP_TRY(memory.blockToFree(address, MemoryKind::Device));
     if (target.capturing) {
         block.belongsToGraph = true;
-        return capture(target, MemoryNode{true});
+        return capture(target, MemoryNode{address, true});
     }
     const Actor actor{m_callName, &site(), target.number, streams.advance(target)};
     finishHeldWork(target.clock);
@@ -193,10 +229,12 @@ Status<> Process::freeInStream(Stream &target, DeviceAddress address)
 
 Status<> Process::free(DeviceAddress address, MemoryKind kind)
 {
+    KP_TRY(checkNoCapture());
     if (address == 0)
         return {};
     const Block &block = *KP_TRY(memory.blockToFree(address, kind));
     KP_TRY(waitInCall(streams.everything()));
+    hazards.forget(block);
     addToTimeline({.kind = program::EntryKind::Free, .detail = block.name, .bytes = block.size});
     return memory.free(address, kind);
 }
@@ -204,6 +242,7 @@ Status<> Process::free(DeviceAddress address, MemoryKind kind)
 void Process::reset()
 {
     std::ignore = waitInCall(streams.everything());
+    noteFinished(streams.everything(), true);
     m_parts.clear();
     graphs.graphs.clear();
     graphs.nodes.clear();

@@ -28,6 +28,9 @@ struct DeviceSettings {
     cudaFuncCache cache = cudaFuncCachePreferNone;
 };
 
+// What cudaThreadExchangeStreamCaptureMode() has set.
+extern constinit thread_local cudaStreamCaptureMode threadCaptureMode;
+
 // The runtime's state. CUDA's C functions carry no object, so a process has one of these, which a Call gives out.
 class Process {
     std::unique_ptr<CpuDevice> m_device = openCpuDevice();
@@ -81,7 +84,11 @@ public:
     Status<> wait(const Clock &clock);
     Status<> waitForDevice();
     Status<> waitInCall(const Clock &clock); // as part of a copy or a free, so with no entry in the timeline
+    // Lets the work that `clock` covers run to its end, where a kernel holds it up. It is no wait of the program's.
+    void finishHeldWork(const Clock &clock);
     Status<> checkFault() const;
+    // For a call that a capture's mode forbids, since a graph could not repeat it.
+    Status<> checkNoCapture();
 
     // The call reads or writes this on the host, now. False, with a finding, if it is the device's or was freed.
     bool hostAccess(const void *start, std::uint64_t bytes, bool isWrite);
@@ -89,7 +96,8 @@ public:
     Status<Block *> registerHost(void *start, std::uint64_t bytes);
     // Waits for the device, as cudaFree() does.
     Status<> free(DeviceAddress address, MemoryKind kind);
-    // In the stream's order, as cudaFreeAsync() does.
+    // In the stream's order, as cudaMallocAsync() and cudaFreeAsync() do.
+    void allocateInStream(Stream &stream, const Block &block);
     Status<> freeInStream(Stream &stream, DeviceAddress address);
     void reset();
     void finish(); // the process is ending
@@ -109,18 +117,19 @@ private:
     };
 
     Status<> start(const Operation &operation, Actor &actor, const Clock &after);
-    Status<> startPausable(const KernelWork &work, const Actor &actor, const Clock &after);
+    Status<> startPausable(Moment moment, std::function<Status<>(const Pause &)> work);
     void hold(Operation operation, const Actor &actor, const Clock &after);
-    void finishHeldWork(const Clock &clock);
     void sleepUnlocked();
     Status<> execute(const KernelWork &work, Actor &actor, const Clock &after, const Pause &pause = {});
     Status<> execute(const CopyWork &work, Actor &actor, const Clock &after);
     Status<> execute(const FillWork &work, Actor &actor, const Clock &after);
     Status<> execute(const HostWork &work, Actor &actor, const Clock &after);
     Status<> execute(const LibraryWork &work, Actor &actor, const Clock &after);
+    Status<> execute(const ValueWait &work, Actor &actor, const Clock &after);
     void touch(const Block &block, const Actor &actor, const Clock &after, Access access);
     bool mayRace(const Block &block) const;
     Status<Block *> checkUse(const Use &use, const Actor &actor);
+    void noteFinished(Clock finished, bool isKnownToAll);
     void printOutput(const Clock &finished);
     std::optional<FindingCause> explainCrash(std::span<const std::uint64_t> addresses, bool isWrite);
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/device/Device.h"
+
+namespace kernelpad::runtime {
+
+// Some of the host's stores have no hook, such as a library's. An unwritten word that holds this shows such a store.
+using Word [[gnu::may_alias]] = std::uint32_t;
+constexpr Word unwrittenMarker = 0x0bad0bad;
+constexpr std::uint64_t wordBytes = sizeof(Word);
+
+inline Word &wordAt(DeviceAddress address)
+{
+    return *reinterpret_cast<Word *>(address);
+}
+
+// The markers around the one at `word`, between two addresses.
+inline std::pair<DeviceAddress, DeviceAddress> markersAround(DeviceAddress word, DeviceAddress begin, DeviceAddress end)
+{
+    std::pair run(word, word);
+    while (run.first >= begin + wordBytes && wordAt(run.first - wordBytes) == unwrittenMarker)
+        run.first -= wordBytes;
+    while (run.second + wordBytes <= end && wordAt(run.second) == unwrittenMarker)
+        run.second += wordBytes;
+    return run;
+}
+
+} // namespace kernelpad::runtime
