@@ -115,6 +115,18 @@ bool takesAddressOf(source::Tokens tokens, std::string_view name)
         != tokens.end();
 }
 
+bool hasMoreSubscripts(source::Tokens tokens, std::string_view name, unsigned subscripts)
+{
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+        unsigned count = 0;
+        for (std::size_t end = at; tokens[at] == name && source::tokenAt(tokens, end + 1) == "["; ++count)
+            end = source::closingBracket(tokens, end + 1);
+        if (count > subscripts)
+            return true;
+    }
+    return false;
+}
+
 bool isSymbolOf(std::string_view symbol, std::string_view name)
 {
     return symbol == name || symbol.contains(std::to_string(name.size()).append(name));
@@ -143,6 +155,10 @@ std::vector<ptx::IndexedRow> InnerArrays::around(const PointerUse &use)
     std::vector<ptx::IndexedRow> rows;
     if (!isArgument || callsAtomic(site))
         rows = subscripted(site, isArgument);
+    if (std::ranges::any_of(rows, [](const ptx::IndexedRow &row) {
+            return row.elementBytes != 0 && row.basis != ptx::IndexedRow::Basis::Spelling;
+        }))
+        return rows;
     const ptx::Statement *start =
         m_pointers.sourcesIn(*site.function).startOf(use.name, [&](const ptx::Statement &each) {
             return each.opcode == "add" && bytesOfRowMadeAt(siteOf(each, site)) != 0;
@@ -167,7 +183,9 @@ std::uint64_t InnerArrays::bytesOfRowMadeAt(const cpu::Site &sum)
     const std::uint64_t stride = ptx::strideOf(*sum.function, *sum.statement);
     const std::uint64_t constant = stride == 0 ? sum.statement->arguments[2].bits : 0;
     for (const auto &[name, subscripts] : spelled.indexed) {
-        forEachTypeNamed(*function, name, [&](const Type &type) {
+        // The types of shared arrays may take a compile.
+        const bool mayBeShared = hasMoreSubscripts(m_source.file(sum.file).tokens, name, subscripts);
+        forEachTypeNamed(*function, name, mayBeShared, [&](const Type &type) {
             const Type *row = &type;
             for (unsigned level = 0; row && level < subscripts; ++level)
                 row = row->inner.empty() ? nullptr : &row->inner.front();
@@ -187,7 +205,7 @@ std::uint64_t InnerArrays::bytesOfRowMadeAt(const cpu::Site &sum)
     return bytes;
 }
 
-void InnerArrays::forEachTypeNamed(const debug::Function &function, std::string_view name,
+void InnerArrays::forEachTypeNamed(const debug::Function &function, std::string_view name, bool mayBeShared,
                                    const std::function<void(const Type &)> &visit) const
 {
     bool isLocal = false;
@@ -196,7 +214,7 @@ void InnerArrays::forEachTypeNamed(const debug::Function &function, std::string_
         if (variable.name == name)
             visit(variable.type);
     }
-    if (isLocal)
+    if (isLocal || !mayBeShared)
         return;
     for (const auto &[symbol, type] : m_names.variableTypes())
         if (isSymbolOf(symbol, name))

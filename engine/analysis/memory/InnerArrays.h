@@ -28,7 +28,7 @@ public:
 private:
     std::vector<ptx::IndexedRow> subscripted(const cpu::Site &access, bool takesAddress);
     std::uint64_t bytesOfRowMadeAt(const cpu::Site &sum);
-    void forEachTypeNamed(const debug::Function &function, std::string_view name,
+    void forEachTypeNamed(const debug::Function &function, std::string_view name, bool mayBeShared,
                           const std::function<void(const Type &)> &visit) const;
 
     SourceTokens &m_source;

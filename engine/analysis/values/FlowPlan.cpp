@@ -69,6 +69,7 @@ public:
             if (statement.opcode == "call" && std::ranges::contains(statement.arguments, "vprintf", &Argument::name))
                 markPrintfArguments(statement);
         }
+        markStructCopies();
         return std::move(m_plan);
     }
 
@@ -175,6 +176,20 @@ private:
             : opcode == "wgmma" && step.deciding.size() == 1                       ? Rule::Accumulate
             : opcode == "wgmma"                                                    ? Rule::Defined
                                                                                    : Rule::Any;
+    }
+
+    void markStructCopies()
+    {
+        std::map<std::uint32_t, FlowStep *> latest; // by place
+        for (std::size_t index = 0; index < m_plan.steps.size(); ++index) {
+            const Statement &store = m_function.statements[index];
+            FlowStep &step = m_plan.steps[index];
+            if (store.opcode != "st" || hasModifier(store, "param") || addressRegisterOf(store) == "%SP")
+                continue;
+            step.isAmongStores = step.sources.size() > 1;
+            if (FlowStep *earlier = std::exchange(latest[store.place], &step))
+                step.isAmongStores = earlier->isAmongStores = true;
+        }
     }
 
     // They are stored side by side in the frame, just before the call.

@@ -38,6 +38,7 @@ struct FlowStep {
     Rule rule = Rule::Any;
     bool isTransfer = false; // a plain ld or st, whose registers each stand for an equal part of its bytes
     bool isSigned = false; // such a load
+    bool isAmongStores = false; // of its line, as when a struct is copied
     bool isPrintfArgument = false;
     std::uint8_t partBits = 0; // of Pack and Unpack
     BitFlow bits;

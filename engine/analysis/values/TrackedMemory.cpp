@@ -174,7 +174,7 @@ void ValueTracker::loadShared(const RegionAccess &request, Call &call, const Flo
     for (const unsigned lane : eachLane(request.lanes)) {
         const auto bytes = memory.subspan(request.offset(lane), request.event.width);
         const auto found = std::ranges::find_if(
-            bytes, [&](SharedByte byte) { return byte.bits != 0 && !m_log.mayBePadding({.origin = byte.origin}); });
+            bytes, [&](SharedByte byte) { return byte.bits != 0 && !m_log.mayBePadding(byte.origin); });
         if (found == bytes.end())
             continue;
         if (request.event.site.statement->opcode == "cp")
@@ -193,10 +193,9 @@ void ValueTracker::storeToGlobal(const RegionAccess &request, const Call &call, 
         const Type &element = m_names.elementTypeOf(request.region);
         const Undefined data = Undefined::of(value.lanes, value.origin, [&](unsigned lane) {
             const Bits bits = value.bitsIn(lane);
-            const bool isNumber =
-                bits == lowBits(8 * bytes) && (element.size != 0 || (bytes > 1 && !m_log.isTemporary(value)));
+            const bool isNumber = bits == lowBits(8 * bytes) && !step.isAmongStores;
             if (element.kind != TypeKind::Struct)
-                return m_log.mayBePadding(value) && !isNumber ? 0 : bits;
+                return m_log.mayBePadding(value.origin) && !isNumber ? 0 : bits;
             Bits kept = 0;
             for (unsigned index = 0; index < bytes; ++index)
                 kept |= dataBitsAt(element, (request.offset(lane) + first + index) % element.size) << 8 * index % 64;

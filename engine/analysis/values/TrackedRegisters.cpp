@@ -151,7 +151,17 @@ void ValueTracker::step(cpu::WarpView warp, Call &call, const cpu::Site &site, L
         offer = std::exchange(value, call.slots[step.sources[1]].whole());
         break;
     }
-    case Rule::Bitwise: value = bitwise(warp, call, site, lanes); break;
+    case Rule::Bitwise:
+        value = bitwise(warp, call, site, lanes);
+        // A library's exclusive scan takes a thread's own term away from the inclusive one, which leaves no trace of
+        // it.
+        if (value.lanes != 0 && site.isLibrary && site.statement->opcode == "sub"
+            && step.bits.kind == BitFlow::Kind::Sum) {
+            const LaneMask cancelled = call.slots[step.sources[0]].lanes & call.slots[step.sources[1]].lanes;
+            m_log.lose(value.in(cancelled));
+            value.lanes &= ~cancelled;
+        }
+        break;
     case Rule::Pack:
         for (unsigned part = 0; part < step.sources.size(); ++part)
             value.include(call.slots[step.sources[part]].in(lanes).placed(part * step.partBits, step.partBits));

@@ -57,7 +57,7 @@ std::uint32_t UndefinedLog::statement(const cpu::Site &userSite, Cause::Origin k
 
 std::uint32_t UndefinedLog::temporaries(const debug::Function &function)
 {
-    return add(&function, {.mayBePadding = true, .isTemporary = true});
+    return add(&function, {.mayBePadding = true});
 }
 
 std::uint32_t UndefinedLog::unwrittenRead(bool &isUsed)

@@ -21,9 +21,8 @@ public:
     // A read of unwritten memory has a finding of its own, which stands only once `isUsed` is set.
     std::uint32_t unwrittenRead(bool &isUsed);
 
-    // The compiler fills a struct's padding from registers that belong to no variable and that it never sets.
-    bool mayBePadding(const Undefined &value) const { return m_origins[value.origin].mayBePadding; }
-    bool isTemporary(const Undefined &value) const { return m_origins[value.origin].isTemporary; }
+    // The compiler fills a struct's padding from temporaries, and from registers of no variable that it never sets.
+    bool mayBePadding(std::uint32_t origin) const { return m_origins[origin].mayBePadding; }
     // The value goes where it cannot be followed.
     void lose(const Undefined &value) const;
     void use(cpu::WarpView warp, const cpu::Site &site, const Undefined &value, Cause::Use use,
@@ -37,7 +36,6 @@ private:
         SourceLocation location;
         bool *isUsed = nullptr;
         bool mayBePadding = false;
-        bool isTemporary = false;
     };
 
     std::uint32_t add(const void *key, Origin origin);

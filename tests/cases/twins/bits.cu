@@ -361,3 +361,12 @@ KERNEL(loopStartsItsVariablesScope, 1, 32)
         }
     }
 }
+
+KERNEL(paddingOfWholeWords, 1, 32)
+{
+    struct Sample {
+        char tag;
+        double value;
+    };
+    reinterpret_cast<Sample *>(out)[T] = Sample{char(T), 1.0};
+}
