@@ -4,6 +4,7 @@
 #include "engine/base/Interrupt.h"
 #include "engine/base/Text.h"
 
+#include <atomic>
 #include <csignal>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -12,6 +13,26 @@ namespace kernelpad::cli {
 namespace {
 
 constexpr std::chrono::seconds timeUntilNotice{5};
+// timeout(1) signals both the command and its group, which is one request.
+constexpr std::chrono::milliseconds timeUntilSecondInterrupt{250};
+
+std::atomic<std::chrono::steady_clock::time_point> firstInterrupt;
+
+void die()
+{
+    std::signal(SIGINT, SIG_DFL);
+    std::raise(SIGINT);
+}
+
+void noteInterrupt(int)
+{
+    const auto now = std::chrono::steady_clock::now();
+    if (!isInterrupted())
+        firstInterrupt = now;
+    else if (now - firstInterrupt.load() > timeUntilSecondInterrupt)
+        die();
+    setInterrupted(true);
+}
 
 } // namespace
 
@@ -21,8 +42,8 @@ void catchInterrupts()
     // A shell starts a background job with the signal ignored.
     if (::sigaction(SIGINT, nullptr, &action) != 0 || action.sa_handler == SIG_IGN)
         return;
-    action.sa_handler = [](int) { setInterrupted(true); };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
+    action.sa_handler = noteInterrupt;
+    action.sa_flags = SA_RESTART;
     ::sigaction(SIGINT, &action, nullptr);
 }
 
@@ -37,7 +58,7 @@ Job Interruption::watching(Job job)
 {
     return {job.stop, [this, job](const Progress &progress) {
                 const std::scoped_lock lock(m_mutex);
-                for (const char *running : {"Running", "Filling ", "Checking "})
+                for (const char *running : {"Running", "Counting", "Filling ", "Checking "})
                     if (progress.activity.starts_with(running))
                         m_activity = progress.activity;
                 m_changed.notify_all();
@@ -64,10 +85,15 @@ void Interruption::finish(RunResult &result)
     m_watcher = {};
     if (!isInterrupted())
         return;
+    const auto blameInterrupt = [](std::string &text) {
+        text = replaced(replaced(text, "The time limit", "Ctrl+C"), "the time limit", "Ctrl+C");
+    };
+    if (result.error)
+        blameInterrupt(result.error->message);
     for (Finding &finding : result.findings) {
         if (finding.kind != FindingKind::Timeout)
             continue;
-        finding.message = replaced(replaced(finding.message, "The time limit", "Ctrl+C"), "the time limit", "Ctrl+C");
+        blameInterrupt(finding.message);
         finding.advice = "If it should have ended by now, look for a loop whose condition never changes.";
     }
     result.diagnostics.push_back({Severity::Note, {}, "Interrupted by Ctrl+C; no buffer was saved."});
@@ -76,7 +102,7 @@ void Interruption::finish(RunResult &result)
 void dieIfInterrupted()
 {
     if (isInterrupted())
-        std::raise(SIGINT);
+        die();
 }
 
 } // namespace kernelpad::cli

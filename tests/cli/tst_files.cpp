@@ -195,6 +195,7 @@ private slots:
     {
         QTest::addColumn<QString>("arguments");
         QTest::newRow("a project") << "k.kpad --write flag=flag.csv";
+        QTest::newRow("with the counters") << "k.kpad --write flag=flag.csv --analyze";
         QTest::newRow("a remote worker") << "k.kpad --write flag=flag.csv --remote \"'$0' worker\"";
         QTest::newRow("a whole program") << "kernel.cu";
     }
