@@ -1,5 +1,7 @@
 #include "engine/analysis/memory/AliasPromises.h"
 
+#include "engine/ptx/Loops.h"
+
 #include <algorithm>
 #include <cstring>
 #include <ranges>
@@ -80,7 +82,10 @@ RestrictPointers::RestrictPointers(cpu::LaunchView launch, SourceTokens &source,
                     ->second;
             for (const PointerParameter &parameter : promise.pointers | std::views::take(nobody))
                 inlined.pointers.emplace_back(parameter);
-            m_entries.emplace(inlined.entry->sequence, &inlined);
+            inlined.isInLoop = std::ranges::any_of(ptx::loopsOf(*site.function),
+                                                   [&](ptx::Loop loop) { return loop.contains(*promise.entry); });
+            if (inlined.isInLoop)
+                m_entries.emplace(inlined.entry->sequence, &inlined);
         }
     }
 
@@ -103,9 +108,9 @@ RestrictPointers::RestrictPointers(cpu::LaunchView launch, SourceTokens &source,
 
 void RestrictPointers::enter(cpu::WarpView warp)
 {
-    if (const auto function = m_calls.empty() ? m_functions.end() : m_functions.find(&warp.frame().function());
-        function != m_functions.end())
-        m_calls.erase({warp.frame().key(), &function->second});
+    const void *frame = warp.frame().key();
+    for (auto call = m_calls.lower_bound({frame, nullptr}); call != m_calls.end() && call->first.first == frame;)
+        call = m_calls.erase(call);
 }
 
 void RestrictPointers::run(cpu::WarpView warp, const cpu::SequenceEvent &event)
@@ -124,7 +129,8 @@ RestrictPointers::Reached RestrictPointers::promisesAbout(const PointerUse &use)
     for (auto [entry, end] = m_inlined.equal_range(function); entry != end; ++entry) {
         Function &inlined = entry->second;
         // A sequence is announced after its accesses, so only the later ones are known to be of the new call.
-        if (!inlined.code.contains(use.site->statement->ptxLine) || use.site->sequence == inlined.entry->sequence)
+        if (!inlined.code.contains(use.site->statement->ptxLine)
+            || (inlined.isInLoop && use.site->sequence == inlined.entry->sequence))
             continue;
         const ptx::Statement *start = m_tracer.sourcesIn(*function).startOf(use.name, [&](const ptx::Statement &each) {
             return std::ranges::contains(inlined.pointers, &each, &Pointer::definition);

@@ -58,6 +58,7 @@ private:
         std::string_view name;
         const cpu::Site *entry = nullptr; // of an inlined call
         debug::PtxRange code; // likewise
+        bool isInLoop = false; // likewise
         std::vector<Pointer> pointers; // by parameter
         bool sharesAnArray = false; // two of them have pointed into one
         unsigned accesses = 0;

@@ -42,12 +42,12 @@ std::vector<InlinedPromise> inlinedPromisesIn(SourceTokens &source, const debug:
                                               const ptx::Function &function)
 {
     const debug::Function *described = debugInfo.findFunction(function.name);
-    std::map<std::pair<std::uint32_t, std::string_view>, std::vector<const debug::LocalVariable *>> calls;
+    std::map<std::tuple<std::uint32_t, std::string_view, bool>, std::vector<const debug::LocalVariable *>> calls;
     for (const debug::LocalVariable &variable :
          described ? described->variables : std::span<const debug::LocalVariable>())
-        if (variable.isParameter && !variable.inlinedFunction.empty() && isPointerVariable(&variable)
+        if ((!variable.isParameter || !variable.inlinedFunction.empty()) && isPointerVariable(&variable)
             && !variable.assignments.empty())
-            calls[{variable.scope.begin, variable.inlinedFunction}].push_back(&variable);
+            calls[{variable.scope.begin, variable.inlinedFunction, variable.isParameter}].push_back(&variable);
 
     std::vector<InlinedPromise> promises;
     std::optional<PointerSources> sources;
@@ -59,13 +59,20 @@ std::vector<InlinedPromise> inlinedPromisesIn(SourceTokens &source, const debug:
             continue;
         if (!sources)
             sources.emplace(function);
-        InlinedPromise promise{.function = call.second, .code = parameters.front()->scope};
+        InlinedPromise promise{.function = std::get<1>(call), .code = parameters.front()->scope};
         for (const debug::LocalVariable *each : parameters) {
             const debug::Assignment first = std::ranges::min(each->assignments, {}, &debug::Assignment::ptxLine);
             const auto definitions = sources->definitionsOf(first.registerName);
             const ptx::Statement *definition = definitions.size() == 1 ? definitions.front() : nullptr;
-            if (!definition || definition->opcode != "mov"
-                || std::ranges::contains(promise.pointers, definition, &PointerParameter::definition))
+            const auto isEarlier = [&](const ptx::Statement &statement) {
+                return std::ranges::contains(promise.pointers, &statement, &PointerParameter::definition);
+            };
+            // A variable may be made from another, and an argument is always copied.
+            const bool isOwn = definition
+                && (each->isParameter ? definition->opcode == "mov"
+                                      : isRestrict(each) && definition->arguments[0].elements.empty()
+                            && !sources->startOf(first.registerName, isEarlier));
+            if (!isOwn || isEarlier(*definition))
                 continue;
             promise.pointers.push_back({each->name, isRestrict(each), definition});
             promise.entry = promise.entry ? std::max(promise.entry, definition) : definition;

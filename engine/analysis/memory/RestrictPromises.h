@@ -10,13 +10,14 @@ namespace kernelpad::analysis {
 struct PointerParameter {
     std::string name;
     bool isRestrict = false;
-    const ptx::Statement *definition = nullptr; // in an inlined call, the copy of its argument
+    const ptx::Statement *definition = nullptr; // in an InlinedPromise, what first sets its register
 };
 
 // One for each parameter in the PTX, or none.
 std::vector<PointerParameter> restrictParametersOf(SourceTokens &source, const debug::DebugInfo &debugInfo,
                                                    const ptx::Function &function);
 
+// Of the parameters of an inlined call, or of the __restrict__ variables of one block.
 struct InlinedPromise {
     std::string_view function;
     std::vector<PointerParameter> pointers;

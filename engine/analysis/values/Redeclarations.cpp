@@ -1,6 +1,7 @@
 #include "engine/analysis/values/Redeclarations.h"
 
 #include "engine/analysis/memory/PointerSources.h"
+#include "engine/ptx/Loops.h"
 
 #include <algorithm>
 #include <set>
@@ -9,20 +10,6 @@ namespace kernelpad::analysis {
 namespace {
 
 using ptx::Statement;
-
-// From a label to a later branch back to it.
-std::vector<debug::PtxRange> loopsOf(const ptx::Function &function)
-{
-    std::map<std::string_view, std::uint32_t> lines;
-    for (const ptx::Label &label : function.labels)
-        lines.emplace(label.name, label.ptxLine);
-    std::vector<debug::PtxRange> loops;
-    for (const Statement &branch : function.statements)
-        if (const auto target = branch.opcode == "bra" ? lines.find(branch.arguments.at(0).name) : lines.end();
-            target != lines.end() && target->second < branch.ptxLine)
-            loops.push_back({target->second, branch.ptxLine + 1});
-    return loops;
-}
 
 bool copiesRegister(const Statement &statement)
 {
@@ -71,7 +58,7 @@ const Statement *carrierOf(const debug::LocalVariable &variable, const debug::Fu
 
 std::vector<Redeclaration> redeclarationsIn(const ptx::Function &function, const debug::Function *described)
 {
-    const std::vector<debug::PtxRange> loops = described ? loopsOf(function) : std::vector<debug::PtxRange>();
+    const std::vector<ptx::Loop> loops = described ? ptx::loopsOf(function) : std::vector<ptx::Loop>();
     if (loops.empty())
         return {};
     const PointerSources sources(function);
@@ -79,7 +66,7 @@ std::vector<Redeclaration> redeclarationsIn(const ptx::Function &function, const
     for (const debug::LocalVariable &variable : described->variables) {
         const auto first = std::ranges::lower_bound(function.statements, variable.scope.begin, {}, &Statement::ptxLine);
         if (variable.isParameter || first == function.statements.begin()
-            || std::ranges::none_of(loops, [&](debug::PtxRange loop) { return loop.contains(first[-1].ptxLine); }))
+            || std::ranges::none_of(loops, [&](ptx::Loop loop) { return loop.contains(first[-1]); }))
             continue;
         if (const Statement *statement = !variable.frameOffset  ? carrierOf(variable, *described, sources)
                 : first[-1].opcode == "bra" && !first[-1].guard ? &first[-1]

@@ -210,3 +210,22 @@ KERNEL(restrictBehindAlias, 1, 32)
     };
     add(zeros + T, zeros + T + EITHER(0, 32));
 }
+
+KERNEL(restrictVariablesAlias, 2, 32)
+{
+    int *__restrict__ sum = zeros + I;
+    const int *__restrict__ term = zeros + I + in[0] - EITHER(1, -63);
+    *sum += *term; // undefined_value
+}
+
+KERNEL(restrictVariablesInTurn, 2, 32)
+{
+    int *__restrict__ all = zeros + 64 * B;
+    int *__restrict__ own = all + T;
+    *own = all[T] + 1;
+    for (int k = 0; k < in[3]; ++k) {
+        int *__restrict__ to = zeros + 256 + 64 * (k % 2) + I;
+        const int *__restrict__ from = zeros + 256 + 64 * (1 - k % 2) + I;
+        *to = *from + 1;
+    }
+}
