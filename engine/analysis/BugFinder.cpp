@@ -27,24 +27,23 @@ bool explains(const Finding &race, const Finding &read)
 } // namespace
 
 BugFinder::SourceChecks::SourceChecks(cpu::LaunchView launch, const BugFinder &finder)
-    : tokens(finder.m_capture)
-    , pointers(launch)
+    : pointers(launch)
     , localPointers(launch, pointers, finder.m_debugInfo)
     , locals(localPointers)
-    , rows({tokens, finder.m_debugInfo, finder.m_names, pointers}, finder.m_names, pointers, localPointers)
-    , restricted(launch, tokens, finder.m_debugInfo, finder.m_names, pointers)
-    , values(launch, tokens, finder.m_debugInfo, finder.m_names)
-    , barriers(launch, finder.m_capture)
+    , rows({finder.m_tokens, finder.m_debugInfo, finder.m_names, pointers}, finder.m_names, pointers, localPointers)
+    , restricted(launch, finder.m_tokens, finder.m_debugInfo, finder.m_names, pointers)
+    , values(launch, finder.m_tokens, finder.m_debugInfo, finder.m_names)
+    , barriers(launch, finder.m_tokens)
 {
 }
 
-BugFinder::BugFinder(const debug::DebugInfo &debugInfo, const ArrayNames &names, const LaunchCapture &capture,
+BugFinder::BugFinder(const debug::DebugInfo &debugInfo, const ArrayNames &names, SourceTokens &tokens,
                      WatchedArrays &watched)
     : m_debugInfo(debugInfo)
     , m_names(names)
-    , m_capture(capture)
+    , m_tokens(tokens)
     , m_watched(watched)
-    , m_initialisation(names, capture.memory)
+    , m_initialisation(names, tokens.capture().memory)
 {
 }
 

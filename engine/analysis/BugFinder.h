@@ -15,8 +15,7 @@ namespace kernelpad::analysis {
 class BugFinder : public cpu::Observer, public cpu::ChildObserver {
 public:
     // The references must outlive it. If `watched` has grown after a run, races may have been missed: run again.
-    BugFinder(const debug::DebugInfo &debugInfo, const ArrayNames &names, const LaunchCapture &capture,
-              WatchedArrays &watched);
+    BugFinder(const debug::DebugInfo &debugInfo, const ArrayNames &names, SourceTokens &tokens, WatchedArrays &watched);
 
     void stop(); // the launch that is running, and its children
     auto takeWritten() { return m_initialisation.takeWritten(); }
@@ -54,7 +53,6 @@ private:
     struct SourceChecks {
         SourceChecks(cpu::LaunchView launch, const BugFinder &finder);
 
-        SourceTokens tokens;
         PointerTracer pointers;
         LocalPointers localPointers;
         LocalBounds locals;
@@ -70,7 +68,7 @@ private:
 
     const debug::DebugInfo &m_debugInfo;
     const ArrayNames &m_names;
-    const LaunchCapture &m_capture;
+    SourceTokens &m_tokens;
     WatchedArrays &m_watched;
     InitialisationChecker m_initialisation;
     std::optional<cpu::LaunchView> m_launch;

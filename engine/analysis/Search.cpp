@@ -215,7 +215,7 @@ private:
 
     Result<SearchOutcome> searchOnce(std::span<const std::uint64_t> blocks, analysis::WatchedArrays &watched)
     {
-        analysis::BugFinder finder(m_setting.debugInfo, m_setting.names, m_capture, watched);
+        analysis::BugFinder finder(m_setting.debugInfo, m_setting.names, m_setting.tokens, watched);
         analysis::SearchBudget budget(m_capture.launch.shape.grid, m_seconds.value_or(0));
         bool isStopped = false;
         const auto report = [&](const Progress &progress) {
@@ -264,12 +264,15 @@ Result<SearchOutcome> searchForBugs(LaunchCapture capture, Replayer &replayer, c
         const auto types = replayer.variableTypes(capture, {job.stop});
         return types ? **types : analysis::ArrayNames::Types();
     });
-    LaunchSearch search(capture, {capture, replayer, *debugInfo, names, options.needsExactMemory}, budgetSeconds,
-                        options, job);
+    analysis::SourceTokens tokens(capture);
+    options.needsMemory |= options.needsExactMemory;
+    LaunchSearch search(capture,
+                        {capture, replayer, *debugInfo, names, tokens, options.needsMemory, options.needsExactMemory},
+                        budgetSeconds, options, job);
     SearchOutcome outcome = KP_TRY(search.run());
     KP_TRY(analysis::findEarlyAccumulatorReads(outcome, capture, job));
     capture.memory.clear();
-    if (options.needsMemory || options.needsExactMemory)
+    if (options.needsMemory)
         for (analysis::PartialCopy &copy : search.copies | std::views::values)
             copy.finish();
     outcome.seconds = analysis::processorSeconds() - start;

@@ -1,7 +1,5 @@
 #include "engine/analysis/SkippedBarriers.h"
 
-#include "engine/analysis/UserSource.h"
-
 #include <algorithm>
 
 namespace kernelpad::analysis {
@@ -19,14 +17,14 @@ bool holdsWholeBlock(const cpu::Site &site)
 
 } // namespace
 
-SkippedBarriers::SkippedBarriers(cpu::LaunchView launch, const LaunchCapture &capture)
+SkippedBarriers::SkippedBarriers(cpu::LaunchView launch, SourceTokens &source)
     : m_launch(launch)
 {
     const std::span<const cpu::Site> sites = launch.sites();
     const auto first = std::ranges::find_if(sites, [](const cpu::Site &site) { return site.line != 0; });
     if (first == sites.end() || std::ranges::none_of(sites, holdsWholeBlock))
         return;
-    const auto lines = returningLines(capture, first->file);
+    const auto lines = source.returningLines(first->file);
     for (const cpu::Site &site : lines ? sites : sites.first(0)) {
         const bool isReturn = site.file == first->file && lines->contains(site.line);
         const bool isJump = site.statement->opcode == "bra" || site.statement->opcode == "ret";

@@ -2,7 +2,7 @@
 
 #include "engine/analysis/PerBlock.h"
 #include "engine/analysis/RegionAccess.h"
-#include "engine/device/LaunchCapture.h"
+#include "engine/analysis/UserSource.h"
 
 #include <set>
 
@@ -12,7 +12,7 @@ namespace kernelpad::analysis {
 // cannot tell that from a `return`, which is allowed; the -G build's lines and the source can.
 class SkippedBarriers {
 public:
-    SkippedBarriers(cpu::LaunchView launch, const LaunchCapture &capture);
+    SkippedBarriers(cpu::LaunchView launch, SourceTokens &source);
 
     void beginBlock(std::uint64_t block) { m_blocks.begin(block) = {}; }
     void endBlock(std::uint64_t block) { m_blocks.end(block); }

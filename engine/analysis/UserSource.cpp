@@ -8,9 +8,8 @@
 namespace kernelpad::analysis {
 namespace {
 
-void addReturningMacros(std::string_view text, std::set<std::string_view> &words)
+void addReturningMacros(source::Tokens tokens, std::set<std::string_view> &words)
 {
-    const std::vector<source::Token> tokens = source::tokenize(text);
     std::string_view macro;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
         if (tokens[at].startsLine)
@@ -54,8 +53,7 @@ void addNamesInMacros(source::Tokens tokens, std::set<std::string_view> &names)
     }
 }
 
-} // namespace
-
+// Null when it is not known.
 const std::string *textOfFile(const LaunchCapture &capture, std::string_view file)
 {
     if (!capture.source || capture.source->source.kind != SourceKind::Cuda)
@@ -65,17 +63,7 @@ const std::string *textOfFile(const LaunchCapture &capture, std::string_view fil
     return file == source.path ? &source.text : header == source.openFiles.end() ? nullptr : &header->second;
 }
 
-void forEachToken(std::string_view text, const std::function<bool(const source::Token &, int line)> &visit)
-{
-    int line = 1;
-    std::size_t counted = 0;
-    for (const source::Token &token : source::tokenize(text)) {
-        line += static_cast<int>(std::ranges::count(text.substr(counted, token.begin - counted), '\n'));
-        counted = token.begin;
-        if (!visit(token, line))
-            return;
-    }
-}
+} // namespace
 
 bool spellsNan(source::Tokens tokens)
 {
@@ -100,11 +88,14 @@ const SourceTokens::File &SourceTokens::file(std::string_view path)
     auto &[name, file] = *m_files.try_emplace(std::string(path)).first;
     file.path = name;
     if (const std::string *text = textOfFile(m_capture, path)) {
-        forEachToken(*text, [&](const source::Token &token, int line) {
-            file.tokens.push_back(token);
+        file.tokens = source::tokenize(*text);
+        int line = 1;
+        for (std::size_t counted = 0; const source::Token &token : file.tokens) {
+            line += static_cast<int>(
+                std::ranges::count(std::string_view(*text).substr(counted, token.begin - counted), '\n'));
+            counted = token.begin;
             file.lines.push_back(line);
-            return true;
-        });
+        }
     }
     return file;
 }
@@ -165,21 +156,19 @@ bool SourceTokens::mayMacroName(std::string_view name)
     return m_namesInMacros->contains(name) || m_namesInMacros->contains("##");
 }
 
-std::optional<std::set<int>> returningLines(const LaunchCapture &capture, std::string_view file)
+std::optional<std::set<int>> SourceTokens::returningLines(std::string_view path)
 {
-    const std::string *text = textOfFile(capture, file);
-    if (!text)
+    if (!textOfFile(m_capture, path))
         return std::nullopt;
     std::set<std::string_view> words{"return", "goto"};
-    for (const auto &[path, header] : capture.source->source.openFiles)
-        addReturningMacros(header, words);
-    addReturningMacros(*text, words);
+    for (const auto &[name, header] : m_capture.source->source.openFiles)
+        addReturningMacros(file(name).tokens, words);
+    const File &own = file(path);
+    addReturningMacros(own.tokens, words);
     std::set<int> lines;
-    forEachToken(*text, [&](const source::Token &token, int line) {
+    for (const source::Token &token : own.tokens)
         if (words.contains(token.text))
-            lines.insert(line);
-        return true;
-    });
+            lines.insert(own.lineOf(token));
     return lines;
 }
 

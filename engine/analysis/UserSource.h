@@ -3,17 +3,11 @@
 #include "engine/device/LaunchCapture.h"
 #include "engine/source/Tokens.h"
 
-#include <functional>
 #include <map>
 #include <set>
 
 // What only the source tells, since the compiler keeps it in neither the PTX nor its debug sections.
 namespace kernelpad::analysis {
-
-// The text of one of the user's files; null when it is not known.
-const std::string *textOfFile(const LaunchCapture &capture, std::string_view file);
-// Until `visit` gives false.
-void forEachToken(std::string_view text, const std::function<bool(const source::Token &, int line)> &visit);
 
 // Whether tokens may spell a NaN, by a name, by its bits or as a division by zero.
 bool spellsNan(source::Tokens tokens);
@@ -42,6 +36,8 @@ public:
     bool isRestrictParameter(const SourceLocation &from, std::string_view name);
     bool maySpellNan(); // in any file
     bool mayMacroName(std::string_view name); // other than as one of its parameters
+    // The lines that have a return, a goto or a macro that holds one. Nothing when the file's text is not known.
+    std::optional<std::set<int>> returningLines(std::string_view path);
 
 private:
     std::vector<const File *> allFiles();
@@ -52,9 +48,5 @@ private:
     std::optional<std::set<std::string_view>> m_restrictWords;
     std::optional<std::set<std::string_view>> m_namesInMacros;
 };
-
-// The lines of one of the user's files that have a return, a goto or a macro that holds one. Nothing when the file's
-// text is not known.
-std::optional<std::set<int>> returningLines(const LaunchCapture &capture, std::string_view file);
 
 } // namespace kernelpad::analysis

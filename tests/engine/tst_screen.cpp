@@ -152,6 +152,14 @@ private slots:
         }
     }
 
+    void keepsTheStoresThatAreReadBack()
+    {
+        for (const char *kernel : {"afterStore", "afterUpdate", "afterBranch", "inLoop", "inLaterLoop"}) {
+            const LaunchCapture capture = m_mistakes.capture(kernel, {{4}, {64}}, {2});
+            QVERIFY2(!must(searchForBugs(capture, m_mistakes.replayer(), {})).launch.findings.empty(), kernel);
+        }
+    }
+
     void followsTexturesAndMatrices()
     {
         QVERIFY(m_mistakes.agree("lookUp", {{4}, {64}}, {-1}, "a texture").wasScreened);
@@ -187,6 +195,27 @@ private slots:
             const SearchOutcome outcome = must(searchForBugs(run->capture, run->replayer(), {}));
             QCOMPARE(outcome.wasScreened, last == 7);
             QCOMPARE(outcome.launch.findings.size(), last == 7 ? 0 : 1);
+        }
+    }
+
+    void tellsPaddingFromMembers()
+    {
+        Project project = must(loadProject(testFile("cases/conformance/increment.kpad"))).project;
+        project.checks.clear();
+        project.buffers = {{"items", "Item", {"64"}, Uninitialised()}};
+        project.launches = {{.kernel = "k", .grid = {"2"}, .block = {"32"}, .arguments = {parseValue("items")}}};
+        TaskContext context;
+        for (const bool setsAll : {true, false}) {
+            project.code = fmt::format(R"(struct Item {{ char tag, mark; double mass; }};
+                __global__ void k(Item *items) {{
+                    Item item; item.tag = 1; item.mass = 2; {}
+                    items[blockIdx.x * 32 + threadIdx.x] = item;
+                }})",
+                                       setsAll ? "item.mark = 3;" : "");
+            const auto run = must(runUpTo(project, {}, context, {}));
+            const SearchOutcome outcome = must(searchForBugs(run->capture, run->replayer(), {}));
+            QCOMPARE(outcome.wasScreened, setsAll);
+            QCOMPARE(outcome.launch.findings.empty(), setsAll);
         }
     }
 

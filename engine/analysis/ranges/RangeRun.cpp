@@ -14,8 +14,8 @@ namespace kernelpad::analysis {
 // Also keeps the range's footprint.
 class RangeRun::Finder : public BugFinder {
 public:
-    Finder(RangeRun &run, const ArrayNames &names, WatchedArrays &watched)
-        : BugFinder(run.m_search.debugInfo, names, run.m_search.capture, watched)
+    Finder(RangeRun &run, Core &core, WatchedArrays &watched)
+        : BugFinder(run.m_search.debugInfo, core.names, core.tokens, watched)
         , footprint(run.m_search.capture.memory, run.m_written)
         , m_run(run)
     {
@@ -94,7 +94,7 @@ Result<RangeRun::Verdict> RangeRun::run(const Job &job)
     if (m_setting.seconds)
         m_budget.emplace(shared.launch.shape.grid, *m_setting.seconds);
 
-    Core first{device, m_search.replayer.module(), namesForCore(), job};
+    Core first{device, m_search.replayer.module(), namesForCore(), m_search.tokens, job};
     const std::size_t cores = std::min<std::size_t>(coresOf(device), m_ranges.size());
     std::vector<std::jthread> others;
     try {
@@ -125,7 +125,8 @@ void RangeRun::workOnOwnDevice(const LaunchCapture &capture, const std::map<Devi
         return;
     for (const auto &[address, bytes] : written)
         device->replaceBytes(address, std::make_shared<cpu::HostMemory>(bytes));
-    Core core{*device, **module, namesForCore(), job};
+    SourceTokens tokens(m_search.capture);
+    Core core{*device, **module, namesForCore(), tokens, job};
     work(core);
 }
 
@@ -162,7 +163,7 @@ void RangeRun::searchEdges(Core &core, std::uint64_t count)
 void RangeRun::search(Core &core, Range &range, const std::function<bool()> &hasTime)
 {
     WatchedArrays watched = m_watchedBefore;
-    Finder finder(*this, core.names, watched);
+    Finder finder(*this, core, watched);
     bool isCut = false;
     const auto report = [&](Progress progress) {
         progress.fraction = static_cast<double>(m_begunBlocks) / static_cast<double>(m_setting.count());

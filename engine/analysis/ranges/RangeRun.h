@@ -36,6 +36,7 @@ private:
         CpuDevice &device;
         Module &module;
         ArrayNames names;
+        SourceTokens &tokens;
         Job job;
     };
 

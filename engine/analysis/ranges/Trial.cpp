@@ -113,7 +113,7 @@ Result<Trial> tryBlock(const ScreenSetting &setting, std::optional<std::uint64_t
         || std::ranges::contains(capture.memory, CapturedArray::Kind::HeapBlock, &CapturedArray::kind))
         return Trial();
     WatchedArrays watched;
-    TrialObserver observer(BugFinder(setting.debugInfo, setting.names, capture, watched).interests());
+    TrialObserver observer(BugFinder(setting.debugInfo, setting.names, setting.tokens, watched).interests());
     const auto report = [&, end = std::chrono::steady_clock::now() + longestTime](const Progress &) {
         if (std::chrono::steady_clock::now() > end)
             observer.stop();

@@ -54,6 +54,7 @@ struct ProbeForm {
     std::uint32_t width = 1;
     std::uint32_t count = 1; // 0 where the statement reports its accesses itself, so that this is not printed
     std::uint32_t stride = 0;
+    bool isReloaded = false; // an Update that stands for a later load too
 };
 
 struct Value {

@@ -27,6 +27,25 @@ ValueId flagProbe(Graph &graph, const Value &probe, std::uint32_t element, std::
                        .probe = {ProbeKind::Flag, probe.probe.space, bytes}});
 }
 
+// Zeros in place of the bytes that never have a value, with a probe of each such run.
+ValueId withoutPadding(Graph &graph, const Value &probe, std::uint32_t offset, std::uint32_t bytes, ValueId stored)
+{
+    const Value &value = graph[stored];
+    if (value.op == Op::Pack && value.bytes == bytes / 2) {
+        const ValueId low = withoutPadding(graph, probe, offset, bytes / 2, value.operands[0]);
+        return graph.pack(low, withoutPadding(graph, probe, offset + bytes / 2, bytes / 2, value.operands[1]),
+                          bytes / 2);
+    }
+    if (stored != undefinedValue)
+        return stored;
+    graph.blocks[graph.current].effects.push_back(
+        graph.make({.op = Op::Probe,
+                    .operands = probe.operands,
+                    .bits = probe.bits + offset,
+                    .probe = {ProbeKind::Padding, cpu::Space::Generic, bytes}}));
+    return graph.constant(0);
+}
+
 // The number that a result is compared with, if nothing else uses it.
 std::optional<ValueId> onlyNumberBeside(const Graph &graph, const std::vector<bool> &live, ValueId result)
 {
@@ -46,8 +65,8 @@ std::optional<ValueId> onlyNumberBeside(const Graph &graph, const std::vector<bo
 
 } // namespace
 
-// In global memory they come besides the store's own probe, and a launch drops them unless threads have met there.
-void addFlagProbes(Graph &graph)
+// In global memory Flags come besides the store's own probe, and a launch drops them unless threads have met there.
+void probeStoredValues(Graph &graph)
 {
     const Variance amongThreads(graph, Op::ThreadIndex);
     for (BlockId id = 0; id < graph.blocks.size(); ++id) {
@@ -57,15 +76,18 @@ void addFlagProbes(Graph &graph)
             const Value &probe = graph[effects.emplace_back(given[index])];
             if (!probesOneAccess(probe) || probe.probe.kind != ProbeKind::Store)
                 continue;
-            const Value &store = graph[given[index + 1]];
+            Value &store = graph.values[given[index + 1]];
             const std::uint32_t elements = store.text.contains(".v2") ? 2
                 : store.text.contains(".v4")                          ? 4
                 : store.text.contains(".v8")                          ? 8
                                                                       : 1;
             const std::uint32_t bytes = probe.probe.width / elements;
             if (probe.probe.space == cpu::Space::Generic) {
-                for (std::uint32_t element = 0; element < elements; ++element)
-                    effects.push_back(flagProbe(graph, probe, element, bytes, store.operands[1 + element]));
+                for (std::uint32_t element = 0; element < elements; ++element) {
+                    ValueId &stored = store.operands[1 + element];
+                    stored = withoutPadding(graph, probe, element * bytes, bytes, stored);
+                    effects.push_back(flagProbe(graph, probe, element, bytes, stored));
+                }
             } else if (probe.probe.space == cpu::Space::Shared && elements == 1
                        && !amongThreads.ofValues[probe.operands[0]]
                        && (!amongThreads.ofBlocks[id] || graph.isKnownAtLaunch(store.operands[1]))) {

@@ -21,7 +21,8 @@ public:
     {
         for (const ValueId id : block.effects) {
             const Value &effect = m_graph[id];
-            if (effect.probe.kind == ProbeKind::Flag && effect.probe.space != cpu::Space::Shared)
+            if (effect.probe.space == cpu::Space::Generic
+                && (effect.probe.kind == ProbeKind::Flag || effect.probe.kind == ProbeKind::Padding))
                 continue;
             if (effect.op == Op::Probe && effect.probe.kind < ProbeKind::Fresh && effect.probe.count != 0)
                 add(id);
@@ -64,8 +65,10 @@ private:
         if (form.kind == ProbeKind::Load || form.kind == ProbeKind::Store) {
             // The load has shown that the bytes are written, so the store can be told of as early.
             if (const auto load = m_loads.find(bytes); load != m_loads.end()) {
+                ProbeForm &first = m_graph.values[load->second].probe;
+                first.isReloaded |= form.kind == ProbeKind::Load && first.kind == ProbeKind::Update;
                 if (form.kind == ProbeKind::Store)
-                    m_graph.values[load->second].probe.kind = ProbeKind::Update;
+                    first.kind = ProbeKind::Update;
                 if (form.kind == ProbeKind::Store && m_hasReadOnlyLoad)
                     close();
                 m_dropped.insert(id);
@@ -88,12 +91,14 @@ private:
         std::map<ProbeKind, std::set<std::int64_t>> offsets;
         for (const ValueId id : group)
             offsets[m_graph[id].probe.kind].insert(static_cast<std::int64_t>(m_graph[id].bits));
+        const bool isReloaded = std::ranges::any_of(group, [&](ValueId id) { return m_graph[id].probe.isReloaded; });
         auto next = group.begin();
         for (const auto &[kind, ofKind] : offsets) {
             for (auto offset = ofKind.begin(); offset != ofKind.end();) {
                 Value &merged = m_graph.values[*next++];
                 ProbeForm &form = merged.probe;
                 form.kind = kind;
+                form.isReloaded = isReloaded;
                 merged.bits = static_cast<std::uint64_t>(*offset);
                 for (std::uint64_t last = merged.bits; ++offset != ofKind.end(); ++form.count) {
                     const std::uint64_t step = static_cast<std::uint64_t>(*offset) - last;

@@ -9,9 +9,10 @@ namespace kernelpad::rewrite {
 // and so does whatever the value tracker takes to be.
 void checkUndefinedValues(Graph &graph);
 
-// These three come first. They prepare for what looks like a race, or depends on the order of the blocks, and need not.
-// Tells the value of each store that several threads may make.
-void addFlagProbes(Graph &graph);
+// These three come first. They prepare for what looks like a mistake or depends on the order of the blocks, and need
+// not. Tells the value of each store that several threads may make, and which stores can be right only in a struct's
+// padding.
+void probeStoredValues(Graph &graph);
 // Counts the load that gives an atomicCAS() its first guess as an atomic.
 void markFirstGuesses(Graph &graph);
 std::optional<RewrittenKernel::Ticket> checkTicket(Graph &graph);

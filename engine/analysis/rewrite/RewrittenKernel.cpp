@@ -71,7 +71,7 @@ std::unique_ptr<RewrittenKernel> RewrittenKernel::make(const ptx::Module &module
         return nullptr;
     graph->originalValues = static_cast<ValueId>(graph->values.size());
     auto rewritten = std::make_unique<RewrittenKernel>(module, kernel);
-    addFlagProbes(*graph);
+    probeStoredValues(*graph);
     markFirstGuesses(*graph);
     rewritten->ticket = checkTicket(*graph);
     // Before the merging, which makes Updates of a load and a store.
@@ -211,6 +211,8 @@ void RewrittenKernel::describeAccesses()
                 atomics.push_back({id, static_cast<ValueId>(effect.bits), inputsOf[effect.operands[0]]});
             roundsByBlockOrder |= has(".f") || has(".bf16");
         }
+        if (effect.text.starts_with("st.") && has(".global"))
+            stores.push_back({id, cpu::ProbeKind::Store, inputsOf[effect.operands[0]]});
         prints |= has("vprintf");
         mayPoll |= effect.text.starts_with("ld.") && has(".global")
             && (has(".volatile") || has(".relaxed") || has(".acquire") || has(".cv"));
@@ -228,7 +230,8 @@ void RewrittenKernel::describeProbe(std::uint32_t id, std::uint64_t from)
     from |= isLargeOffset(effect.bits) || form.space == cpu::Space::Global ? loadedInput : 0;
     const bool isUnknown = form.space == cpu::Space::Generic && (from == 0 || from >= loadedInput);
     if (!isShared)
-        (form.kind == cpu::ProbeKind::Flag ? flagProbes : globalProbes).push_back({id, form.kind, from});
+        (form.kind == cpu::ProbeKind::Flag ? flagProbes : globalProbes)
+            .push_back({.id = id, .kind = form.kind, .inputs = from, .readsOwnStore = form.isReloaded});
     if (isShared || isUnknown)
         narrowestAccess = std::min(narrowestAccess, form.width);
     m_mayReachSharedGenerically |= isUnknown;
@@ -252,6 +255,9 @@ void RewrittenKernel::findRepeats()
         const auto first = std::find_if(
             begin, end, [&](const auto &each) { return flow.dominates(graph[each.second->id].block, value.block); });
         probe.isRepeat = first != end && probe.kind != ProbeKind::ReadOnlyLoad && probe.kind != ProbeKind::Atomic;
+        probe.readsOwnStore |= probe.isRepeat && probe.kind != ProbeKind::Store
+            && (first->second->precedesStore || first->second->kind != ProbeKind::Load
+                || flow.loop[value.block] != none);
         if (probe.isRepeat)
             first->second->precedesStore |= probe.kind != ProbeKind::Load;
         else if (probe.kind != ProbeKind::Atomic)

@@ -35,6 +35,7 @@ public:
         std::uint64_t inputs = 0; // a bit for each
         bool isRepeat = false; // a thread comes to it only after another probe of the same bytes
         bool precedesStore = false; // a repeat of it stores
+        bool readsOwnStore = false; // it may load what its thread has stored, and is the repeat or has absorbed that
     };
 
     // Needless where the array has no row of this size.
@@ -72,6 +73,7 @@ public:
     std::vector<Input> inputs;
     std::vector<GlobalProbe> globalProbes;
     std::vector<GlobalProbe> flagProbes; // needless unless several threads may store one value
+    std::vector<GlobalProbe> stores; // the statements themselves
     std::vector<RowCheck> rowChecks;
     std::vector<Atomic> atomics;
     std::vector<std::uint32_t> sameInEveryBlock; // probes and checks that one block can pass for all

@@ -15,10 +15,21 @@ namespace {
 
 } // namespace
 
+ByteBits::Part &ByteBits::fullPart()
+{
+    static constinit Part full = [] {
+        Part part;
+        part.fill(~std::uint64_t{0});
+        return part;
+    }();
+    return full;
+}
+
 ByteBits::~ByteBits()
 {
     for (const Part *part : m_parts)
-        delete part;
+        if (part != &fullPart())
+            delete part;
 }
 
 ByteBits::Part &ByteBits::addPart(std::size_t index)
@@ -30,6 +41,20 @@ ByteBits::Part &ByteBits::addPart(std::size_t index)
 
 bool ByteBits::set(ByteSpan span, bool isConcurrent)
 {
+    constexpr std::uint64_t partBytes = 64 * partWords;
+    bool found = false;
+    while (span.end - span.begin >= partBytes) {
+        const std::uint64_t end = (span.begin / partBytes + 1) * partBytes;
+        if (Part *none = nullptr;
+            span.begin % partBytes != 0 || !m_parts[span.begin / partBytes].compare_exchange_strong(none, &fullPart()))
+            found |= setWords({span.begin, end}, isConcurrent);
+        span.begin = end;
+    }
+    return (!span.empty() && setWords(span, isConcurrent)) || found;
+}
+
+bool ByteBits::setWords(ByteSpan span, bool isConcurrent)
+{
     std::uint64_t found = 0;
     forEachWordOf(span, [&](std::uint64_t index, std::uint64_t bits) {
         Part *part = m_parts[index / partWords].load(std::memory_order_acquire);
@@ -38,7 +63,7 @@ bool ByteBits::set(ByteSpan span, bool isConcurrent)
         found |= before & bits;
         if (isConcurrent && (before | bits) != ~std::uint64_t{0})
             word.fetch_or(bits, std::memory_order_relaxed);
-        else
+        else if ((bits & ~before) != 0)
             word.store(before | bits, std::memory_order_relaxed);
     });
     return found != 0;
@@ -74,7 +99,7 @@ std::uint64_t ByteBits::count() const
 {
     std::uint64_t count = 0;
     for (const Part *part : m_parts)
-        count += part ? countBits(*part) : 0;
+        count += part == &fullPart() ? 64 * partWords : part ? countBits(*part) : 0;
     return count;
 }
 
@@ -91,7 +116,7 @@ bool ByteBits::overlaps(const ByteBits &other) const
 void ByteBits::add(const ByteBits &other)
 {
     for (std::size_t index = 0; index < m_parts.size(); ++index) {
-        if (const Part *theirs = other.m_parts[index]) {
+        if (const Part *theirs = other.m_parts[index]; theirs && m_parts[index] != &fullPart()) {
             Part &ours = m_parts[index] ? *m_parts[index] : addPart(index);
             for (std::size_t word = 0; word < partWords; ++word)
                 ours[word] |= (*theirs)[word];

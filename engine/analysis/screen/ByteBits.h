@@ -17,7 +17,7 @@ template <class Visit>
     visit(last, bits & ~std::uint64_t{0} >> -span.end % 64);
 }
 
-// A bit for each byte of an array, which any core may set. Only the parts that have one take memory.
+// A bit for each byte of an array, which any core may set. Only the parts that have some but not all take memory.
 class ByteBits {
 public:
     ByteBits() = default;
@@ -43,6 +43,8 @@ private:
     static constexpr std::size_t partWords = 512;
     struct alignas(64) Part : std::array<std::uint64_t, partWords> {};
 
+    static Part &fullPart(); // stands for each part that was set at once
+    bool setWords(ByteSpan span, bool isConcurrent);
     Part &addPart(std::size_t index);
 
     std::vector<std::atomic<Part *>> m_parts;

@@ -34,11 +34,12 @@ bool CoreScreen::storing(const cpu::Region &region, const cpu::Probe &probe,
         return addEvent(probe);
     switch (region->space) {
     case cpu::Space::Global:
-        return probe.kind == cpu::ProbeKind::Copy ? m_global.addCopySource(*region, probe)
-                                                  : m_global.add(*region, probe, m_block == m_setting.lastBlock);
+        return probe.kind == cpu::ProbeKind::Copy   ? m_global.addCopySource(*region, probe)
+            : probe.kind == cpu::ProbeKind::Padding ? m_global.isPadding(*region, probe)
+                                                    : m_global.add(*region, probe, m_block == m_setting.lastBlock);
     case cpu::Space::Shared:
-        if (!m_setting.checksShared)
-            return true;
+        if (!m_setting.checksShared || probe.kind == cpu::ProbeKind::Padding)
+            return probe.kind != cpu::ProbeKind::Padding;
         if (probe.kind == cpu::ProbeKind::Copy) {
             m_copies[probe.warp].add(*region, probe);
             m_copyingWarps |= laneBit(probe.warp);
@@ -71,10 +72,12 @@ bool CoreScreen::addEvent(const cpu::Probe &probe)
 
 bool CoreScreen::addLocal(const cpu::Region &frame, const cpu::Probe &given)
 {
+    std::vector<LaneMask> &written = m_writtenLocals[given.warp];
+    const bool isFresh = given.kind == cpu::ProbeKind::Fresh;
+    if (isFresh && written.empty())
+        return true;
     const cpu::Probe probe = withoutRuns(given);
-    std::vector<LaneMask> &written = m_writtenLocals[probe.warp];
     written.resize(frame.size);
-    const bool isFresh = probe.kind == cpu::ProbeKind::Fresh;
     LaneMask unwritten = 0;
     const auto visit = [&](unsigned lane, LaneMask lanes) {
         for (std::uint32_t access = 0; access < probe.count; ++access) {

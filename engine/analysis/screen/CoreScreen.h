@@ -22,7 +22,7 @@ public:
 
     explicit CoreScreen(const Setting &setting) // which must outlive it
         : m_setting(setting)
-        , m_global(setting.arrays, setting.isConcurrent, setting.followsTickets)
+        , m_global(setting.arrays, streaks, setting.isConcurrent, setting.followsTickets)
         , m_shared(setting.sharedCellBytes)
     {
     }

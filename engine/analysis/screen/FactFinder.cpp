@@ -8,11 +8,11 @@
 
 namespace kernelpad::analysis {
 
-FactFinder::FactFinder(cpu::LaunchView launch, const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
+FactFinder::FactFinder(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                        const ArrayNames &names)
     : m_debugInfo(debugInfo)
     , m_names(names)
-    , m_source(capture)
+    , m_source(source)
     , m_tracer(launch)
     , m_arrays(m_source, debugInfo, names, m_tracer)
 {

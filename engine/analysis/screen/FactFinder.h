@@ -8,7 +8,7 @@ namespace kernelpad::analysis {
 // Answers the rewriter's questions about a launch's source as the exact checks do.
 class FactFinder {
 public:
-    FactFinder(cpu::LaunchView launch, const LaunchCapture &capture, const debug::DebugInfo &debugInfo,
+    FactFinder(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                const ArrayNames &names);
 
     rewrite::SourceFacts facts(); // which refer to this
@@ -20,7 +20,7 @@ private:
 
     const debug::DebugInfo &m_debugInfo;
     const ArrayNames &m_names;
-    SourceTokens m_source;
+    SourceTokens &m_source;
     PointerTracer m_tracer;
     InnerArrays m_arrays;
     std::map<const ptx::Function *, const cpu::Site *> m_firstSites;

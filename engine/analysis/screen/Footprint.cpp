@@ -32,6 +32,7 @@ Footprint::Footprint(std::span<const CapturedArray> memory, const std::set<Devic
             continue;
         Array &array = m_arrays[captured.address];
         array.bytes = captured.contents.bytes.size();
+        array.isAllWritten = !captured.written;
         for (ByteBits *bits : {&array.owned, &array.read, &array.updated})
             bits->cover(array.bytes);
     }
@@ -49,7 +50,8 @@ bool Footprint::add(const RegionAccess &request)
     const auto found = m_arrays.find(request.region.address);
     if (found == m_arrays.end())
         return event.kind == cpu::AccessKind::Load;
-    const bool isShareable = event.kind == cpu::AccessKind::Atomic && event.scope >= cpu::Scope::Device;
+    const bool isShareable =
+        event.kind == cpu::AccessKind::Atomic && event.scope >= cpu::Scope::Device && found->second.isAllWritten;
     ByteBits &bits = event.kind == cpu::AccessKind::Load ? found->second.read
         : isShareable                                    ? found->second.updated
                                                          : found->second.owned;
@@ -73,10 +75,8 @@ bool Footprint::join(const Footprint &other)
 
 void Footprint::markWritten(WrittenArrays &written) const
 {
-    for (const auto &[address, array] : m_arrays) {
+    for (const auto &[address, array] : m_arrays)
         analysis::markWritten(written[address], array.bytes, array.owned);
-        analysis::markWritten(written[address], array.bytes, array.updated);
-    }
 }
 
 } // namespace kernelpad::analysis

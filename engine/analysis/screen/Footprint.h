@@ -35,6 +35,7 @@ public:
 private:
     struct Array : UsedBytes {
         std::uint64_t bytes = 0;
+        bool isAllWritten = false; // otherwise it matters which atomic comes first
     };
 
     std::map<DeviceAddress, Array> m_arrays;

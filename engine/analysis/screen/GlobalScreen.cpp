@@ -129,18 +129,24 @@ void GlobalScreen::passBarrier()
             array.pending.passBarrier();
 }
 
-// The array, with the probe's bytes in place.
-[[gnu::always_inline]] inline GlobalScreen::Array &GlobalScreen::reach(const cpu::Region &region,
-                                                                       const cpu::Probe &probe)
+GlobalScreen::Array &GlobalScreen::arrayOf(const cpu::Region &region, ProbeKind kind)
 {
     auto &[recent, found] = m_recent[region.id % m_recent.size()];
     if (recent != &region) [[unlikely]] {
         found = &m_byRegion[recent = &region];
-        found->screened = found->screened ? found->screened : m_arrays.find(region, probe.kind);
+        found->screened = found->screened ? found->screened : m_arrays.find(region, kind);
     }
-    if (PartialCopy *copy = found->screened ? found->screened->copy : nullptr; copy && !copy->isComplete())
-        cover(*copy, probe);
     return *found;
+}
+
+// The array, with the probe's bytes in place.
+[[gnu::always_inline]] inline GlobalScreen::Array &GlobalScreen::reach(const cpu::Region &region,
+                                                                       const cpu::Probe &probe)
+{
+    Array &array = arrayOf(region, probe.kind);
+    if (PartialCopy *copy = array.screened ? array.screened->copy : nullptr; copy && !copy->isComplete())
+        cover(*copy, probe);
+    return array;
 }
 
 void GlobalScreen::skip(const cpu::Region &region, const cpu::Probe &probe)
@@ -165,36 +171,6 @@ bool GlobalScreen::addCopySource(const cpu::Region &region, cpu::Probe probe)
     probe.kind = ProbeKind::Load;
     Array &array = reach(region, probe);
     return array.screened && array.screened->plan.sharing == Sharing::ReadOnly && addTo(array, probe);
-}
-
-// The first store to some bytes is made here, so that no other core can compare with what they held before.
-bool GlobalScreen::compare(const cpu::Region &region, const cpu::Probe &probe,
-                           std::span<const std::uint64_t, warpSize> values)
-{
-    ScreenedArray *array = reach(region, probe).screened;
-    if (!array || !array->comparesValues())
-        return array != nullptr;
-    std::unique_lock<std::mutex> lock;
-    std::pair<std::uint64_t, std::uint64_t> latest{~std::uint64_t{0}, 0};
-    for (const unsigned lane : eachLane(probe.lanes)) {
-        const ByteSpan span{probe.offsets[lane], std::uint64_t{probe.offsets[lane]} + probe.width};
-        if (const std::pair store(span.begin, values[lane]); std::exchange(latest, store) == store)
-            continue;
-        if (m_isConcurrent && !array->compared.hasAll(span) && lock.mutex() != &m_arrays.mutexFor(span.begin)) {
-            lock = {};
-            lock = std::unique_lock(m_arrays.mutexFor(span.begin));
-        }
-        if (!array->compared.hasAny(span)) {
-            std::memcpy(region.data + span.begin, &values[lane], probe.width);
-            std::atomic_thread_fence(std::memory_order_release);
-            array->compared.set(span, false);
-            continue;
-        }
-        std::atomic_thread_fence(std::memory_order_acquire);
-        if (!array->compared.hasAll(span) || std::memcmp(region.data + span.begin, &values[lane], probe.width) != 0)
-            return m_arrays.revise(*array, {.sharing = Sharing::Nearby, .values = StoredValues::Differ});
-    }
-    return true;
 }
 
 [[gnu::noinline]] bool GlobalScreen::addInOrder(Array &array, const cpu::Region &region, const cpu::Probe &given,
@@ -235,28 +211,60 @@ bool GlobalScreen::addTo(Array &here, const cpu::Probe &probe)
 [[gnu::flatten]] bool GlobalScreen::addOnce(Array &array, const cpu::Probe &probe)
 {
     const ScreenedArray &screened = *array.screened;
+    endStreak(array);
     // A sum that a loop keeps in memory.
     if (probe.kind == ProbeKind::Load || probe.kind == ProbeKind::Update) {
-        if (std::exchange(array.latestBlock, m_block) == m_block && areSame(array.latest, probe))
-            return true;
+        if (std::exchange(array.latestBlock, m_block) == m_block && areSame(array.latest, probe)) {
+            array.hasRepeats = true;
+            return !screened.plan.dropsStores || m_arrays.keepStores(screened);
+        }
         keep(probe, array.latest);
     }
     if (loads(probe.kind) && screened.captured->written
         && !allSpansOf(probe, [&](ByteSpan span) { return screened.wasWritten(span); }))
         return m_arrays.revise(screened, {Sharing::Nearby});
-    return allSpansOf(probe, [&](ByteSpan span) { return own(array, span); });
+    const std::size_t spans = array.waiting.size();
+    if (!allSpansOf(probe, [&](ByteSpan span) { return own(array, span); }))
+        return false;
+    if (array.waiting.size() == spans && spans != 0)
+        beginStreak(array);
+    return true;
+}
+
+void GlobalScreen::beginStreak(Array &array)
+{
+    if (!array.streak && m_usedStreaks == m_streaks.size())
+        return;
+    array.streak = array.streak ? array.streak : &m_streaks[m_usedStreaks++];
+    const CapturedArray &captured = *array.screened->captured;
+    const std::uint64_t next = array.waiting.back().end;
+    const PartialCopy *copy = array.screened->copy;
+    *array.streak = {captured.address + next,
+                     captured.address + (copy ? copy->endOfCovered(next - 1) : captured.contents.bytes.size()),
+                     !captured.written && !array.hasRepeats};
+}
+
+void GlobalScreen::endStreak(Array &array)
+{
+    if (array.streak && array.streak->next != 0)
+        array.waiting.back().end = std::exchange(*array.streak, {}).next - array.screened->captured->address;
 }
 
 bool GlobalScreen::own(Array &array, ByteSpan span)
 {
-    array.ownedBytes += span.end - span.begin;
-    if (!array.waiting.empty() && array.waiting.back().end == span.begin) {
-        array.waiting.back().end = span.end;
-        return true;
+    constexpr std::uint64_t longSpan = 4096; // what still waits at the end is entered on one core
+    if (!array.waiting.empty()) {
+        ByteSpan &last = array.waiting.back();
+        if (last.end == span.begin) {
+            last.end = span.end;
+            return true;
+        }
+        if ((array.waiting.size() == mostWaitingSpans || last.end - last.begin >= longSpan) && !enterWaiting(array))
+            return false;
     }
     array.waiting.push_back(span);
     array.screened->owned.prefetch(span.begin);
-    return array.waiting.size() < mostWaitingSpans || enterWaiting(array);
+    return true;
 }
 
 [[gnu::noinline]] bool GlobalScreen::enterWaiting(Array &array)
@@ -264,8 +272,10 @@ bool GlobalScreen::own(Array &array, ByteSpan span)
     ScreenedArray &screened = *array.screened;
     const bool mayBeRead = screened.plan.sharing > Sharing::Once;
     bool clashes = false;
-    for (const ByteSpan span : array.waiting)
+    for (const ByteSpan span : array.waiting) {
         clashes |= screened.owned.set(span, m_isConcurrent) || (mayBeRead && screened.read.hasAny(span));
+        array.ownedBytes += span.end - span.begin;
+    }
     array.waiting.clear();
     return !clashes || m_arrays.noteClash(screened);
 }
@@ -395,6 +405,7 @@ bool GlobalScreen::finish()
     for (Array &array : m_byRegion | std::views::values) {
         if (!array.screened)
             continue;
+        endStreak(array);
         isClean &= enterWaiting(array);
         array.screened->ownedBytes += std::exchange(array.ownedBytes, 0);
     }

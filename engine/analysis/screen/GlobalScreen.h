@@ -13,8 +13,9 @@ namespace kernelpad::analysis {
 // in the ScreenedArrays.
 class GlobalScreen {
 public:
-    GlobalScreen(ScreenedArrays &arrays, bool isConcurrent, bool followsTickets)
+    GlobalScreen(ScreenedArrays &arrays, std::span<cpu::Streak> streaks, bool isConcurrent, bool followsTickets)
         : m_arrays(arrays)
+        , m_streaks(streaks)
         , m_isConcurrent(isConcurrent)
         , m_followsTickets(followsTickets)
     {
@@ -22,6 +23,7 @@ public:
 
     bool add(const cpu::Region &region, const cpu::Probe &probe, bool isLastBlock);
     bool addCopySource(const cpu::Region &region, cpu::Probe probe);
+    bool isPadding(const cpu::Region &region, const cpu::Probe &given);
     void skip(const cpu::Region &region, const cpu::Probe &probe); // in place of add(), in a block that has failed
     bool compare(const cpu::Region &region, const cpu::Probe &probe, std::span<const std::uint64_t, warpSize> values);
     void fence(const cpu::Probe &probe);
@@ -37,7 +39,10 @@ private:
     struct Array {
         ScreenedArray *screened = nullptr;
         std::vector<ByteSpan> waiting; // to be entered as owned
+        cpu::Streak *streak = nullptr; // goes on from the last of them, unless its `next` is 0
         std::uint64_t ownedBytes = 0; // not yet added to the ScreenedArray's
+        bool hasRepeats = false;
+        std::vector<bool> padding; // for each byte of an element
         unsigned cellBytes = 0; // of its Pages
         std::uint64_t latestBlock = 0; // as m_block was at the latest load
         cpu::Probe latest{};
@@ -55,10 +60,13 @@ private:
         std::array<Tag, pageCells> tags{};
     };
 
+    Array &arrayOf(const cpu::Region &region, cpu::ProbeKind kind);
     Array &reach(const cpu::Region &region, const cpu::Probe &probe);
     bool addInOrder(Array &array, const cpu::Region &region, const cpu::Probe &given, bool isLastBlock);
     bool addTo(Array &array, const cpu::Probe &probe);
     bool addOnce(Array &array, const cpu::Probe &probe);
+    void beginStreak(Array &array);
+    static void endStreak(Array &array);
     bool own(Array &array, ByteSpan span);
     bool enterWaiting(Array &array);
     bool addToPages(Array &array, const cpu::Probe &probe, cpu::ProbeKind kind);
@@ -74,6 +82,8 @@ private:
     bool isAcquired(const cpu::Region &region, const cpu::Probe &probe) const;
 
     ScreenedArrays &m_arrays;
+    std::span<cpu::Streak> m_streaks;
+    std::size_t m_usedStreaks = 0;
     bool m_isConcurrent;
     bool m_followsTickets;
     std::unordered_map<const cpu::Region *, Array> m_byRegion;

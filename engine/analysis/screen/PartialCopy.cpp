@@ -88,6 +88,16 @@ void PartialCopy::fetchAhead(std::uint64_t part)
             return copyPages(next * partPages, pagesIn(next));
 }
 
+std::uint64_t PartialCopy::endOfCovered(std::uint64_t offset) const
+{
+    constexpr std::uint64_t mostPages = 16;
+    std::uint64_t page = offset / pageBytes + 1;
+    for (const std::uint64_t end = std::min<std::uint64_t>(page + mostPages, m_hasPage.size());
+         page < end && m_hasPage[page].load(std::memory_order_acquire);)
+        ++page;
+    return std::min(page * pageBytes, m_original.size());
+}
+
 void PartialCopy::finish()
 {
     if (m_displaced.use_count() != 1 || 2 * m_copiedPages > m_hasPage.size()) {

@@ -25,6 +25,8 @@ public:
                 fetch(page);
     }
 
+    std::uint64_t endOfCovered(std::uint64_t offset) const; // some way on from a byte that is covered
+
     // Leaves the whole array on the device. If no capture has the original any more, a few pages go back into that.
     void finish();
 

@@ -35,7 +35,7 @@ public:
 
     void launchBegan(cpu::LaunchView launch) override
     {
-        FactFinder finder(launch, m_setting.capture, m_setting.debugInfo, m_setting.names);
+        FactFinder finder(launch, m_setting.tokens, m_setting.debugInfo, m_setting.names);
         const rewrite::SourceFacts facts = finder.facts();
         m_kernel.rewritten = rewrite::RewrittenKernel::make(launch.module(), launch.kernel(), facts);
         std::ranges::transform(launch.kernel().parameters, std::back_inserter(m_kernel.parameterBytes),
@@ -73,7 +73,7 @@ Result<std::optional<ScreenedLaunch>> Screen::run(const Job &job)
     if (!kernel.rewritten || !std::ranges::equal(launch.arguments, kernel.parameterBytes, {}, &ArgumentBytes::size))
         return std::nullopt;
 
-    m_plan = std::make_unique<ScreenPlan>(*kernel.rewritten, m_setting.capture, m_setting.names);
+    m_plan = std::make_unique<ScreenPlan>(*kernel.rewritten, m_setting.capture, m_setting.names, m_setting.needsMemory);
     for (int attempts = 1; !kernel.hasFailed; ++attempts) {
         KP_TRY(m_setting.replayer.device().restoreMemory(m_setting.capture.memory));
         ScreenAttempt attempt(m_setting, kernel, *m_plan, {});

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/ArrayNames.h"
 #include "engine/analysis/Replayer.h"
+#include "engine/analysis/UserSource.h"
 #include "engine/analysis/screen/ScreenedArrays.h"
 
 namespace kernelpad::analysis {
@@ -11,7 +12,9 @@ struct ScreenSetting {
     Replayer &replayer;
     const debug::DebugInfo &debugInfo;
     const ArrayNames &names;
-    bool needsExactMemory = false; // as in SearchOptions
+    SourceTokens &tokens;
+    bool needsMemory = false; // these two as in SearchOptions
+    bool needsExactMemory = false;
     // As CpuOptions::chooseBlock, and whether to give up. Any core may call them.
     std::function<std::uint64_t(std::uint64_t)> chooseBlock;
     std::function<bool()> isOverdrawn;

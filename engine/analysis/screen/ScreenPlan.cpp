@@ -11,7 +11,17 @@ namespace kernelpad::analysis {
 
 using rewrite::RewrittenKernel;
 
-ScreenPlan::ScreenPlan(const RewrittenKernel &kernel, const LaunchCapture &capture, const ArrayNames &names)
+namespace {
+
+bool dropsStores(const ArrayPlan &plan)
+{
+    return plan.dropsStores && plan.sharing == Sharing::Once;
+}
+
+} // namespace
+
+ScreenPlan::ScreenPlan(const RewrittenKernel &kernel, const LaunchCapture &capture, const ArrayNames &names,
+                       bool needsMemory)
     : m_kernel(kernel)
     , m_capture(capture)
 {
@@ -40,6 +50,8 @@ ScreenPlan::ScreenPlan(const RewrittenKernel &kernel, const LaunchCapture &captu
         m_atomicTargets.push_back(onlyTargetOf(atomic.inputs));
     for (const RewrittenKernel::GlobalProbe &probe : kernel.flagProbes)
         m_flagTargets.push_back(onlyTargetOf(probe.inputs));
+    for (const RewrittenKernel::GlobalProbe &store : kernel.stores)
+        m_storeTargets.push_back(onlyTargetOf(store.inputs));
     for (const RewrittenKernel::RowCheck &check : kernel.rowChecks) {
         const auto mayHaveRow = [&](const CapturedArray *array) {
             return rewrite::hasRow(array->label.element, check.rowBytes)
@@ -56,12 +68,19 @@ ScreenPlan::ScreenPlan(const RewrittenKernel &kernel, const LaunchCapture &captu
         const Sharing needed = probe.precedesStore ? Sharing::Once : sharingFor(probe.kind);
         m_mayWriteAny |= needed != Sharing::ReadOnly && reached.empty() && probe.inputs >= RewrittenKernel::loadedInput;
         for (const CapturedArray *array : reached) {
-            ArrayPlan &plan = arrays.try_emplace(array->address, ArrayPlan{.isOnlyStored = true}).first->second;
+            ArrayPlan &plan = arrays
+                                  .try_emplace(array->address,
+                                               ArrayPlan{.isOnlyStored = true,
+                                                         .dropsStores = !needsMemory && kernel.tellsStoredValues})
+                                  .first->second;
             plan.isOnlyStored &= probe.kind == cpu::ProbeKind::Store;
+            plan.dropsStores &= m_targets.back() && !probe.readsOwnStore;
             if (!probe.isRepeat || !m_targets.back())
                 plan.sharing = plan.sharing == Sharing::Unknown || plan.sharing == needed ? needed : Sharing::Nearby;
         }
     }
+    for (ArrayPlan &plan : arrays | std::views::values)
+        plan.dropsStores &= !m_mayWriteAny;
     // Stores are compared only where all of them can be.
     for (const CapturedArray &array : kernel.tellsStoredValues ? std::span<const CapturedArray>() : capture.memory)
         arrays[array.address].values = StoredValues::Differ;
@@ -88,7 +107,7 @@ const CapturedArray *ScreenPlan::arrayAt(DeviceAddress address) const
     return found == m_capture.memory.end() ? nullptr : &*found;
 }
 
-std::vector<std::uint32_t> ScreenPlan::needless(bool needsMemory) const
+std::vector<std::uint32_t> ScreenPlan::needless(bool needsExactMemory) const
 {
     std::vector<std::uint32_t> needless = m_needlessChecks;
     for (std::size_t index = 0; index < m_targets.size(); ++index) {
@@ -111,10 +130,14 @@ std::vector<std::uint32_t> ScreenPlan::needless(bool needsMemory) const
             needless.push_back(m_kernel.flagProbes[index].id);
         ++index;
     }
+    // Their probes check the bounds.
+    for (std::size_t index = 0; index < m_storeTargets.size(); ++index)
+        if (m_storeTargets[index] && dropsStores(arrays.at(m_storeTargets[index]->address)))
+            needless.push_back(m_kernel.stores[index].id);
     // Nothing in the launch can tell what such atomics leave.
     for (std::size_t index = 0; const RewrittenKernel::Atomic &atomic : m_kernel.atomics) {
         const CapturedArray *array = m_atomicTargets[index++];
-        const bool isUnseen = array && !needsMemory && !m_kernel.dependsOnBlockOrder
+        const bool isUnseen = array && !needsExactMemory && !m_kernel.dependsOnBlockOrder
             && arrays.at(array->address).sharing == Sharing::AtomicOnly;
         needless.push_back(isUnseen ? atomic.id : atomic.load);
     }
@@ -126,8 +149,9 @@ std::vector<const CapturedArray *> ScreenPlan::writtenArrays() const
     std::vector<const CapturedArray *> written;
     for (const CapturedArray &array : m_capture.memory)
         if (const auto plan = arrays.find(array.address);
-            plan == arrays.end() || plan->second.sharing == Sharing::Unknown ? m_mayWriteAny
-                                                                             : plan->second.sharing > Sharing::ReadOnly)
+            plan == arrays.end() || plan->second.sharing == Sharing::Unknown
+                ? m_mayWriteAny
+                : plan->second.sharing > Sharing::ReadOnly && !dropsStores(plan->second))
             written.push_back(&array);
     return written;
 }

@@ -10,10 +10,11 @@ namespace kernelpad::analysis {
 class ScreenPlan {
 public:
     // The arguments must outlive it.
-    ScreenPlan(const rewrite::RewrittenKernel &kernel, const LaunchCapture &capture, const ArrayNames &names);
+    ScreenPlan(const rewrite::RewrittenKernel &kernel, const LaunchCapture &capture, const ArrayNames &names,
+               bool needsMemory);
 
-    std::vector<std::uint32_t> needless(bool needsMemory) const; // statements, for `arrays` as they are now
-    std::vector<const CapturedArray *> writtenArrays() const; // that may be
+    std::vector<std::uint32_t> needless(bool needsExactMemory) const; // statements, for `arrays` as they are now
+    std::vector<const CapturedArray *> writtenArrays() const; // that may be, unless their stores are dropped
     bool tellsThreadsApart() const; // in some array
     bool hasLoneTicket() const; // no other atomic reaches its array
     // Whether an array that may be written is behind two parameters, of which one is __restrict__.
@@ -31,6 +32,7 @@ private:
     std::vector<const CapturedArray *> m_targets; // for each global probe; null unless it can reach no other
     std::vector<const CapturedArray *> m_atomicTargets; // likewise
     std::vector<const CapturedArray *> m_flagTargets;
+    std::vector<const CapturedArray *> m_storeTargets;
     std::vector<std::uint32_t> m_needlessChecks;
     bool m_mayWriteAny = false;
 };

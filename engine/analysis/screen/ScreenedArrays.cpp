@@ -65,6 +65,13 @@ bool ScreenedArrays::revise(const ScreenedArray &array, ArrayPlan atLeast)
     return false;
 }
 
+bool ScreenedArrays::keepStores(const ScreenedArray &array)
+{
+    const std::scoped_lock lock(m_mutex);
+    m_isRevised = true;
+    return m_plans[array.captured->address].dropsStores = false;
+}
+
 bool ScreenedArrays::noteClash(const ScreenedArray &array)
 {
     const ArrayPlan &plan = array.plan;

@@ -31,6 +31,7 @@ struct ArrayPlan {
     unsigned cellBytes = 16; // no access is narrower
     StoredValues values = StoredValues::Untried;
     bool isOnlyStored = false; // as far as the kernel's text shows
+    bool dropsStores = false; // while it is Once; then neither the launch nor its caller reads what they would leave
 };
 
 using ArrayPlans = std::map<DeviceAddress, ArrayPlan>;
@@ -61,6 +62,7 @@ public:
     ScreenedArray *find(const cpu::Region &region, cpu::ProbeKind kind); // null for one that was not captured
     bool revise(const ScreenedArray &array, ArrayPlan atLeast);
     bool noteClash(const ScreenedArray &array); // between blocks
+    bool keepStores(const ScreenedArray &array);
     bool isRevised() const { return m_isRevised.load(std::memory_order_relaxed); }
     std::mutex &mutexFor(std::uint64_t offset) { return m_stripes[offset / 4096 % m_stripes.size()].mutex; }
     ByteSpan ticketCounter(ByteSpan candidate); // by address; the first that any core names

@@ -24,6 +24,7 @@ enum class ProbeKind : std::uint8_t {
     Update, // a load and then a store
     Atomic,
     Fresh, // `stride` bytes of local memory have no value yet
+    Padding, // the next store gives these bytes no value
     WarpSync, // `count` is 1 if it leaves out some live lanes
     Exit,
     Fence,
@@ -47,6 +48,13 @@ struct Probe {
     std::array<std::uint32_t, warpSize> offsets; // in the region; an inactive lane has the first active one's
 };
 
+// Global memory that need not be reported: accesses that begin at `next` and end by `limit` only move `next` on.
+struct Streak {
+    DeviceAddress next = 0;
+    DeviceAddress limit = 0;
+    bool allowsLoads = false;
+};
+
 // What one core's blocks report to. False stops the launch soon.
 class CoreProbes {
 public:
@@ -59,6 +67,8 @@ public:
     virtual bool storing(const Region &region, const Probe &probe, std::span<const std::uint64_t, warpSize> values) = 0;
     virtual void missed() = 0; // a probe's bytes were misaligned or outside a region, or its warp not whole
     virtual bool blockEnded(std::uint64_t block, std::uint64_t barriers, bool hasFinding) = 0;
+
+    std::array<Streak, 4> streaks;
 };
 
 class Probes {

@@ -102,7 +102,7 @@ bool decodeProbe(Decoder &decoder)
         return true;
     }
     const auto found = decoder.takeOneOf(
-        {"ld", "nc", "st", "update", "atom", "fresh", "sync", "exit", "fence", "commit", "wait", "flag"});
+        {"ld", "nc", "st", "update", "atom", "fresh", "padding", "sync", "exit", "fence", "commit", "wait", "flag"});
     if (!kernel.options().hasProbes || !found)
         return decoder.reject("it does not know this instruction");
     const auto kind = static_cast<ProbeKind>(*found);
@@ -131,6 +131,26 @@ bool decodeProbe(Decoder &decoder)
     return true;
 }
 
+[[gnu::always_inline]] inline bool continuesStreak(const Warp &warp, ProbeShape shape, const ProbedRuns &runs)
+{
+    const std::uint64_t bytes = shape.reach();
+    const unsigned lanes = std::bit_width(runs.lanes);
+    if ((runs.lanes & (runs.lanes + 1)) != 0 || lanes > runs.length || static_cast<std::uint64_t>(runs.step) != bytes
+        || bytes != std::uint64_t{shape.count} * shape.width || shape.kind > ProbeKind::Update)
+        return false;
+    for (Streak &streak : warp.core().probes()->streaks) {
+        if (streak.next != runs.starts[0])
+            continue;
+        const DeviceAddress end = streak.next + lanes * bytes;
+        if (end > streak.limit || (streak.next & (shape.width - 1U)) != 0
+            || (shape.kind != ProbeKind::Store && !streak.allowsLoads))
+            return false;
+        streak.next = end;
+        return true;
+    }
+    return false;
+}
+
 constexpr auto probeRows = std::to_array<Opcode>({{"probe", decodeProbe}});
 
 } // namespace
@@ -145,10 +165,16 @@ bool probesMemory(const Instruction &instruction)
     return instruction.execute == handlerOf<probeMemory>;
 }
 
-bool probeRuns(const Instruction &instruction, const Warp &warp, const ProbedRuns &runs)
+bool probeRuns(const Instruction &instruction, const Warp &warp, ProbedRuns &runs)
 {
     const auto shape = std::bit_cast<ProbeShape>(warp.get<std::uint64_t>(instruction.operands[0], 0));
     const Space space = std::bit_cast<AccessMode>(instruction.mode).space;
+    if (runs.step == 0 && (runs.lanes & (runs.lanes - 1)) == 0 && runs.length == warpSize) {
+        runs.step = static_cast<std::int64_t>(std::uint64_t{shape.count} * shape.width); // as in the commonest case
+        runs.starts[0] -= firstLane(runs.lanes) * static_cast<std::uint64_t>(runs.step);
+    }
+    if (space == Space::Generic && continuesStreak(warp, shape, runs))
+        return true;
     const DeviceAddress window = addresses::toGeneric(space, 0);
     const auto step = static_cast<std::uint64_t>(runs.step);
     const unsigned first = firstLane(runs.lanes);

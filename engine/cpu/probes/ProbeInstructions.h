@@ -15,6 +15,6 @@ struct ProbedRuns {
 bool probesWholeWarp(const Instruction &instruction); // which does nothing when all 32 lanes are active
 bool probesMemory(const Instruction &instruction);
 // In place of its handler. False when that must run after all.
-bool probeRuns(const Instruction &instruction, const Warp &warp, const ProbedRuns &runs);
+bool probeRuns(const Instruction &instruction, const Warp &warp, ProbedRuns &runs);
 
 } // namespace kernelpad::cpu

@@ -28,13 +28,11 @@ inline std::vector<std::string> memoryOf(Replayer &replayer)
     return memory;
 }
 
-inline Searched searched(const LaunchCapture &capture, Replayer &replayer, unsigned cores, bool screens)
+inline Searched searched(const LaunchCapture &capture, Replayer &replayer, unsigned cores, SearchOptions options)
 {
     replayer.device().options().cores = cores;
     replayer.screenCache() = nullptr;
-    const SearchOutcome outcome =
-        must(searchForBugs(capture, replayer, {}, {},
-                           {.needsExactMemory = true, .screens = screens, .blocksInRange = cores == 1 ? 1 : 2}));
+    const SearchOutcome outcome = must(searchForBugs(capture, replayer, {}, {}, options));
     Searched result{.memory = memoryOf(replayer),
                     .output = outcome.launch.output,
                     .finished = outcome.launch.finished,
@@ -53,16 +51,17 @@ inline Searched searched(const LaunchCapture &capture, Replayer &replayer, unsig
 // What differs ends the test.
 inline Searched agreed(const LaunchCapture &capture, Replayer &replayer, std::string_view about)
 {
-    const Searched exact = searched(capture, replayer, 1, false);
+    const Searched exact = searched(capture, replayer, 1, {.screens = false});
     Searched screened;
-    for (const unsigned cores : {1U, 3U}) {
-        screened = searched(capture, replayer, cores, true);
+    for (const auto &[cores, needsMemory] : {std::pair(1U, false), std::pair(3U, true)}) {
+        screened =
+            searched(capture, replayer, cores, {.needsExactMemory = needsMemory, .blocksInRange = cores == 1 ? 5 : 2});
         const std::string_view differs = screened.findings != exact.findings ? "findings"
             : screened.finished != exact.finished                            ? "end"
             : !exact.finished                                                ? ""
             : screened.written != exact.written                              ? "written bytes"
             : screened.output != exact.output                                ? "output"
-            : screened.memory != exact.memory                                ? "memory"
+            : needsMemory && screened.memory != exact.memory                 ? "memory"
                                                                              : "";
         if (!differs.empty())
             throw std::runtime_error(fmt::format("On {} cores, the search differs in its {} with {}\n{}and not\n{}",

@@ -179,6 +179,14 @@ extern "C" __global__ void scattered(const int *in, int *out, int *data) {
     for (int i = (blockIdx.x * blockDim.x + threadIdx.x) * in[0]; i < in[1]; i += gridDim.x * blockDim.x * in[0])
         out[i] = data[i] += i;
 }
+// The index that each way reads back is out of bounds, and the one that was there before is not.
+#define READS_BACK(name, code) extern "C" __global__ void name(const int *in, int *out, int *data) { \
+    const int i = blockIdx.x * 64 + threadIdx.x; int at = 0; code; out[i] = in[at]; }
+READS_BACK(afterStore, data[i] = 1 << 20; at = data[i])
+READS_BACK(afterUpdate, data[i] += 1 << 20; at = data[i])
+READS_BACK(afterBranch, if (data[i] == 0) data[i] = 1 << 20; at = data[i])
+READS_BACK(inLoop, for (int turn = 0; turn < in[0]; ++turn) { at = data[i]; data[i] = 1 << 20; })
+READS_BACK(inLaterLoop, at = data[i]; for (int turn = 0; turn < in[0]; ++turn) { at = data[i]; data[i] = 1 << 20; })
 // The texture is over `data`, which in[0] makes the kernel write too.
 extern "C" __global__ void lookUp(const int *in, int *out, int *data) {
     const int i = blockIdx.x * 64 + threadIdx.x;
