@@ -137,6 +137,26 @@ private slots:
                            "may not replace it");
     }
 
+    void execMakesImagesThatTheCpuDeviceLoads()
+    {
+        m_scratch.write("repository/loaded.cu", "extern \"C\" __global__ void loaded() {}");
+        const Ran ran = cliIn(folder(""), {"exec", "--", "nvcc", "-cubin", "-arch=sm_75", "loaded.cu"});
+        QVERIFY2(ran.status == 0, ran.errors.c_str());
+        KP_VERIFY_CONTAINS(must(readFile(folder("loaded.cubin"))), ".entry loaded");
+    }
+
+    void doubtsAnOrderThatItCouldNotFollow()
+    {
+        const auto verdict = [](const char *argument) {
+            const Ran ran = cliIn(testFile("cases/runtime"),
+                                  {"run", "host_threads.cu", "--device", "cpu", "--analyze", "--json", "--", argument});
+            return fmt::format("{} {}", ran.status, ran.json()["analysis"].get<std::string>());
+        };
+        QCOMPARE(verdict("proper_ways"), "0 complete");
+        QCOMPARE(verdict("told_by_pipe"), "0 partial");
+        QCOMPARE(verdict("long_ago"), "0 partial");
+    }
+
     void execServesCMake()
     {
         const Ran ran = cliIn(

@@ -47,9 +47,11 @@ Result<fs::path> prepareStandInToolkit(const Toolkit &toolkit)
         link += ' ' + shellQuoted(flag);
     KP_TRY(provide(folder / "bin/kernelpad-link", link + '\n'));
 
+    // A cross linker, such as conda's, does not follow a library's own path to those that it needs.
     const std::string script =
-        fmt::format("INPUT(\"{}\" \"{}\" \"{}\")\n", (root / "lib/libkernelpad_runtime.so").string(),
-                    (root / "lib/libkernelpad.so").string(), standardLibrary().string());
+        fmt::format("SEARCH_DIR(\"{}\")\nINPUT(\"{}\" \"{}\" \"{}\")\n", standardLibrary().parent_path().string(),
+                    (root / "lib/libkernelpad_runtime.so").string(), (root / "lib/libkernelpad.so").string(),
+                    standardLibrary().string());
     for (const std::string_view name : nvidiaLibraryNames()) {
         const bool isArchive = name.ends_with("_static") || name == "cudadevrt" || name == "culibos";
         KP_TRY(provide(folder / "lib64" / fmt::format("lib{}.{}", name, isArchive ? "a" : "so"), script));

@@ -4,6 +4,8 @@
 #include "engine/runtime/core/Reports.h"
 #include "engine/runtime/order/HostOrder.h"
 
+#include <map>
+
 namespace kernelpad::runtime {
 namespace {
 
@@ -36,8 +38,10 @@ void ByteRanges::add(DeviceAddress begin, DeviceAddress end)
         m_ranges.back().second = std::max(m_ranges.back().second, end);
         return;
     }
-    if (m_sorted >= mostRanges)
+    if (m_sorted >= mostRanges) {
+        m_leftOut = {m_leftOut.first == 0 ? begin : std::min(m_leftOut.first, begin), std::max(m_leftOut.second, end)};
         return;
+    }
     m_ranges.emplace_back(begin, end);
     if (m_ranges.size() > 2 * m_sorted + 256)
         sort();
@@ -98,6 +102,22 @@ bool Hazards::Pending::isCoveredBy(const Clock &clock) const
         || std::ranges::any_of(waits.moments(), [&](Moment wait) { return clock.covers(wait); });
 }
 
+// The older half gives way to one access to the whole block for each stream.
+void Hazards::makeRoom(const Block &block, std::vector<Pending> &pending)
+{
+    const auto half = pending.begin() + mostPendingInBlock / 2;
+    std::map<std::uint64_t, Pending> latest;
+    for (Pending &older : std::span(pending.begin(), half))
+        latest[older.actor.moment.sequence] = older;
+    pending.erase(pending.begin(), half);
+    if (latest.size() > mostPendingInBlock / 4)
+        return doubt();
+    for (auto &[sequence, older] : latest) {
+        older.access = {AccessKind::Store, ByteRanges({block.address, block.size}), {}, true};
+        pending.insert(pending.begin(), std::move(older));
+    }
+}
+
 void Hazards::doubt()
 {
     if (!std::exchange(m_hasDoubted, true))
@@ -121,7 +141,7 @@ void Hazards::add(const Block &block, const Actor &actor, Access access)
             && earlier.access.isSignal == access.isSignal && earlier.access.ranges == access.ranges;
     });
     if (pending.size() == mostPendingInBlock)
-        pending.erase(pending.begin());
+        makeRoom(block, pending);
     pending.push_back({actor, std::move(access)});
     if (block.isOnHost())
         onHostBlockChanged(block.address);

@@ -9,7 +9,7 @@
 
 namespace kernelpad::runtime {
 
-// Bytes of one block. When they are too scattered some are left out, which may hide a race but never invents one.
+// Bytes of one block. When they are too scattered some are left out.
 class ByteRanges {
 public:
     ByteRanges() = default;
@@ -19,6 +19,7 @@ public:
     void sort(); // needed after add(), before any of the rest
 
     bool empty() const { return m_ranges.empty(); }
+    Box leftOut() const { return {m_leftOut.first, m_leftOut.second - m_leftOut.first}; } // from the first to the last
     std::optional<DeviceAddress> firstIn(DeviceAddress begin, DeviceAddress end) const;
     std::optional<DeviceAddress> firstIn(const ByteRanges &other) const;
     bool operator==(const ByteRanges &other) const { return m_ranges == other.m_ranges; }
@@ -26,6 +27,7 @@ public:
 private:
     std::vector<std::pair<DeviceAddress, DeviceAddress>> m_ranges;
     std::size_t m_sorted = 0;
+    std::pair<DeviceAddress, DeviceAddress> m_leftOut;
 };
 
 // An operation that has begun.
@@ -42,7 +44,8 @@ struct Access {
     ByteRanges ranges;
     SourceLocation location; // in a kernel; otherwise the actor's own counts
     // It may be to a flag, by which other work or the host learns how far the actor is. Where two meet at one, their
-    // order is not known: that is no finding, and the search is partial.
+    // order is not known: that is no finding, and the search is partial. It also stands for accesses that were not
+    // kept.
     bool isSignal = false;
 };
 
@@ -77,6 +80,7 @@ private:
     void report(const Block &block, DeviceAddress address, const Pending &earlier, const Actor &actor,
                 const Access &access);
 
+    void makeRoom(const Block &block, std::vector<Pending> &pending);
     void doubt();
     void excuse(const Clock &signallers);
 

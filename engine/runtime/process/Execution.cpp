@@ -82,8 +82,12 @@ Status<> Process::start(const Operation &operation, Actor &actor, const Clock &a
 
 void Process::touch(const Block &block, const Actor &actor, const Clock &after, Access access)
 {
+    const Box leftOut = access.ranges.leftOut();
+    const AccessKind kind = access.kind;
     hazards.check(block, actor, after, access);
     hazards.add(block, actor, std::move(access));
+    if (!leftOut.empty())
+        touch(block, actor, after, {kind, ByteRanges(leftOut), {}, true});
 }
 
 bool Process::mayRace(const Block &block) const

@@ -1,6 +1,8 @@
 #include "engine/runtime/process/HostHeap.h"
 
+#include "engine/program/inside/Channel.h"
 #include "engine/runtime/core/Operation.h"
+#include "engine/runtime/memory/Marker.h"
 #include "engine/runtime/memory/Memory.h"
 
 namespace kernelpad::runtime {
@@ -22,6 +24,23 @@ void *HostHeap::add(void *block, std::uint64_t bytes, void *caller)
     return block;
 }
 
+void *HostHeap::addArray(void *block, std::uint64_t bytes, void *caller)
+{
+    // Filling takes time, so after so many bytes only an array's two ends get markers.
+    constexpr std::uint64_t mostBytes = 256 << 20;
+    constexpr std::uint64_t endWords = 1024;
+    if (block && bytes >= smallestArrayBytes && program::settings().search != program::Search::Off) {
+        const std::span words(static_cast<Word *>(block), bytes / wordBytes);
+        if (words.size() <= 2 * endWords || (m_markedBytes += bytes) <= mostBytes) {
+            std::ranges::fill(words, unwrittenMarker);
+        } else {
+            std::ranges::fill(words.first(endWords), unwrittenMarker);
+            std::ranges::fill(words.last(endWords), unwrittenMarker);
+        }
+    }
+    return add(block, bytes, caller);
+}
+
 std::optional<HostHeap::HeapBlock> HostHeap::startingAt(DeviceAddress start)
 {
     const auto *block = reinterpret_cast<const std::uint64_t *>(start);
@@ -39,13 +58,15 @@ std::optional<HostHeap::HeapBlock> HostHeap::startingAt(DeviceAddress start)
 
 std::optional<HostHeap::HeapBlock> HostHeap::holding(DeviceAddress address)
 {
-    for (const Entry &entry : m_entries) {
+    const auto holds = [&](const Entry &entry) {
         const DeviceAddress start = addressOf(entry.block.load(std::memory_order_relaxed));
-        if (start != 0 && address - start < entry.bytes.load(std::memory_order_relaxed) && isMappedOnHost(start - 1))
-            if (const std::optional<HeapBlock> block = startingAt(start))
-                return block;
-    }
-    return std::nullopt;
+        return start != 0 && address - start < entry.bytes.load(std::memory_order_relaxed) && isMappedOnHost(start - 1)
+            && startingAt(start);
+    };
+    const Entry *found = &entryOf(reinterpret_cast<const void *>(m_lastFound.load()));
+    if (!holds(*found))
+        found = std::ranges::find_if(m_entries, holds);
+    return found == m_entries.end() ? std::nullopt : startingAt(m_lastFound = addressOf(found->block.load()));
 }
 
 void HostHeap::releaseSoon(void *block, void (*release)(void *), void *caller)

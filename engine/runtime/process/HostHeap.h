@@ -19,9 +19,11 @@ public:
     };
 
     void *add(void *block, std::uint64_t bytes, void *caller);
+    // The same, and fills it with markers, which show the part that the program never writes.
+    void *addArray(void *block, std::uint64_t bytes, void *caller);
     void remove(const void *block) { entryOf(block).block.store(nullptr, std::memory_order_relaxed); }
     std::optional<HeapBlock> startingAt(DeviceAddress start);
-    std::optional<HeapBlock> holding(DeviceAddress address); // looks at every block
+    std::optional<HeapBlock> holding(DeviceAddress address); // may look at every block
 
     // Calls `release` now, or for an array a few releases later, so that a copy meanwhile is known for what it is.
     void releaseSoon(void *block, void (*release)(void *), void *caller);
@@ -46,6 +48,8 @@ private:
     }
 
     std::array<Entry, 1 << entryBits> m_entries;
+    std::atomic<DeviceAddress> m_lastFound;
+    std::atomic<std::uint64_t> m_markedBytes;
     std::mutex m_mutex; // for the rest
     std::array<Freed, 8> m_freed;
     std::size_t m_releases = 0;

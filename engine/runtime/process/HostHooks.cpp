@@ -115,16 +115,6 @@ void noteUse(const void *start, std::uint64_t bytes, const char *function)
             meetMarker(word, true, function);
 }
 
-// Markers show which part of a new array the program never writes.
-void *addArray(void *block, std::uint64_t bytes, void *caller)
-{
-    constexpr std::uint64_t largestMarked = 256 << 20;
-    if (block && bytes >= smallestArrayBytes && bytes <= largestMarked
-        && program::settings().search != program::Search::Off)
-        std::fill_n(static_cast<Word *>(block), bytes / wordBytes, unwrittenMarker);
-    return hostHeap.add(block, bytes, caller);
-}
-
 using Bits128 [[gnu::mode(TI)]] = unsigned;
 constinit std::mutex wideAtomics; // spares the runtime libatomic
 
@@ -324,7 +314,7 @@ std::ostream &__wrap__ZNSo5writeEPKcl(std::ostream &stream, const char *from, st
 
 void *__wrap_malloc(std::size_t bytes)
 {
-    return addArray(std::malloc(bytes), bytes, __builtin_return_address(0));
+    return hostHeap.addArray(std::malloc(bytes), bytes, __builtin_return_address(0));
 }
 
 void *__wrap_calloc(std::size_t count, std::size_t size)
@@ -347,7 +337,7 @@ void *__wrap__Znwm(std::size_t bytes)
 
 void *__wrap__Znam(std::size_t bytes)
 {
-    return addArray(operator new[](bytes), bytes, __builtin_return_address(0));
+    return hostHeap.addArray(operator new[](bytes), bytes, __builtin_return_address(0));
 }
 
 void __wrap_free(void *pointer)

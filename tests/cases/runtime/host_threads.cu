@@ -36,7 +36,7 @@ void properWays() {
     launch(), wait(), std::thread([] { read(); }).join();
     launch(), std::async(std::launch::async, wait).get(), read();
     pthread_t thread;
-    launch(), pthread_create(&thread, nullptr, [](void*) -> void* { wait(), pthread_exit(nullptr); }, nullptr);
+    launch(), pthread_create(&thread, nullptr, [](void*) -> void* { wait(), pthread_exit(nullptr); return nullptr; }, nullptr);
     pthread_join(thread, nullptr), read();
     std::atomic<bool> flag{false};
     handOver([&] { flag = true; }, [&] { while (!flag) usleep(100); });
@@ -81,6 +81,13 @@ int main(int count, char** arguments) {
     if (mistake == "callback_tells_nobody") launch(), cudaLaunchHostFunc(stream, [](void*) {}, nullptr), read();
     if (mistake == "callback_in_other_stream") launch(), cudaLaunchHostFunc(second, [](void*) { read(); }, nullptr);
     if (mistake == "volatile_is_no_wait") setVolatile<<<1, 32>>>(flag, v), turn = v[0];
+    if (mistake == "proper_ways") properWays();
+    if (int ends[2]; mistake == "told_by_pipe" && pipe(ends) == 0)
+        handOver([&] { EXPECT(write(ends[1], "", 1) == 1); }, [&] { char byte; EXPECT(read(ends[0], &byte, 1) == 1); });
+    if (mistake == "long_ago") {
+        for (int index = 0; index < 200; ++index) cudaMemsetAsync((char*)device + index, 1, 1, stream);
+        cudaMemsetAsync(device, 2, 1, second);
+    }
     if (!mistake.empty()) return cudaDeviceSynchronize();
 
     properWays();
