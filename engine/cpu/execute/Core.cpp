@@ -69,6 +69,12 @@ bool waitsOnlyForThreads(const Site &site)
         || std::ranges::contains(site.statement->modifiers, "shared");
 }
 
+bool signalsToThreads(const Site &site)
+{
+    const std::string_view opcode = site.statement->opcode;
+    return opcode == "atom" || opcode == "red" || opcode == "membar" || opcode == "fence";
+}
+
 } // namespace
 
 Core::Core(Grid &grid, unsigned index)
@@ -233,8 +239,8 @@ bool Core::waitsInLibrary()
         && std::ranges::none_of(m_running, spinsInUserCode);
 }
 
-// A spin on a flag in global memory that holds up nobody is an endless loop like any other, and runs until the time
-// limit. Every other is a deadlock.
+// A spin on a flag in global memory that holds up nobody, in a kernel that signals nothing, is an endless loop like any
+// other, and runs until the time limit. Every other is a deadlock.
 void Core::resolveEndlessSpin()
 {
     const auto blocked = std::ranges::find_if(m_running, hasBlockedThreads);
@@ -249,7 +255,8 @@ void Core::resolveEndlessSpin()
         return block.failUnfinished(cause::BlocksNotResident{.resident = m_grid.residentBlocks(),
                                                              .blocks = m_grid.launch().shape.grid.volume()});
     }
-    if (blocked == m_running.end() && !allPollAt(m_running, waitsOnlyForThreads))
+    if (blocked == m_running.end() && !allPollAt(m_running, waitsOnlyForThreads)
+        && std::ranges::none_of(m_grid.code().sites, signalsToThreads))
         return std::this_thread::sleep_for(std::chrono::milliseconds(1));
     block.failUnfinished(cause::Deadlock{.isSpinning = true, .isAtMbarrier = isAtMbarrier});
 }

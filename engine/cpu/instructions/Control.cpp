@@ -99,6 +99,11 @@ const Instruction *runTrap(const Instruction &instruction, Lanes &lanes)
     return warp.block().fail(warp, instruction, cause::Trap{});
 }
 
+const Instruction *runEmptyLoop(const Instruction &instruction, Lanes &lanes)
+{
+    return warpOf(lanes).block().fail(warpOf(lanes), instruction, cause::Deadlock{.isEmptyLoop = true});
+}
+
 const Instruction *runLateRefusal(const Instruction &instruction, Lanes &lanes)
 {
     Warp &warp = warpOf(lanes);
@@ -157,7 +162,10 @@ bool decodeBranch(Decoder &decoder)
 {
     decoder.take("uni");
     const ptx::Label *label = labelOperand(decoder, 0);
-    if (label)
+    // What the optimiser leaves of a wait for a plain variable.
+    if (label && decoder.function().syntax().statements.data() + label->statement == &decoder.statement())
+        decoder.function().add({{runEmptyLoop}, Flow::Stop});
+    else if (label)
         decoder.function().add(jumpNode(decoder.function().numberOf(*label)));
     return label != nullptr;
 }

@@ -123,6 +123,12 @@ static Text textOf(const cause::InvalidBarrier &cause, const Finding &finding)
 
 static Text textOf(const cause::Deadlock &cause, const Finding &finding)
 {
+    if (cause.isEmptyLoop) {
+        return {describe(finding.thread.value_or(ThreadId{}))
+                    + " is in a loop that can never end: the compiler has left nothing in it",
+                "A plain variable is read only once in a loop that does not write it. To wait for another thread, read "
+                "the flag through a volatile pointer or with an atomic function, and set it with atomicExch()."};
+    }
     if (cause.isAtMbarrier) {
         return {"No thread can go on" + describeGroups(cause.groups, finding) + describePhase(cause.phase),
                 "The phase of this mbarrier or cuda::barrier never completes. Initialise it with the number of "
