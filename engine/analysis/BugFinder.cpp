@@ -20,8 +20,10 @@ bool isSameLine(const SourceLocation &a, const SourceLocation &b)
 // A read that races with its write finds nothing there when it happens to run first. The race is the mistake.
 bool explains(const Finding &race, const Finding &read)
 {
-    return race.element->array == read.element->array
-        && (isSameLine(race.otherLocation, read.location) && !isSameLine(race.location, read.location));
+    const bool isAtomicFirst = std::get<cause::Race>(race.cause).role == cause::Role::Atomic;
+    return race.element->array == read.element->array && !isSameLine(race.location, race.otherLocation)
+        && (isSameLine(race.otherLocation, read.location)
+            || (isAtomicFirst && isSameLine(race.location, read.location)));
 }
 
 } // namespace
@@ -134,7 +136,7 @@ void BugFinder::launchEnded(cpu::LaunchView, LaunchOutcome &outcome)
 
 void BugFinder::blockBegan(cpu::BlockView block)
 {
-    m_races->beginBlock(block);
+    m_races->beginBlock(block.index());
     m_initialisation.beginBlock(*m_launch, block.index());
     if (m_source) {
         m_source->values.beginBlock(block.index());
@@ -262,14 +264,29 @@ void BugFinder::warpSynchronised(cpu::WarpView warp, const cpu::Site &, LaneMask
         orderOf(warp).joinCollective(warp.index(), lanes);
 }
 
-void BugFinder::fenced(cpu::WarpView warp, const cpu::Site &, cpu::Scope scope)
+void BugFinder::clusterBarrierReached(cpu::WarpView warp, bool releases)
 {
-    orderOf(warp).fence(warp.index(), warp.active(), scope);
+    orderOf(warp).reachClusterBarrier(warp.index(), warp.active(), releases);
 }
 
-void BugFinder::proxyFenced(cpu::WarpView warp, const cpu::Site &)
+void BugFinder::clusterBarrierCompleted(cpu::BlockView block)
 {
-    orderOf(warp).fenceProxy();
+    m_races->orderOf(block.index()).completeClusterBarrier();
+}
+
+void BugFinder::clusterBarrierPassed(cpu::WarpView warp)
+{
+    orderOf(warp).passClusterBarrier(warp.index(), warp.active());
+}
+
+void BugFinder::fenced(cpu::WarpView warp, const cpu::Site &site, cpu::Scope scope)
+{
+    m_races->fence(warp, site, scope);
+}
+
+void BugFinder::proxyFenced(cpu::WarpView warp, const cpu::Site &site)
+{
+    m_races->fenceProxy(warp, site);
 }
 
 void BugFinder::mbarrierUsed(cpu::WarpView warp, const cpu::MbarrierEvent &event)

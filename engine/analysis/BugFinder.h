@@ -35,9 +35,9 @@ public:
     void exited(cpu::WarpView warp, LaneMask lanes) override;
     void barrierReached(cpu::WarpView warp, const cpu::Site &, unsigned barrier, bool waits) override;
     void barrierReleased(cpu::BlockView block, const cpu::Site &, unsigned barrier, std::uint32_t) override;
-    void clusterBarrierReached(cpu::WarpView warp, bool) override { m_races->reachClusterBarrier(warp); }
-    void clusterBarrierCompleted(cpu::BlockView block) override { m_races->completeClusterBarrier(block.index()); }
-    void clusterBarrierPassed(cpu::WarpView warp) override { m_races->passClusterBarrier(warp); }
+    void clusterBarrierReached(cpu::WarpView warp, bool releases) override;
+    void clusterBarrierCompleted(cpu::BlockView block) override;
+    void clusterBarrierPassed(cpu::WarpView warp) override;
     void warpSynchronised(cpu::WarpView warp, const cpu::Site &, LaneMask lanes, bool ordersMemory) override;
     void fenced(cpu::WarpView warp, const cpu::Site &, cpu::Scope scope) override;
     void proxyFenced(cpu::WarpView warp, const cpu::Site &) override;

@@ -3,6 +3,7 @@
 #include "engine/cpu/Observer.h"
 
 #include <bit>
+#include <cstring>
 
 namespace kernelpad::analysis {
 
@@ -66,6 +67,18 @@ struct RegionAccess {
     // The block whose shared memory it is.
     std::uint64_t owner() const { return region.peer ? view.block().indexOfRank(*region.peer) : block; }
 };
+
+// Of a store or an atomic: the lanes that left other bytes than were there.
+inline LaneMask changingLanes(const RegionAccess &request)
+{
+    const cpu::MemoryEvent &event = request.event;
+    LaneMask changing = 0;
+    for (const unsigned lane : eachLane(request.lanes)) {
+        const std::size_t start = std::size_t{lane} * event.width;
+        changing |= LaneMask{std::memcmp(event.values + start, event.previous + start, event.width) != 0} << lane;
+    }
+    return changing;
+}
 
 template <class Visit>
 void forEachRegionAccess(cpu::WarpView warp, const cpu::MemoryEvent &event, Visit visit)

@@ -108,8 +108,8 @@ private slots:
         QTest::addColumn<int>("line");
         const QRegularExpression start(R"(^KERNEL\((\w+), (\d+), (\d+)\))"),
             mark(R"(; // ([a-z_]+)$|\) // ([a-z_]+)$)");
-        for (const std::string file :
-             {"barriers.cu", "grid.cu", "memory.cu", "library.cu", "values.cu", "async.cu", "bits.cu", "pointers.cu"}) {
+        for (const std::string file : {"barriers.cu", "grid.cu", "memory.cu", "library.cu", "values.cu", "async.cu",
+                                       "bits.cu", "pointers.cu", "flags.cu", "patterns.cu"}) {
             const QStringList lines =
                 QString::fromStdString(must(readFile(testFile("cases/twins/" + file)))).split('\n');
             std::vector<Project> corrected;

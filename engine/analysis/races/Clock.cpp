@@ -1,15 +1,16 @@
 #include "engine/analysis/races/Clock.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::analysis {
 namespace {
 
 constexpr unsigned everyWarp = warpsPerBlock;
 
-std::uint64_t clockKey(std::uint64_t block, unsigned warp)
+std::uint64_t clockKey(std::uint64_t block, unsigned warp, Clock::Layer layer)
 {
-    return block * 2 * warpsPerBlock + warp;
+    return (block * 4 + std::to_underlying(layer)) * 2 * warpsPerBlock + warp;
 }
 
 std::uint64_t bitsAbove(std::uint64_t key, std::uint64_t bit)
@@ -19,33 +20,46 @@ std::uint64_t bitsAbove(std::uint64_t key, std::uint64_t bit)
 
 } // namespace
 
-Clock Clock::ofBlock(std::uint64_t block, Time time)
+Clock Clock::ofBlock(std::uint64_t block, Time time, Layer layer)
 {
     LaneTimes times;
     times.fill(time);
-    return ofWarp(block, everyWarp, times);
+    return ofWarp(block, everyWarp, times, layer);
 }
 
-Clock Clock::ofWarp(std::uint64_t block, unsigned warp, const LaneTimes &times)
+Clock Clock::ofWarp(std::uint64_t block, unsigned warp, const LaneTimes &times, Layer layer)
 {
     Clock clock;
-    clock.m_root = leaf(clockKey(block, warp), times);
+    clock.m_root = leaf(clockKey(block, warp, layer), times);
     return clock;
 }
 
-Time Clock::timeOf(std::uint64_t block, unsigned thread) const
+Time Clock::timeOf(std::uint64_t block, unsigned thread, Layer layer) const
 {
-    if (!m_root)
-        return 0;
-    return std::max(find(clockKey(block, everyWarp), 0), find(clockKey(block, thread / warpSize), thread % warpSize));
+    Time time = 0;
+    for (const unsigned warp : {everyWarp, thread / warpSize})
+        if (const LaneTimes *times = find(clockKey(block, warp, layer)))
+            time = std::max(time, (*times)[thread % warpSize]);
+    return time;
 }
 
-Time Clock::find(std::uint64_t key, unsigned lane) const
+LaneMask Clock::covers(std::uint64_t block, unsigned warp, LaneMask lanes, Time time, Layer layer) const
+{
+    if (const LaneTimes *times = find(clockKey(block, everyWarp, layer)); times && time < times->front())
+        return lanes;
+    LaneMask covered = 0;
+    if (const LaneTimes *times = find(clockKey(block, warp, layer)))
+        for (const unsigned lane : eachLane(lanes))
+            covered |= LaneMask{time < (*times)[lane]} << lane;
+    return covered;
+}
+
+const LaneTimes *Clock::find(std::uint64_t key) const
 {
     const Node *node = m_root.get();
-    while (node->bit != 0)
+    while (node && node->bit != 0)
         node = node->children[(key & node->bit) != 0].get();
-    return node->key == key ? node->times[lane] : 0;
+    return node && node->key == key ? &node->times : nullptr;
 }
 
 Clock::Link Clock::leaf(std::uint64_t key, const LaneTimes &times)
@@ -97,6 +111,16 @@ Clock::Link Clock::joined(const Link &a, const Link &b)
         return children == wide->children ? wide : branch(wide->key, wide->bit, std::move(children));
     }
     return branch(a->key, std::bit_floor(a->key ^ b->key), a->key < b->key ? std::array{a, b} : std::array{b, a});
+}
+
+void ClockJoiner::joinDifferent(Clock &clock, const Clock &other)
+{
+    Entry &entry = m_latest[(clock.hash() * 7 + other.hash()) % m_latest.size()];
+    if (entry.clock != clock || entry.other != other) {
+        entry = {clock, other, clock};
+        entry.result.join(other);
+    }
+    clock = entry.result;
 }
 
 } // namespace kernelpad::analysis

@@ -16,12 +16,19 @@ using LaneTimes = std::array<Time, warpSize>;
 // pointer, and a join takes time in proportion to what differs.
 class Clock {
 public:
+    // Some synchronisation orders only reads. The Copies layer has a time for each mbarrier, in place of each thread.
+    enum class Layer : std::uint8_t { All, Reads, Copies };
+
     Clock() = default;
-    static Clock ofBlock(std::uint64_t block, Time time);
-    static Clock ofWarp(std::uint64_t block, unsigned warp, const LaneTimes &times);
+    static Clock ofBlock(std::uint64_t block, Time time, Layer layer = Layer::All);
+    static Clock ofWarp(std::uint64_t block, unsigned warp, const LaneTimes &times, Layer layer = Layer::All);
 
     explicit operator bool() const { return m_root != nullptr; }
-    Time timeOf(std::uint64_t block, unsigned thread) const;
+    bool operator==(const Clock &) const = default; // whether one is a copy of the other
+    std::size_t hash() const { return reinterpret_cast<std::uintptr_t>(m_root.get()) / sizeof(Node); }
+    Time timeOf(std::uint64_t block, unsigned thread, Layer layer = Layer::All) const;
+    // Those of a warp's lanes whose accesses at `time` it knows of.
+    LaneMask covers(std::uint64_t block, unsigned warp, LaneMask lanes, Time time, Layer layer) const;
 
     void join(const Clock &other)
     {
@@ -44,9 +51,31 @@ private:
     static Link branch(std::uint64_t key, std::uint64_t bit, std::array<Link, 2> children);
     static Link joined(const Link &a, const Link &b);
     static Link joinedLeaves(const Link &a, const Link &b);
-    Time find(std::uint64_t key, unsigned lane) const;
+    const LaneTimes *find(std::uint64_t key) const;
 
     Link m_root;
+};
+
+// Joins Clocks and remembers the latest results. The lanes of a warp mostly join the same two, and then share one
+// result, which keeps their later joins short too.
+class ClockJoiner {
+public:
+    void join(Clock &clock, const Clock &other)
+    {
+        if (!clock)
+            clock = other;
+        else if (other && other != clock)
+            joinDifferent(clock, other);
+    }
+
+private:
+    struct Entry {
+        Clock clock, other, result;
+    };
+
+    void joinDifferent(Clock &clock, const Clock &other);
+
+    std::array<Entry, 64> m_latest;
 };
 
 } // namespace kernelpad::analysis

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/analysis/races/BlockOrder.h"
+#include "engine/analysis/races/order/BlockOrder.h"
 
 #include <map>
 

@@ -107,10 +107,15 @@ std::vector<PendingAccess> PendingAccesses::awaitPhase(DeviceAddress mbarrier)
     return taken;
 }
 
-bool PendingAccesses::writesShared(std::uint64_t region) const
+ByteSpan PendingAccesses::sharedWrites(std::uint64_t region) const
 {
-    const auto found = m_sharedWrites.find(region);
-    return found != m_sharedWrites.end() && found->second != 0;
+    ByteSpan span;
+    if (const auto found = m_sharedWrites.find(region); found != m_sharedWrites.end() && found->second != 0)
+        for (const auto &[number, thread] : m_threads)
+            for (const PendingAccess &access : thread.pending)
+                if (isSharedWrite(access) && access.region == region)
+                    span.include(access.span);
+    return span;
 }
 
 } // namespace kernelpad::analysis

@@ -37,7 +37,7 @@ public:
     std::vector<PendingAccess> awaitGroups(unsigned thread, cpu::AsyncGroup group, unsigned groupsLeft);
     std::vector<PendingAccess> awaitPhase(DeviceAddress mbarrier);
 
-    bool writesShared(std::uint64_t region) const;
+    ByteSpan sharedWrites(std::uint64_t region) const;
 
 private:
     struct Thread {

@@ -1,6 +1,7 @@
 #include "engine/analysis/races/RaceLog.h"
 
 #include "engine/analysis/races/PendingAccesses.h"
+#include "engine/analysis/races/ResultUse.h"
 
 #include <algorithm>
 
@@ -16,46 +17,60 @@ RaceLog::RaceLog(cpu::LaunchView launch, const RecordFormat &format, const Array
 
 std::uint32_t RaceLog::enter(const RegionAccess &request)
 {
-    findCallPath(m_path, request.view, request.event.site);
-    auto &[path, number] = m_latestRoutes[request.site.index];
+    const cpu::MemoryEvent &event = request.event;
+    findCallPath(m_path, request.view, event.site);
+    auto &[path, number] = m_latestRoutes[event.site.index];
     if (path != m_path) {
         path = m_path;
-        number = findRoute(request);
+        const bool isAtomic = event.ordering > cpu::Ordering::Volatile;
+        number = findRoute(request.site, asyncKindOf(event),
+                           {isAtomic ? std::min(event.scope, cpu::Scope::Device) : cpu::Scope::Device,
+                            event.ordering != cpu::Ordering::Weak && event.kind != cpu::AccessKind::Store,
+                            std::ranges::contains(event.site.statement->modifiers, "cas")});
     }
     if (Origin::Visit &visit = m_origins[m_routes[number].origin].visits[request.warp]; visit.phase != m_phase)
         visit = {m_phase, ++m_turn};
     return number;
 }
 
-std::uint32_t RaceLog::findOrigin(const RegionAccess &request)
+std::uint32_t RaceLog::enter(cpu::WarpView warp, const cpu::Site &site)
 {
-    const cpu::MemoryEvent &event = request.event;
-    if (event.ordering != cpu::Ordering::Weak)
-        m_polledArrays.emplace(request.region.space, request.region.id);
-
-    const bool isBlockScoped = event.ordering > cpu::Ordering::Volatile && event.scope == cpu::Scope::Block;
-    const bool isCompareAndSwap = std::ranges::contains(event.site.statement->modifiers, "cas");
-    const Async async = asyncKindOf(event);
-    const auto number = static_cast<std::uint32_t>(m_origins.size());
-    const auto [entry, isNew] = m_originNumbers.try_emplace(
-        {request.site.file, request.site.line, isBlockScoped, isCompareAndSwap, async}, number);
-    if (isNew)
-        m_origins.push_back({request.site.location(), isBlockScoped, isCompareAndSwap, async});
-    return entry->second;
+    findCallPath(m_path, warp, site);
+    return findRoute(warp.userSite(site), Async::None, {});
 }
 
 // Half of a Record's numbers are kept for lines that have had none yet.
-std::uint32_t RaceLog::findRoute(const RegionAccess &request)
+std::uint32_t RaceLog::findRoute(const cpu::Site &userSite, Async async, RouteTraits traits)
 {
-    constexpr std::uint32_t lastRoute = (1 << RecordFormat::originBits) - 1;
-    std::pair key(findOrigin(request), m_path);
-    if (m_routes.size() > lastRoute / 2 && !m_routeNumbers.contains(key))
-        key.second.clear();
+    const auto [origin, isNewOrigin] = m_originNumbers.try_emplace({userSite.file, userSite.line, async},
+                                                                   static_cast<std::uint32_t>(m_origins.size()));
+    if (isNewOrigin)
+        m_origins.push_back({userSite.location(), async});
+
+    constexpr std::uint32_t lastRoute = (1 << RecordFormat::routeBits) - 1;
+    std::tuple key(origin->second, traits.scope, m_path);
+    CallPath &path = std::get<CallPath>(key);
+    if (m_routes.size() > lastRoute / 2 && !m_routeNumbers.contains(key) && !traits.observes)
+        path.clear();
     const auto number = std::min(static_cast<std::uint32_t>(m_routes.size()), lastRoute);
     const auto [entry, isNew] = m_routeNumbers.try_emplace(key, number);
-    if (isNew && number == m_routes.size())
-        m_routes.push_back({key.first, key.second});
+    if (isNew && number == m_routes.size()) {
+        traits.observes = traits.observes && (path[0]->statement->opcode == "ld" || isResultUsed(path));
+        m_routes.push_back({origin->second, path});
+        m_routeTraits.push_back(traits);
+    }
     return entry->second;
+}
+
+void RaceLog::passGridBarrier()
+{
+    m_gridBarrierLines.insert(m_path.back()->line);
+}
+
+int RaceLog::outermostLine(Record record) const
+{
+    const CallPath &path = m_routes[RecordFormat::route(record)].path;
+    return path.empty() ? origin(record).location.line : path.back()->line;
 }
 
 void RaceLog::passBarrier(const cpu::Site &site)
@@ -84,60 +99,79 @@ bool RaceLog::comesFirst(Record current, Record earlier) const
     return (ours.location.line < theirs.location.line) != wraps;
 }
 
-void RaceLog::add(const RegionAccess &request, std::uint64_t offset, Record earlier, Record current,
-                  bool lacksProxyFence)
+Diagnosis *RaceLog::add(const cpu::Region &region, unsigned width, const Conflict &race)
 {
+    const auto [kind, offset, earlier, current] = race;
     const auto useOf = [this](Record record) { return Use{originNumber(record), RecordFormat::role(record)}; };
-    const ArrayKey array{request.region.space, request.region.id};
+    const ArrayKey array{region.space, region.id};
     const auto [first, second] = std::minmax({useOf(earlier), useOf(current)});
-    const auto [index, isNew] = m_entryIndices.try_emplace({array, first, second, lacksProxyFence}, m_entries.size());
+    const auto [index, isNew] = m_entryIndices.try_emplace({array, first, second}, m_entries.size());
     if (isNew)
-        m_entries.push_back({array, lacksProxyFence});
+        m_entries.push_back({array});
 
     Entry &entry = m_entries[index->second];
-    const Distance distance = m_format.distance(earlier, current);
-    if (isNew || distance > m_format.distance(entry.records[0], entry.records[1])) {
-        entry.records = comesFirst(current, earlier) ? std::array{current, earlier} : std::array{earlier, current};
-        entry.element = m_names.elementAt(request.region, offset, request.event.width);
-    }
-    entry.threads.add(request.block, request.warp, laneBit(RecordFormat::lane(current)));
+    entry.threads.add(m_format.block(current), m_format.warp(current), laneBit(RecordFormat::lane(current)));
+    if (!isNew && m_format.distance(earlier, current) <= m_format.distance(entry.earlier, entry.later))
+        return nullptr;
+    entry.earlier = earlier;
+    entry.later = current;
+    entry.isLaterFirst = comesFirst(current, earlier);
+    entry.element = m_names.elementAt(region, offset, width);
+    return &(entry.diagnosis = {});
 }
 
-void RaceLog::noteUnorderedWrites(const RegionAccess &request, Record earlier, Record current)
+void RaceLog::noteUnorderedWrites(const cpu::Region &region, Record earlier, Record current)
 {
     if (!m_entries.empty() && originNumber(earlier) == originNumber(current))
-        m_unorderedWrites.insert({{request.region.space, request.region.id}, originNumber(current)});
+        m_unorderedWrites.insert({{region.space, region.id}, originNumber(current)});
+}
+
+void RaceLog::noteFirstGuess(const cpu::Region &region, Record read)
+{
+    m_origins[originNumber(read)].seededArrays.insert({region.space, region.id});
 }
 
 bool RaceLog::isHarmless(const Entry &entry) const
 {
-    const auto [read, write] = std::ranges::minmax(entry.records, {}, RecordFormat::role);
-    return RecordFormat::role(read) == Role::Read && m_origins[originNumber(read)].seededArrays.contains(entry.array)
+    const auto [read, write] = std::ranges::minmax({entry.earlier, entry.later}, {}, RecordFormat::role);
+    return RecordFormat::role(read) == Role::Read && origin(read).seededArrays.contains(entry.array)
         && RecordFormat::role(write) == Role::Atomic;
 }
 
 Finding RaceLog::findingOf(const Entry &entry) const
 {
-    const auto originOf = [this](Record record) -> const Origin & { return m_origins[originNumber(record)]; };
+    const auto [lack, flagLine, cachedLine, hasFlags] = entry.diagnosis;
+    const bool hasGridBarrier = !m_gridBarrierLines.empty();
+    bool isLaterFirst = entry.isLaterFirst && lack == cause::Lack::Order && !hasFlags
+        && !isPending(RecordFormat::role(entry.earlier)) && !isPending(RecordFormat::role(entry.later));
+    // The missing barrier belongs on the way between the two lines that has none.
+    if (lack == cause::Lack::Order && hasGridBarrier
+        && m_format.distance(entry.earlier, entry.later) == Distance::OtherBlock) {
+        const auto [upper, lower] = std::minmax({outermostLine(entry.earlier), outermostLine(entry.later)});
+        const bool wraps = m_gridBarrierLines.upper_bound(upper) != m_gridBarrierLines.upper_bound(lower);
+        isLaterFirst = (outermostLine(entry.later) < outermostLine(entry.earlier)) != wraps;
+    }
+    const Record first = isLaterFirst ? entry.later : entry.earlier;
+    const Record second = isLaterFirst ? entry.earlier : entry.later;
     const auto threadOf = [this](Record record) {
         return m_launch.threadId(m_format.block(record), m_format.thread(record));
     };
-    const auto stack = [&](Record record) { return m_launch.callStack(m_routes[RecordFormat::origin(record)].path); };
-    const bool isOtherFirst = !writes(RecordFormat::role(entry.records[0]));
-    const Record write = entry.records[isOtherFirst ? 1 : 0];
-    const Record other = entry.records[isOtherFirst ? 0 : 1];
+    const auto stack = [&](Record record) { return m_launch.callStack(m_routes[RecordFormat::route(record)].path); };
+    const bool isOtherFirst = !writes(RecordFormat::role(first));
+    const Record write = isOtherFirst ? second : first;
+    const Record other = isOtherFirst ? first : second;
     const Role role = RecordFormat::role(write);
     const Role otherRole = RecordFormat::role(other);
     const auto asyncOf = [&](Record record) {
-        const bool isSource = entry.array.first != cpu::Space::Shared && !writes(RecordFormat::role(record));
-        return isSource && !entry.lacksProxyFence ? Async::None : originOf(record).async;
+        const bool isSource = entry.array.first != cpu::Space::Shared && RecordFormat::role(record) == Role::Read;
+        return isSource && lack != cause::Lack::ProxyFence ? Async::None : origin(record).async;
     };
-    const bool isOtherAsync = entry.lacksProxyFence || isPending(otherRole) || asyncOf(write) == Async::None;
+    const bool isOtherAsync = lack == cause::Lack::ProxyFence || isPending(otherRole) || asyncOf(write) == Async::None;
     return {
-        .location = originOf(write).location,
+        .location = origin(write).location,
         .thread = threadOf(write),
         .element = entry.element.id,
-        .otherLocation = originOf(other).location,
+        .otherLocation = origin(other).location,
         .otherThread = threadOf(other),
         .count = entry.threads.count(),
         .cause =
@@ -149,19 +183,20 @@ Finding RaceLog::findingOf(const Entry &entry) const
                 .isOtherFirst = isOtherFirst,
                 .losesUpdates = !writes(otherRole) && originNumber(other) == originNumber(write)
                     && m_unorderedWrites.contains({entry.array, originNumber(write)}),
-                .hasFlags = m_polledArrays.size() > m_polledArrays.count(entry.array),
+                .hasFlags = hasFlags,
                 .async = asyncOf(isOtherAsync ? other : write),
-                .lack = entry.lacksProxyFence          ? cause::Lack::ProxyFence
-                    : conflicts(role, otherRole, true) ? cause::Lack::Order
-                                                       : cause::Lack::Scope,
+                .lack = lack,
                 .isInSharedMemory = entry.array.first == cpu::Space::Shared,
+                .hasGridBarrier = hasGridBarrier,
+                .flagLine = flagLine,
+                .cachedLine = cachedLine,
             },
         .stack = stack(write),
         .otherStack = stack(other),
     };
 }
 
-std::vector<Finding> RaceLog::findings() const
+std::vector<Finding> RaceLog::findings(bool hasPartialBarriers) const
 {
     std::vector<Finding> all;
     for (const Entry &entry : m_entries) {
@@ -170,7 +205,7 @@ std::vector<Finding> RaceLog::findings() const
     }
     std::ranges::stable_sort(all, std::greater{}, [](const Finding &finding) {
         const auto &race = std::get<cause::Race>(finding.cause);
-        return std::pair(race.losesUpdates, race.distance);
+        return std::tuple(race.lack == cause::Lack::Scope, race.losesUpdates, race.distance);
     });
 
     std::set<std::pair<std::string, SourceLocation>> mentioned;
@@ -178,6 +213,7 @@ std::vector<Finding> RaceLog::findings() const
     std::set<std::pair<std::string, SourceLocation>> acrossWarps;
     for (Finding &race : all) {
         auto &cause = std::get<cause::Race>(race.cause);
+        cause.hasPartialBarriers = hasPartialBarriers;
         bool hasNewLine = false;
         for (const SourceLocation &side : {race.location, race.otherLocation}) {
             const std::pair<std::string, SourceLocation> line{race.element->array, {side.file, side.line}};

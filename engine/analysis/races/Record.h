@@ -27,7 +27,7 @@ constexpr bool synchronises(Role role)
 }
 
 // Whether two accesses to the same bytes that nothing orders are a race, unless both store one value.
-// `inScope` is false when they are in different blocks and either is atomic only within its block.
+// `inScope` is false when either is atomic only within a block or a cluster that the other is not in.
 constexpr bool conflicts(Role a, Role b, bool inScope)
 {
     if (!writes(a) && !writes(b))
@@ -35,16 +35,30 @@ constexpr bool conflicts(Role a, Role b, bool inScope)
     return !(synchronises(a) && synchronises(b) && inScope);
 }
 
-// One thread's access in 64 bits, and 0 for none. From the lowest: role, origin, thread in block, block, time.
+// One thread's access in 64 bits, and 0 for none. From the lowest: role, whether it is an update, route, thread in
+// block, block, time. The accesses of several lanes are lane 0's Record and a LaneMask.
 using Record = std::uint64_t;
+
+// What a Record's route says of how it synchronises.
+struct RouteTraits {
+    cpu::Scope scope = cpu::Scope::Device; // of an atomic access: Block, Cluster or Device
+    bool observes = false; // it is a volatile or atomic load, or an atomic whose result is used
+    bool isCompareAndSwap = false;
+
+    bool operator==(const RouteTraits &) const = default;
+};
 
 // The split between block and time depends on the launch: a small grid can count further.
 class RecordFormat {
 public:
     static constexpr unsigned roleBits = 3;
     static constexpr Record roleMask = (1 << roleBits) - 1;
-    static constexpr unsigned originBits = 13;
-    static constexpr unsigned laneShift = roleBits + originBits;
+    // A plain store that follows its thread's read of the same bytes, with no synchronisation between.
+    static constexpr Record updateBit = 1 << roleBits;
+    static constexpr unsigned routeShift = roleBits + 1;
+    static constexpr unsigned routeBits = 13;
+    static constexpr unsigned laneShift = routeShift + routeBits;
+    static constexpr Record nextLane = Record{1} << laneShift;
     static constexpr unsigned warpShift = laneShift + 5;
 
     explicit RecordFormat(const LaunchShape &shape)
@@ -56,19 +70,21 @@ public:
 
     Time lastTime() const { return static_cast<Time>(~Record{0} >> m_timeShift); }
 
-    Record pack(Role role, std::uint32_t origin, std::uint64_t block, unsigned thread, Time time) const
+    Record pack(Role role, std::uint32_t route, std::uint64_t block, unsigned thread, Time time) const
     {
         const Record who = (block << m_blockShift | Record{thread} << laneShift) & m_threadMask;
-        return Record{time} << m_timeShift | who | origin << roleBits | static_cast<unsigned>(role);
+        return Record{time} << m_timeShift | who | route << routeShift | static_cast<unsigned>(role);
     }
 
     static Record inLane(Record laneZero, unsigned lane) { return laneZero | Record{lane} << laneShift; }
+    static Record inLaneZero(Record record) { return record & ~(nextLane * (warpSize - 1)); }
     static Record withRole(Record record, Role role) { return (record & ~roleMask) | static_cast<unsigned>(role); }
 
     static Role role(Record record) { return static_cast<Role>(record & roleMask); }
-    static std::uint32_t origin(Record record) { return (record & bitsBelow(laneShift)) >> roleBits; }
+    static std::uint32_t route(Record record) { return (record & bitsBelow(laneShift)) >> routeShift; }
     static unsigned lane(Record record) { return (record >> laneShift) % warpSize; }
     unsigned thread(Record record) const { return (record & bitsBelow(m_blockShift)) >> laneShift; }
+    unsigned warp(Record record) const { return thread(record) / warpSize; }
     std::uint64_t block(Record record) const { return (record & m_threadMask) >> m_blockShift; }
     Time time(Record record) const { return static_cast<Time>(record >> m_timeShift); }
 

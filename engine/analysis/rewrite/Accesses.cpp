@@ -285,7 +285,7 @@ bool Evaluator::access(const Routine &routine, const Step &step, Path &path, Val
     const bool isAtomic = step.rule == Step::Rule::Atomic;
     const Space probed = space == Space::Global ? Space::Generic : space;
     // Between blocks, an atomic of a narrower scope races as a plain update does.
-    if (isAtomic && space != Space::Shared && step.has("cta"))
+    if (isAtomic && space != Space::Shared && (step.has("cta") || step.has("cluster")))
         probe({ProbeKind::Update, probed, width}, address);
     else if (!isLoad || (space != Space::Const && space != Space::Param))
         probe({isAtomic             ? ProbeKind::Atomic

@@ -177,8 +177,9 @@ bool GlobalScreen::addCopySource(const cpu::Region &region, cpu::Probe probe)
                                                 bool isLastBlock)
 {
     const cpu::Probe probe = withoutRuns(given);
-    if (array.screened->isHandedOver && !isAcquired(region, probe))
+    if (array.screened->isHandedOver && !isAcquired(array, region, probe))
         return false;
+    array.wasLoadedBeforeTicket |= isLastBlock && !m_acquirer && loads(probe.kind);
     if (isTicket(region, probe))
         return addTo(array, probe) && takeTicket(probe, isLastBlock);
     if (m_followsTickets) {

@@ -47,6 +47,7 @@ private:
         std::uint64_t latestBlock = 0; // as m_block was at the latest load
         cpu::Probe latest{};
         PendingRelease pending;
+        bool wasLoadedBeforeTicket = false; // by the last block
     };
 
     // What the running block has done to some cells.
@@ -79,7 +80,7 @@ private:
     // Handover.cpp
     bool isTicket(const cpu::Region &region, const cpu::Probe &probe);
     bool takeTicket(const cpu::Probe &probe, bool isLastBlock);
-    bool isAcquired(const cpu::Region &region, const cpu::Probe &probe) const;
+    bool isAcquired(const Array &array, const cpu::Region &region, const cpu::Probe &probe) const;
 
     ScreenedArrays &m_arrays;
     std::span<cpu::Streak> m_streaks;

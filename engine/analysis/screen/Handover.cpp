@@ -38,9 +38,12 @@ bool GlobalScreen::takeTicket(const cpu::Probe &probe, bool isLastBlock)
     return true;
 }
 
-// The other tickets were taken after their fences, so only a write to the counter is ordered after them.
-bool GlobalScreen::isAcquired(const cpu::Region &region, const cpu::Probe &probe) const
+// The other tickets were taken after their fences, so only a write to the counter is ordered after them. What the last
+// block has loaded before may still be in its L1 cache.
+bool GlobalScreen::isAcquired(const Array &array, const cpu::Region &region, const cpu::Probe &probe) const
 {
+    if (array.wasLoadedBeforeTicket && loads(probe.kind))
+        return false;
     const std::uint64_t reach = (probe.count - 1) * std::uint64_t{probe.stride} + probe.width;
     for (const unsigned lane : eachLane(probe.lanes)) {
         const DeviceAddress address = region.address + probe.offsets[lane];

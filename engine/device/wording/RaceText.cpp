@@ -3,11 +3,13 @@
 
 #include <filesystem>
 #include <fmt/format.h>
+#include <ranges>
 
 namespace kernelpad::wording {
 namespace {
 
 using cause::Distance;
+using cause::Lack;
 using cause::Race;
 using cause::Role;
 
@@ -33,53 +35,111 @@ std::string messageFor(const Race &race, const Finding &finding)
     const std::string writer = describe(finding.thread.value_or(ThreadId{}));
     const std::string other = describe(finding.otherThread.value_or(ThreadId{}));
     const std::string repeats = finding.count > 1 ? fmt::format("; {} threads do this", grouped(finding.count)) : "";
-    if (race.losesUpdates) {
+    if (race.losesUpdates && race.lack != Lack::ReaderFence) {
         return fmt::format("{} and {} both read and rewrote {} on line {}, so one update can be lost in a race{}",
                            other, writer, race.expression, finding.location.line, repeats);
     }
-    if (race.lack == cause::Lack::ProxyFence) {
-        return fmt::format("{} wrote {} on line {} and {} {} on {}, with no proxy fence between them{}", writer,
-                           race.expression, finding.location.line, other,
-                           race.async == cause::Async::Mma ? "read it with wgmma" : "read it with a bulk copy",
-                           describeLine(finding.otherLocation, finding.location), repeats);
+    const std::string otherLine = describeLine(finding.otherLocation, finding.location);
+    if (race.lack == Lack::ProxyFence) {
+        return fmt::format("{} wrote {} on line {} and {} {} it with {} on {}, with no proxy fence between them{}",
+                           writer, race.expression, finding.location.line, other,
+                           writes(race.otherRole) ? "overwrote" : "read",
+                           race.async == cause::Async::Mma ? "wgmma" : "a bulk copy", otherLine, repeats);
+    }
+    if (race.lack == Lack::BarrierInit) {
+        return fmt::format(
+            "{} initialised the barrier {} on line {} and {} used it on {}, and either can come first in "
+            "a race{}",
+            writer, race.expression, finding.location.line, other, otherLine, repeats);
+    }
+    if (race.lack == Lack::ReaderFence && !race.isOtherFirst && !writes(race.otherRole)) {
+        return fmt::format("{} {} on line {} and {} read it on {}, and can get the old value in a race{}{}", writer,
+                           actionOf(race.role, race.expression), finding.location.line, other, otherLine,
+                           race.cachedLine != 0
+                               ? fmt::format(": the load on line {} has left it in the L1 cache", race.cachedLine)
+                               : "",
+                           repeats);
     }
     const bool isSelf = race.distance == Distance::SameThread;
     return fmt::format("{} {} on line {} and {}{} on {}, {}{}", writer, actionOf(race.role, race.expression),
-                       finding.location.line, isSelf ? "" : other + " ", actionOf(race.otherRole, "it"),
-                       describeLine(finding.otherLocation, finding.location),
+                       finding.location.line, isSelf ? "" : other + " ", actionOf(race.otherRole, "it"), otherLine,
                        isSelf ? "without waiting for the copy" : "and either can come first in a race", repeats);
 }
 
-std::string barrierAdvice(const Race &race, const Finding &finding)
-{
-    const SourceLocation &first = race.isOtherFirst ? finding.otherLocation : finding.location;
-    const SourceLocation &second = race.isOtherFirst ? finding.location : finding.otherLocation;
-    const bool isInOneWarp = race.distance == Distance::SameWarp && !race.isAlsoAcrossWarps;
-    const std::string_view barrier = isInOneWarp ? "__syncwarp()" : "__syncthreads()";
-    std::string advice;
-    if (first.file == second.file && first.line == second.line) {
-        advice = fmt::format("Split line {}: read into a local variable, call {}, then write, and call it again "
-                             "before anything reads the result.",
-                             first.line, barrier);
-    } else {
-        const bool wraps = first.file == second.file && second.line < first.line;
-        advice = fmt::format("Put {} after {} and before {}{}, where every thread reaches it.", barrier,
-                             describeLine(first, finding.location), describeLine(second, finding.location),
-                             wraps ? " runs next" : "");
+struct Gap {
+    SourceLocation first;
+    SourceLocation second;
+
+    bool isOneLine() const { return first.file == second.file && first.line == second.line; }
+
+    std::string text(const Finding &finding) const
+    {
+        const bool wraps = first.file == second.file && second.line <= first.line;
+        return fmt::format("after {} and before {}{}", describeLine(first, finding.location),
+                           describeLine(second, finding.location), wraps ? " runs next" : "");
     }
-    if (isInOneWarp)
-        advice += " The threads of a warp need not run in step, even with volatile.";
-    return advice;
+};
+
+// Where a barrier belongs: between the accesses, or between the calls in which their paths part.
+Gap gapBetween(const Race &race, const Finding &finding)
+{
+    Gap gap{finding.location, finding.otherLocation};
+    for (const auto &[ours, theirs] :
+         std::views::zip(finding.stack | std::views::reverse, finding.otherStack | std::views::reverse)) {
+        if (ours.isLibrary || theirs.isLibrary || ours.function != theirs.function)
+            break;
+        if (const Gap calls{ours.location, theirs.location}; !calls.isOneLine()) {
+            gap = calls;
+            break;
+        }
+    }
+    return race.isOtherFirst ? Gap{gap.second, gap.first} : gap;
 }
 
-std::string flagAdvice(const Race &race)
+bool isInLibrary(const CallStack &stack)
 {
-    return fmt::format("the writer must call {} after storing the data and before it sets the flag",
-                       race.distance == Distance::OtherBlock ? "__threadfence()" : "__threadfence_block()");
+    return !stack.empty() && stack.front().isLibrary;
+}
+
+std::string barrierAdvice(const Race &race, const Finding &finding, std::string_view barrier)
+{
+    const Gap gap = gapBetween(race, finding);
+    if (gap.isOneLine()) {
+        return fmt::format("Split line {}: read into a local variable, call {}, then write, and call it again before "
+                           "anything reads the result.",
+                           gap.first.line, barrier);
+    }
+    return fmt::format("Put {} {}, where every thread reaches it.", barrier, gap.text(finding));
+}
+
+std::string adviceWithinBlock(const Race &race, const Finding &finding)
+{
+    const Gap gap = gapBetween(race, finding);
+    if (race.distance == Distance::SameWarp && !race.isAlsoAcrossWarps)
+        return barrierAdvice(race, finding, "__syncwarp()")
+            + " The threads of a warp need not run in step, even with volatile.";
+    if (!race.hasPartialBarriers || gap.isOneLine())
+        return barrierAdvice(race, finding, "__syncthreads()");
+    return fmt::format("Let the threads that run {} arrive at a barrier after it, and those that run {} wait for that "
+                       "barrier, or for that phase of it, before. If every thread runs both, __syncthreads() will do.",
+                       describeLine(gap.first, finding.location), describeLine(gap.second, finding.location));
+}
+
+std::string_view fenceFor(const Race &race)
+{
+    return race.distance == Distance::OtherBlock ? "__threadfence()" : "__threadfence_block()";
 }
 
 std::string usualFix(const Race &race, const Finding &finding)
 {
+    if (race.isInSharedMemory && isInLibrary(finding.stack) && isInLibrary(finding.otherStack)
+        && !involves(race, Role::Atomic)) {
+        return fmt::format("A collective's temporary storage is in use until all its threads have left it. Put "
+                           "__syncthreads() {}, and give groups that run side by side a storage each.",
+                           gapBetween(race, finding).text(finding));
+    }
+    if (race.losesUpdates && race.hasFlags)
+        return "Update it with an atomic function, or let every thread that updates it hold one and the same lock.";
     if (race.losesUpdates)
         return "Update it with atomicAdd() or another atomic function, or give each thread an element of its own.";
     if (writes(race.otherRole) && finding.location == finding.otherLocation) {
@@ -90,7 +150,14 @@ std::string usualFix(const Race &race, const Finding &finding)
             : "Give each thread an element of its own by checking the index, or let only one thread write this one.";
     }
     if (race.distance != Distance::OtherBlock)
-        return barrierAdvice(race, finding);
+        return adviceWithinBlock(race, finding);
+    if (race.hasGridBarrier && race.flagLine != 0) {
+        return fmt::format("Only one thread of the block signals and waits around line {}, and the others go on. Call "
+                           "__syncthreads() before that thread begins, and again when it has waited.",
+                           race.flagLine);
+    }
+    if (race.hasGridBarrier)
+        return barrierAdvice(race, finding, "the barrier for the whole grid");
     if (involves(race, Role::Atomic)) {
         return "Blocks run in any order, and __syncthreads() holds only one of them. Set or read this value in a "
                "launch of its own, or make both accesses atomic.";
@@ -99,8 +166,15 @@ std::string usualFix(const Race &race, const Finding &finding)
            "buffer, or split the work into two launches.";
 }
 
-std::string asyncAdvice(const Race &race)
+std::string asyncAdvice(const Race &race, const Finding &finding)
 {
+    if (race.role == Role::PendingCopy && race.isOtherFirst) {
+        return fmt::format("The copy can replace data that is still being read. Call __syncthreads(), or release the "
+                           "pipeline's stage, only {}.",
+                           gapBetween(race, finding).text(finding));
+    }
+    if (involves(race, Role::PendingRead) && !race.isInSharedMemory)
+        return "A copy reads its source until it has been waited for. Overwrite the source only after that wait.";
     switch (race.async) {
     case cause::Async::BulkLoad:
         return "A bulk load is complete only when the phase of its mbarrier is: every thread that uses the data must "
@@ -124,24 +198,51 @@ std::string asyncAdvice(const Race &race)
 
 std::string adviceFor(const Race &race, const Finding &finding)
 {
-    if (race.lack == cause::Lack::ProxyFence) {
-        return fmt::format("Bulk copies and wgmma read through the async proxy, which a barrier alone does not order. "
-                           "After line {} and before the barrier, let each writer execute fence.proxy.async.",
+    const SourceLocation &first = race.isOtherFirst ? finding.otherLocation : finding.location;
+    switch (race.lack) {
+    case Lack::ProxyFence:
+        return fmt::format("Bulk copies and wgmma go through the async proxy, which a barrier alone does not order. "
+                           "After line {} and before the barrier, let each writer execute fence.proxy.async{}.",
+                           finding.location.line, race.isInSharedMemory ? "" : ".global");
+    case Lack::BarrierInit:
+        return fmt::format("Put {} after line {}, before any other thread uses the barrier.",
+                           race.distance == Distance::OtherBlock ? "cluster.sync()" : "__syncthreads()",
                            finding.location.line);
+    case Lack::Scope:
+        return "An atomic function that ends in _block, or has the scope of a block or a cluster, is atomic only "
+               "within that. Use the plain one here, which has the device's scope.";
+    case Lack::ReaderFence:
+        return fmt::format("Seeing a flag does not refresh what the thread reads next. Call {} after line {} has seen "
+                           "it, or read it with acquire ordering.",
+                           fenceFor(race), race.flagLine);
+    case Lack::WriterFence:
+        return fmt::format(
+            "The flag, counter or lock on line {0} can be seen before {1} is done. Set it only after {1} "
+            "and a {2}, with __syncthreads() between if another thread sets it, and call {2} again "
+            "where it has been seen.",
+            race.flagLine, describeLine(first, finding.location), fenceFor(race));
+    case Lack::Order: break;
     }
     if (race.isInSharedMemory && race.distance == Distance::OtherBlock && !race.losesUpdates) {
         return "__syncthreads() holds only one block. Put cluster.sync() between these accesses, or let the first "
                "block arrive on an mbarrier that the second waits on.";
     }
     if (race.async != cause::Async::None || involves(race, Role::PendingCopy))
-        return asyncAdvice(race);
-    if (race.lack == cause::Lack::Scope)
-        return "An atomic function that ends in _block is atomic only within one block. Use the plain one here.";
+        return asyncAdvice(race, finding);
     const std::string fix = usualFix(race, finding);
-    if (race.hasFlags && !involves(race, Role::Atomic))
-        return fmt::format("{} If a flag, counter or lock is meant to order them, {}.", fix, flagAdvice(race));
-    if (involves(race, Role::VolatileWrite) && race.distance != Distance::SameWarp)
-        return fmt::format("{} Being volatile orders nothing: if this is a flag, {}.", fix, flagAdvice(race));
+    if (race.hasFlags && !race.losesUpdates && !race.hasGridBarrier && !isInLibrary(finding.stack)
+        && !gapBetween(race, finding).isOneLine()) {
+        const Gap gap = gapBetween(race, finding);
+        return fmt::format("No flag, counter or lock orders these two. Let {} wait for one that is set only after {} "
+                           "and a {}. Otherwise: {}",
+                           describeLine(gap.second, finding.location), describeLine(gap.first, finding.location),
+                           fenceFor(race), fix);
+    }
+    if (involves(race, Role::VolatileWrite) && race.distance != Distance::SameWarp) {
+        return fmt::format("{} Being volatile orders nothing: if this is a flag, the writer must call {} after storing "
+                           "the data and before it sets the flag.",
+                           fix, fenceFor(race));
+    }
     return fix;
 }
 
@@ -156,13 +257,18 @@ std::string describeLine(const SourceLocation &line, const SourceLocation &liste
 
 Text textOf(const Race &race, const Finding &finding)
 {
+    const std::string rules =
+        "The library treats all elements at once. Its output may not overlap its input, except "
+        "exactly, no two elements may go to one place, and its temporary storage must be its own.";
     // Only a library's kernel has no line.
     if (finding.location.line == 0 || finding.otherLocation.line == 0) {
         return {fmt::format("in Thrust or CUB, one thread {} and another {}, and either can come first in a race",
                             actionOf(race.role, race.expression), actionOf(race.otherRole, "it")),
-                "The library treats all elements at once. Its output may not overlap its input, except exactly, and no "
-                "two elements may go to one place."};
+                rules};
     }
+    const std::string_view kernel = finding.stack.empty() ? std::string_view() : finding.stack.back().function;
+    if (!race.losesUpdates && (kernel.starts_with("cub::") || kernel.starts_with("thrust::")))
+        return {messageFor(race, finding), rules + " A functor needs atomic functions for what the elements share."};
     return {messageFor(race, finding), adviceFor(race, finding)};
 }
 

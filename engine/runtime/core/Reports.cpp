@@ -12,8 +12,8 @@
 namespace kernelpad::runtime {
 namespace {
 
-// CUB and Thrust read past the data that they use, and order their threads in ways that only they know to be safe.
-// Their element-wise kernels do neither, so there the arguments are at fault. A reduction reads only its input.
+// CUB and Thrust read past the data that they use, but their element-wise kernels do not, and a reduction reads only
+// its input. A race in global memory comes from their arguments.
 bool isLibrarysOwnAffair(const Finding &finding, std::string_view kernelSymbol)
 {
     const auto isAnyOf = [&](std::initializer_list<std::string_view> parts) {
@@ -26,8 +26,7 @@ bool isLibrarysOwnAffair(const Finding &finding, std::string_view kernelSymbol)
         return read->memory != cause::Memory::Global
             || !(isElementwise || isAnyOf({"18DeviceReduceKernel", "28DeviceReduceSingleTileKernel"}));
     if (const auto *race = std::get_if<cause::Race>(&finding.cause))
-        return !isElementwise
-            && !(isAnyOf({"16transform_kernel"}) && writes(race->otherRole) && !race->isInSharedMemory);
+        return race->isInSharedMemory;
     return finding.kind == FindingKind::UndefinedValue;
 }
 
@@ -52,17 +51,16 @@ Finding hostFinding(FindingCause cause, const program::HostSite &site, const pro
                      .otherStack = other ? other->stack : CallStack()});
 }
 
-bool isLibraryKernel(std::string_view symbol)
-{
-    return symbol.starts_with("_ZN3cub") || symbol.starts_with("_ZN6thrust");
-}
-
 void judgeLibraryFindings(std::vector<Finding> &findings, std::string_view kernelSymbol)
 {
     if (!isLibraryKernel(kernelSymbol))
         return;
     std::erase_if(findings, [&](const Finding &finding) {
-        return isInLibrary(finding.stack) && isInLibrary(finding.otherStack)
+        // A merge compares what lies past its tile, and then drops the answer.
+        const auto *read = std::get_if<cause::UninitializedRead>(&finding.cause);
+        const bool isInTile =
+            read && (read->memory == cause::Memory::Shared || read->memory == cause::Memory::DynamicShared);
+        return (isInTile || (isInLibrary(finding.stack) && isInLibrary(finding.otherStack)))
             && isLibrarysOwnAffair(finding, kernelSymbol);
     });
     const auto forget = [](SourceLocation &location, CallStack &stack) {

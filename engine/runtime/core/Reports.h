@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/LibraryKernel.h"
 #include "engine/program/inside/HostCalls.h"
 
 namespace kernelpad::runtime {
@@ -7,7 +8,7 @@ namespace kernelpad::runtime {
 // Worded, at a place in the host code.
 Finding hostFinding(FindingCause cause, const program::HostSite &site, const program::HostSite *other = nullptr);
 
-bool isLibraryKernel(std::string_view symbol); // CUB's or Thrust's
+using analysis::isLibraryKernel;
 // Drops what is such a kernel's own affair, and its lines, which mean nothing to the user. It precedes placeAtLaunch().
 void judgeLibraryFindings(std::vector<Finding> &findings, std::string_view kernelSymbol);
 // Adds the host's calls to a kernel's findings, and drops those that repeat another.

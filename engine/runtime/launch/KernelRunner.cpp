@@ -300,6 +300,11 @@ Status<KernelResult> KernelRunner::run(const KernelWork &work, const Actor &acto
         result.fault = result.fault == cudaSuccess ? faultOf(finding) : result.fault;
         result.errorOutput += errorOutputOf(finding, *work.kernel);
     }
+    // With too little temporary storage, the library's next kernel would wait for ever for flags that were never
+    // stored.
+    if (isLibraryKernel(work.kernel->symbol) && work.kernel->symbol.contains("InitKernel")
+        && std::ranges::contains(findings, FindingKind::OutOfBounds, &Finding::kind))
+        result.fault = cudaErrorIllegalAddress;
     result.hangs = std::ranges::any_of(findings, neverEnds);
     mergeFindings(findings, searched.findings);
     judgeLibraryFindings(findings, work.kernel->symbol);

@@ -159,3 +159,150 @@ KERNEL(lockNeverReleased, 1, 1)
         FIX(atomicExch(zeros, 0));
     }
 }
+
+KERNEL(proxyFenceOfAnotherWarp, 1, 64)
+{
+    __shared__ alignas(16) int staged[64];
+    staged[T] = in[T]; // race
+    if (EITHER(T >= 32, true))
+        PTX("fence.proxy.async;");
+    __syncthreads();
+    if (T == 0)
+        store(out, staged);
+    PTX("cp.async.bulk.wait_group 0;");
+}
+
+KERNEL(proxyFenceAfterTheBarrierByAll, 1, 64)
+{
+    __shared__ alignas(16) int staged[64];
+    staged[T] = in[T]; // race
+    __syncthreads();
+    if (EITHER(T == 0, T == 32))
+        PTX("fence.proxy.async;");
+    if (T == 32)
+        store(out, staged);
+    PTX("cp.async.bulk.wait_group 0;");
+}
+
+KERNEL(proxyFenceForTheOtherSpace, 1, 64)
+{
+    __shared__ alignas(16) int staged[64];
+    __shared__ unsigned long long landed;
+    initialise(&landed, 1);
+    zeros[T] = in[T]; // race
+    PTX(EITHER("fence.proxy.async.shared::cta;", "fence.proxy.async.global;"));
+    __syncthreads();
+    if (T == 0)
+        load(staged, zeros, &landed);
+    WAIT(&landed, 0);
+    out[T] = staged[T];
+}
+
+KERNEL(bulkLoadOverPlainStores, 1, 64)
+{
+    __shared__ alignas(16) int staged[64];
+    __shared__ unsigned long long landed;
+    initialise(&landed, 1);
+    staged[T] = 0; // race
+    FIX(PTX("fence.proxy.async;"));
+    __syncthreads();
+    if (T == 0)
+        load(staged, in, &landed);
+    WAIT(&landed, 0);
+    out[T] = staged[T];
+}
+
+KERNEL(bulkLoadOfAnotherBlocksStores, 2, 64)
+{
+    __shared__ alignas(16) int staged[64];
+    __shared__ unsigned long long landed;
+    initialise(&landed, 1);
+    if (B == 0) {
+        in[T] = T; // race
+        FIX(PTX("fence.proxy.async.global;"));
+        __threadfence();
+        atomicAdd(zeros, 1);
+        return;
+    }
+    if (T == 0) {
+        while (atomicAdd(zeros, 0) < 64) { }
+        __threadfence();
+        load(staged, in, &landed);
+    }
+    WAIT(&landed, 0);
+    out[T] = staged[T];
+}
+
+KERNEL(mbarrierUsedBeforeItsInitIsSeen, 1, 64)
+{
+    __shared__ alignas(16) int staged[64];
+    __shared__ unsigned long long landed;
+    if (T == 0) {
+        asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(shared(&landed)) : "memory"); // race
+    }
+    FIX(__syncthreads());
+    if (T == 0)
+        load(staged, in, &landed);
+    WAIT(&landed, 0);
+    out[T] = staged[T];
+}
+
+KERNEL(storeAfterTheArrivalIsNotAwaited, 1, 64)
+{
+    __shared__ alignas(16) int staged[64];
+    __shared__ int scale;
+    __shared__ unsigned long long landed;
+    initialise(&landed, 1);
+    if (T == 0) {
+        FIX(scale = in[1]);
+        load(staged, in, &landed);
+        EITHER(scale = in[1], );
+    }
+    WAIT(&landed, 0);
+    out[T] = staged[T] * scale; // race
+}
+
+KERNEL(waitsOnTheOtherStage, 1, 64)
+{
+    __shared__ alignas(16) int stages[2][64];
+    __shared__ unsigned long long landed[2];
+    initialise(&landed[0], 1);
+    initialise(&landed[1], 1);
+    if (T == 0) {
+        load(stages[0], in, &landed[0]);
+        load(stages[1], in + 64, &landed[1]);
+        WAIT(&landed[0], 0);
+        WAIT(&landed[1], 0);
+    } else {
+        WAIT(&landed[EITHER(1, 0)], 0);
+    }
+    out[T] = stages[0][T]; // race
+}
+
+KERNEL(arrivalForTheNextPhaseIsNotAwaited, 1, 64)
+{
+    __shared__ int words[2];
+    __shared__ unsigned long long ready;
+    initialise(&ready, 2);
+    const auto arrive = [&] { asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(shared(&ready)) : "memory"); };
+    if (T == 0) {
+        words[0] = in[0];
+        arrive();
+        arrive();
+        words[1] = in[1];
+        arrive();
+    } else if (T == 32) {
+        WAIT(&ready, 0);
+        out[0] = words[EITHER(1, 0)]; // race
+    }
+}
+
+KERNEL(sourceOfACopyIsOverwritten, 1, 32)
+{
+    __shared__ int staged[32];
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(shared(staged + T)), "l"(in + T) : "memory");
+    FIX(PTX("cp.async.wait_all;"));
+    in[T] = 0; // race
+    PTX("cp.async.wait_all;");
+    out[T] = staged[T];
+}

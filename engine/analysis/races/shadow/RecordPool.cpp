@@ -1,4 +1,4 @@
-#include "engine/analysis/races/RecordPool.h"
+#include "engine/analysis/races/shadow/RecordPool.h"
 
 #include <utility>
 
