@@ -23,7 +23,6 @@ void addSecondRun(ProgramResult &onGpu, ProgramResult onCpu)
     std::vector<Finding> &findings = onCpu.run.findings;
     const bool wasCut =
         std::erase_if(findings, [](const Finding &each) { return each.kind == FindingKind::Timeout; }) > 0;
-    // On a GPU the kernels of a graph are not counted.
     const bool isSameCourse = std::ranges::none_of(findings, showsOtherCourse)
         && (wasCut || onCpu.run.error || onCpu.timeline.launches >= onGpu.timeline.launches);
     for (Finding &finding : findings) {
@@ -32,6 +31,13 @@ void addSecondRun(ProgramResult &onGpu, ProgramResult onCpu)
         finding.advice += " Found in a second run, on the CPU device.";
         onGpu.run.findings.push_back(std::move(finding));
     }
+    if ((onCpu.run.error && onCpu.run.error->kind == ErrorKind::Unsupported)
+        || (onCpu.run.program && !onCpu.run.program->compiled))
+        onGpu.run.diagnostics.push_back(
+            {.severity = Severity::Note,
+             .message =
+                 "The CPU device cannot run this program, so only the launches that the GPU captured were searched.",
+             .explanation = "Missing waits, and the host's use of memory that nothing wrote, are not found."});
     const bool isComplete = isSameCourse && !wasCut && onCpu.run.analysis == Coverage::Complete;
     onGpu.run.analysis = isComplete ? Coverage::Complete : Coverage::Partial;
 }

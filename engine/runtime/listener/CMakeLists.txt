@@ -2,7 +2,8 @@
 add_library(kernelpad_listener SHARED)
 kernelpad_add_sources(kernelpad_listener)
 file(GLOB shared CONFIGURE_DEPENDS
-    ../core/*.cpp ../nvtx/*.cpp ../memory/Block.cpp ../memory/WrittenBytes.cpp ../process/Errors.cpp)
+    ../core/*.cpp ../nvtx/*.cpp ../driver/Images.cpp ../memory/Block.cpp ../memory/WrittenBytes.cpp
+    ../process/Errors.cpp)
 target_sources(kernelpad_listener PRIVATE ${shared})
 set_source_files_properties(${shared} PROPERTIES UNITY_GROUP engine_runtime_shared)
 kernelpad_program_library(kernelpad_listener)
@@ -23,6 +24,14 @@ kernelpad_hear(cuda_runtime_api.h "cudaError_t CUDARTAPI${name}" _v2 _ptsz _ptds
 kernelpad_hear(cuda.h "CUresult CUDAAPI${name}" _v2 _ptsz _ptds _v2_ptsz _v2_ptds)
 kernelpad_hear(cublas_api.h "cublasStatus_t CUBLASWINAPI${name}")
 kernelpad_hear(curand.h "curandStatus_t CURANDAPI${name}")
+# Of the other libraries, only the calls that do the work.
+list(APPEND heard cublasLtMatmul nvrtcCreateProgram nvrtcAddNameExpression nvrtcCompileProgram nvrtcDestroyProgram)
+foreach(function IN ITEMS ExecC2C ExecR2C ExecC2R ExecZ2Z ExecD2Z ExecZ2D XtExec SetStream Destroy)
+    list(APPEND heard cufft${function})
+endforeach()
+foreach(function IN ITEMS SpMV SpMM SDDMM SpSV_solve SpSM_solve SpGEMM_compute SetStream Destroy)
+    list(APPEND heard cusparse${function})
+endforeach()
 list(REMOVE_DUPLICATES heard)
 list(TRANSFORM heard REPLACE ".+" "\"hear \\0\\\\n\"")
 list(JOIN heard "\n" lines)

@@ -2,12 +2,14 @@
 
 #include "engine/cpu/execute/KernelCode.h"
 #include "engine/ptx/Parser.h"
+#include "engine/runtime/core/Naming.h"
 #include "engine/runtime/core/Polling.h"
 #include "engine/runtime/core/Reports.h"
 #include "engine/runtime/listener/Listener.h"
 
 #include <algorithm>
 #include <cuda_runtime_api.h>
+#include <fmt/ranges.h>
 
 namespace kernelpad::listener {
 namespace {
@@ -21,30 +23,52 @@ bool mayPoll(std::string_view text, const std::string &symbol)
 
 } // namespace
 
-void GpuKernels::addAlias(const void *handle, const void *hostFunction)
+void GpuKernels::addKernel(const void *handle, GpuKernel kernel)
 {
-    if (m_kernels.contains(hostFunction))
-        m_kernels.try_emplace(handle, m_kernels.at(hostFunction));
+    // Some programs ask for a function before each launch.
+    GpuKernel *&known = m_byHandle[handle];
+    if (!known || known->hostFunction != kernel.hostFunction || known->symbol != kernel.symbol
+        || known->module != kernel.module || (kernel.module && known->code.program != kernel.code.program))
+        known = &m_kernels.emplace_back(std::move(kernel));
+}
+
+void GpuKernels::addAlias(const void *handle, const void *known)
+{
+    if (const auto found = m_byHandle.find(known); found != m_byHandle.end())
+        m_byHandle.insert_or_assign(handle, &*found->second);
+}
+
+void GpuKernels::load(GpuKernel &kernel)
+{
+    cudaFunction_t loaded = nullptr;
+    if (kernel.hostFunction && KP_NVIDIA(cudaGetFuncBySymbol)(&loaded, kernel.hostFunction) == cudaSuccess)
+        m_byHandle[loaded] = &kernel;
 }
 
 const GpuKernel &GpuKernels::find(const void *handle)
 {
-    GpuKernel &kernel = m_kernels[handle];
+    if (!m_byHandle.contains(handle))
+        addKernel(handle, {});
+    GpuKernel &kernel = *m_byHandle[handle];
     if (!kernel.name.empty())
         return kernel;
     kernel.name = kernel.symbol.empty() ? "a kernel" : cpu::sourceNameOf(kernel.symbol);
-    if (!kernel.hostFunction)
-        return kernel;
-    cudaFunction_t loaded = nullptr;
-    KP_NVIDIA(cudaGetFuncBySymbol)(&loaded, kernel.hostFunction);
-    // With -rdc the fat binary is the device linker's, and belongs to no one unit.
-    const auto own = program::deviceCodeOf(m_fatBinaries[kernel.unit]);
-    for (const program::DeviceCode &code : own ? std::vector{*own} : program::allDeviceCode()) {
+    load(kernel);
+    std::vector<program::DeviceCode> candidates;
+    if (kernel.hostFunction) {
+        // With -rdc the fat binary is the device linker's, and belongs to no one unit.
+        const auto own = program::deviceCodeOf(m_fatBinaries[kernel.unit]);
+        candidates = own ? std::vector{*own} : program::allDeviceCode();
+    } else if (kernel.code.program) {
+        candidates = {kernel.code};
+    }
+    for (const program::DeviceCode &code : candidates) {
         const auto &kernels = code.program->kernels;
         if (const auto found = std::ranges::find(kernels, kernel.symbol, &KernelInfo::symbol); found != kernels.end()) {
             kernel.code = code;
             kernel.info = &*found;
             kernel.name = found->name;
+            kernel.usesTensorMaps = code.program->optimised.ptx.contains(".bulk.tensor");
             kernel.mayPoll =
                 !runtime::isLibraryKernel(kernel.symbol) && mayPoll(code.program->optimised.ptx, kernel.symbol);
         }
@@ -52,11 +76,36 @@ const GpuKernel &GpuKernels::find(const void *handle)
     return kernel;
 }
 
+const GpuKernel *GpuKernels::findLoaded(const void *handle)
+{
+    if (handle && !m_byHandle.contains(handle) && !std::exchange(m_areAllLoaded, true))
+        for (GpuKernel &kernel : m_kernels)
+            load(kernel);
+    return handle && m_byHandle.contains(handle) ? &find(handle) : nullptr;
+}
+
 std::vector<std::pair<CapturedArray, std::uint64_t>> GpuKernels::variablesOf(const GpuKernel &kernel) const
 {
     std::vector<std::pair<CapturedArray, std::uint64_t>> arrays;
+    const auto add = [&](const VariableInfo &info, bool isConstant, DeviceAddress address, std::uint64_t bytes) {
+        const auto kind = isConstant ? CapturedArray::Kind::Constant : CapturedArray::Kind::Variable;
+        if (address != 0)
+            arrays.push_back({{kind, {info.name, info.type}, info.symbol, address}, bytes});
+    };
+    const auto &described = kernel.code.program->variables;
+    if (kernel.module) {
+        for (const VariableInfo &info : described) {
+            CUdeviceptr address = 0;
+            std::size_t bytes = 0;
+            const char *symbol = info.symbol.c_str();
+            if (kernel.isInLibrary)
+                KP_NVIDIA(cuLibraryGetGlobal)(&address, &bytes, static_cast<CUlibrary>(kernel.module), symbol);
+            else
+                KP_NVIDIA(cuModuleGetGlobal)(&address, &bytes, static_cast<CUmodule>(kernel.module), symbol);
+            add(info, info.isConstant, address, bytes);
+        }
+    }
     for (const Variable &variable : m_variables) {
-        const auto &described = kernel.code.program->variables;
         const auto info = std::ranges::find(described, variable.symbol, &VariableInfo::symbol);
         void *address = nullptr;
         if (variable.unit != kernel.unit || info == described.end())
@@ -65,11 +114,44 @@ std::vector<std::pair<CapturedArray, std::uint64_t>> GpuKernels::variablesOf(con
             address = *static_cast<void *const *>(variable.hostAddress);
         else
             KP_NVIDIA(cudaGetSymbolAddress)(&address, variable.hostAddress);
-        const auto kind = variable.isConstant ? CapturedArray::Kind::Constant : CapturedArray::Kind::Variable;
-        arrays.push_back({{kind, {info->name, info->type}, variable.symbol, reinterpret_cast<DeviceAddress>(address)},
-                          variable.bytes});
+        add(*info, variable.isConstant, reinterpret_cast<DeviceAddress>(address), variable.bytes);
     }
     return arrays;
+}
+
+std::vector<ArgumentBytes> argumentsOf(const GpuKernel &kernel, void *const *pointers, void *const *extra)
+{
+    const std::byte *packed = nullptr;
+    for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2)
+        if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
+            packed = static_cast<const std::byte *>(extra[1]);
+    std::vector<ArgumentBytes> arguments;
+    if (!kernel.info || (!pointers && !packed))
+        return arguments;
+    std::uint64_t offset = 0;
+    for (const Parameter &parameter : kernel.info->parameters) {
+        const Type &type = parameter.type;
+        offset = (offset + type.alignment - 1) / type.alignment * type.alignment;
+        const auto *bytes = pointers ? static_cast<const std::byte *>(pointers[arguments.size()]) : packed + offset;
+        arguments.emplace_back(bytes, bytes + type.size);
+        offset += type.size;
+    }
+    return arguments;
+}
+
+std::string nameArrays(const GpuKernel &kernel, const Launch &launch, GpuArrays &arrays)
+{
+    std::vector<std::string_view> names;
+    const auto addArray = [&](DeviceAddress address, const Type &element) {
+        Block *block = arrays.find(address);
+        if (block && block->element.size == 0)
+            block->element = element;
+        if (block && !std::ranges::contains(names, block->name))
+            names.emplace_back(block->name);
+    };
+    for (std::size_t index = 0; index < launch.arguments.size(); ++index)
+        runtime::forEachPointerIn(kernel.info->parameters[index].type, launch.arguments[index], addArray);
+    return fmt::to_string(fmt::join(names, ", "));
 }
 
 namespace {

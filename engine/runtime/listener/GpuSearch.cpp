@@ -57,10 +57,13 @@ void explainAddress(Finding &finding, const GpuArrays &arrays, bool faulted)
     finding = withText(std::move(finding));
 }
 
-// The GPU also has addresses that no capture holds: of its code, its heap, and other libraries' allocations.
-bool mayComeFromMissingMemory(const Finding &finding)
+// The GPU also has addresses that no capture holds: of its code, its heap, and other libraries' allocations. So it may
+// have tensor maps that a kernel made, which give a fault here, and textures that the CPU device lacks.
+bool mayComeFromCapture(const Finding &finding, const GpuCapture &launch)
 {
-    return finding.kind == FindingKind::Fault || std::holds_alternative<cause::InvalidAddress>(finding.cause)
+    return finding.kind == FindingKind::Fault
+        || (launch.lacksTextures && std::holds_alternative<cause::TextureMisuse>(finding.cause))
+        || std::holds_alternative<cause::InvalidAddress>(finding.cause)
         || std::holds_alternative<cause::InvalidFree>(finding.cause);
 }
 
@@ -72,13 +75,6 @@ Result<SearchOutcome> searchOnCpu(const LaunchCapture &capture, double seconds)
 }
 
 } // namespace
-
-bool canReplay(const Program &program)
-{
-    return std::ranges::none_of(std::array{"\ttex.", "\ttld4.", "\ttxq.", "\tsuld.", "\tsust.", "\tsured.",
-                                           ".bulk.tensor", "texture", "cudaCDP2"},
-                                [&](const char *text) { return program.optimised.ptx.contains(text); });
-}
 
 void searchCaptures(const std::vector<GpuCapture> &captures, const GpuArrays &arrays, std::optional<Finding> fault)
 {
@@ -101,7 +97,8 @@ void searchCaptures(const std::vector<GpuCapture> &captures, const GpuArrays &ar
         runtime::placeAtLaunch(findings, *launch.site);
         for (Finding &finding : findings)
             explainAddress(finding, arrays, faulted);
-        if (!faulted && std::ranges::any_of(findings, mayComeFromMissingMemory)) {
+        if (!faulted
+            && std::ranges::any_of(findings, [&](const Finding &each) { return mayComeFromCapture(each, launch); })) {
             isComplete = false;
             continue;
         }

@@ -26,6 +26,9 @@ std::uint32_t GpuTimeline::numberOf(CUstream stream)
 {
     if (!stream || stream == CU_STREAM_LEGACY)
         return 0;
+    // Each thread has a stream of its own under this name.
+    if (static thread_local std::uint32_t ownNumber = 0; stream == CU_STREAM_PER_THREAD)
+        return ownNumber == 0 ? ownNumber = ++m_streamCount : ownNumber;
     const auto [found, isNew] = m_streams.try_emplace(stream);
     return isNew ? found->second = ++m_streamCount : found->second;
 }

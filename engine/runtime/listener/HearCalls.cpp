@@ -2,6 +2,8 @@
 
 #include "engine/base/Text.h"
 #include "engine/program/inside/Channel.h"
+#include "engine/runtime/core/Naming.h"
+#include "engine/runtime/listener/Handlers.h"
 #include "engine/runtime/listener/Listener.h"
 
 #include <algorithm>
@@ -18,22 +20,16 @@ std::uint64_t gapAfterArrays()
     return settings.search != program::Search::Off || settings.captureLaunch ? 256 : 0;
 }
 
-void addEntry(HeardCall &call, EntryKind kind, cudaStream_t stream, std::string detail = {}, std::uint64_t bytes = 0)
-{
-    const auto listener = Listener::lock();
-    if (listener->isRecordedInGraph(stream))
-        return;
-    program::TimelineEntry entry = listener->entryOf(call, kind, stream);
-    entry.detail = std::move(detail);
-    entry.bytes = bytes;
-    listener->timeline.add(std::move(entry));
-}
-
 void addAllocation(HeardCall &call, MemoryKind kind, DeviceAddress address, std::uint64_t bytes,
                    cudaStream_t stream = nullptr)
 {
     const auto listener = Listener::lock();
-    const bool exists = address != 0 && bytes != 0 && !listener->isRecordedInGraph(stream);
+    const bool exists = address != 0 && bytes != 0;
+    // A graph's memory is there only while that graph runs.
+    if (exists && listener->isRecordedInGraph(stream)) {
+        listener->graphs.noteCaptured(stream, {&call.site()});
+        return addEntry(call, EntryKind::Allocate, nullptr, runtime::arrayNameAt(call.site()), bytes);
+    }
     addEntry(call, EntryKind::Allocate, stream,
              exists ? listener->arrays.add(kind, address, bytes, call.site()).name : "", bytes);
 }
@@ -43,25 +39,32 @@ void hearAllocation(HeardCall &call)
 {
     constexpr std::uint64_t largestWithGap = 1 << 30;
     const std::uint64_t bytes = call.word(1);
-    if (kind == MemoryKind::Device && bytes != 0 && bytes < largestWithGap)
+    const cudaStream_t stream = call.streamIfAsync(call.name().contains("FromPool") ? 3 : 2);
+    if (kind == MemoryKind::Device && bytes != 0 && bytes < largestWithGap
+        && !Listener::lock()->isRecordedInGraph(stream))
         call.word(1) += gapAfterArrays();
     const DeviceAddress address = call.forward() ? *call.argument<DeviceAddress *>(0) : 0;
-    addAllocation(call, kind, address, bytes, call.streamIfAsync(call.name().contains("FromPool") ? 3 : 2));
+    addAllocation(call, kind, address, bytes, stream);
+}
+
+void addPitchedAllocation(HeardCall &call, DeviceAddress address, std::uint64_t pitch, std::uint64_t rows)
+{
+    addAllocation(call, MemoryKind::Device, address, pitch * rows);
+    if (const auto listener = Listener::lock(); Block *block = listener->arrays.find(address))
+        block->pitch = pitch;
 }
 
 void hearPitchedAllocation(HeardCall &call)
 {
     if (call.forward())
-        addAllocation(call, MemoryKind::Device, *call.argument<DeviceAddress *>(0),
-                      *call.argument<std::size_t *>(1) * call.word(3));
+        addPitchedAllocation(call, *call.argument<DeviceAddress *>(0), *call.argument<std::size_t *>(1), call.word(3));
 }
 
 // The cudaExtent is passed on the stack.
 void hearBoxAllocation(HeardCall &call)
 {
     if (const auto *box = call.argument<cudaPitchedPtr *>(0); call.forward())
-        addAllocation(call, MemoryKind::Device, reinterpret_cast<DeviceAddress>(box->ptr),
-                      box->pitch * call.word(7) * call.word(8));
+        addPitchedAllocation(call, reinterpret_cast<DeviceAddress>(box->ptr), box->pitch, call.word(7) * call.word(8));
 }
 
 void hearRegistration(HeardCall &call)
@@ -72,24 +75,27 @@ void hearRegistration(HeardCall &call)
 void hearFree(HeardCall &call)
 {
     // Another thread may be given the address as soon as it is free.
-    const auto name = [&]() -> std::string {
+    const cudaStream_t stream = call.streamIfAsync(1);
+    const auto [name, bytes] = [&]() -> std::pair<std::string, std::uint64_t> {
         const auto listener = Listener::lock();
-        const Block *block = listener->arrays.find(call.word(0));
+        const Block *block = listener->isRecordedInGraph(stream) ? nullptr : listener->arrays.find(call.word(0));
         const bool isForHost = call.name().contains("Host");
         if (!block || isForHost != (block->kind == MemoryKind::Pinned || block->kind == MemoryKind::Registered))
             return {};
         block = listener->arrays.free(call.word(0), call.site());
-        return block ? block->name : "";
+        return {block ? block->name : "", block ? block->size : 0};
     }();
     call.forward();
-    addEntry(call, EntryKind::Free, call.streamIfAsync(1), name);
+    addEntry(call, EntryKind::Free, stream, name, bytes);
 }
 
 std::string nameOfArgument(HeardCall &call, std::size_t index)
 {
-    if (const auto listener = Listener::lock(); const Block *block = listener->arrays.find(call.word(index)))
-        return block->name;
-    return program::argumentTextAt(call.site(), call.name(), index);
+    const auto listener = Listener::lock();
+    const Block *block = listener->arrays.find(call.word(index));
+    if (!block)
+        block = listener->textures.blockOf(call.argument<CUarray>(index));
+    return block ? block->name : program::argumentTextAt(call.site(), call.name(), index);
 }
 
 // The gap after an array must not let a call succeed that CUDA would refuse.
@@ -133,6 +139,37 @@ void hearPitchedCopy(HeardCall &call)
              fmt::format("{} to {}", nameOfArgument(call, 2), nameOfArgument(call, 0)), call.word(4) * call.word(5));
 }
 
+// cudaMemcpy2DToArray and cudaMemcpy2DFromArray.
+template <std::size_t source>
+void hearArrayCopy(HeardCall &call)
+{
+    call.forward();
+    Listener::lock()->arrays.markAllWritten();
+    addEntry(call, EntryKind::Copy, call.streamIfAsync(8),
+             fmt::format("{} to {}", nameOfArgument(call, source), nameOfArgument(call, 0)),
+             call.word(5) * call.word(6));
+}
+
+// An extent counts an array's texels, and other memory's bytes.
+void hearBoxCopy(HeardCall &call)
+{
+    const bool isCopied = call.forward();
+    const auto listener = Listener::lock();
+    listener->arrays.markAllWritten();
+    const cudaMemcpy3DParms copy = isCopied ? *call.argument<const cudaMemcpy3DParms *>(0) : cudaMemcpy3DParms();
+    std::uint64_t texelBytes = 1;
+    const auto nameOf = [&](cudaArray_t array, const void *pointer) -> std::string {
+        const Block *block = array ? listener->textures.blockOf(reinterpret_cast<CUarray>(array))
+                                   : listener->arrays.find(reinterpret_cast<DeviceAddress>(pointer));
+        texelBytes = array && block ? block->element.size : texelBytes;
+        return block ? block->name : "the host";
+    };
+    const std::string detail =
+        fmt::format("{} to {}", nameOf(copy.srcArray, copy.srcPtr.ptr), nameOf(copy.dstArray, copy.dstPtr.ptr));
+    addEntry(call, EntryKind::Copy, call.streamIfAsync(1), isCopied ? detail : "",
+             copy.extent.width * copy.extent.height * copy.extent.depth * texelBytes);
+}
+
 template <std::uint64_t valueBytes>
 void hearFill(HeardCall &call)
 {
@@ -144,22 +181,19 @@ void hearFill(HeardCall &call)
     addEntry(call, EntryKind::Fill, call.streamIfAsync(3), nameOfArgument(call, 0), bytes);
 }
 
-// For a call whose arguments we do not read.
-template <EntryKind kind>
+// For a call of whose arguments we read at most the stream.
+template <EntryKind kind, int stream = -1>
 void hearOtherWrite(HeardCall &call)
 {
     call.forward();
     Listener::lock()->arrays.markAllWritten();
-    addEntry(call, kind, nullptr);
+    addEntry(call, kind, stream < 0 ? call.stream() : call.streamIfAsync(stream));
 }
 
-void hearGraphLaunch(HeardCall &call)
+void hearHostFunction(HeardCall &call)
 {
     call.forward();
-    const auto listener = Listener::lock();
-    listener->arrays.markAllWritten();
-    listener->noteUnsearchedLaunch();
-    addEntry(call, EntryKind::Other, call.stream(1));
+    addEntry(call, EntryKind::Other, call.stream(0));
 }
 
 void hearWait(HeardCall &call)
@@ -237,17 +271,37 @@ void hearLastError(HeardCall &call)
     Listener::lock()->errors.last(call.name() == "cudaGetLastError");
 }
 
+// A plan of cuFFT's is an int.
+std::uint64_t libraryHandleOf(HeardCall &call)
+{
+    return call.function().api == Api::Fft ? call.argument<std::uint32_t>(0) : call.word(0);
+}
+
 void hearLibraryStream(HeardCall &call)
 {
     if (call.forward())
-        Listener::lock()->libraryStreams[call.argument<void *>(0)] = call.stream(1);
+        Listener::lock()->libraryStreams[libraryHandleOf(call)] = call.stream(1);
+}
+
+// We do not know how many arguments it has, so an array counts only if the call's line names it too.
+std::string operandsOf(HeardCall &call, GpuArrays &arrays)
+{
+    constexpr std::size_t mostArguments = 24;
+    std::string names;
+    for (std::size_t index = 1; index < mostArguments; ++index)
+        if (const Block *block = arrays.find(call.word(index));
+            block && !mentions(names, block->name) && program::isMentionedAt(call.site(), block->name))
+            names.append(names.empty() ? "" : ", ").append(block->name);
+    return names;
 }
 
 void hearLibraryWork(HeardCall &call)
 {
     const cudaStream_t stream = [&] {
+        if (call.name() == "cublasLtMatmul")
+            return call.stream(15);
         const auto listener = Listener::lock();
-        const auto set = listener->libraryStreams.find(call.argument<void *>(0));
+        const auto set = listener->libraryStreams.find(libraryHandleOf(call));
         return set == listener->libraryStreams.end() ? call.stream() : set->second;
     }();
     const auto mark = [&] {
@@ -258,13 +312,16 @@ void hearLibraryWork(HeardCall &call)
     call.forward();
     const auto listener = Listener::lock();
     listener->arrays.markAllWritten();
-    if (!listener->isRecordedInGraph(stream))
-        listener->timeline.add(listener->entryOf(call, EntryKind::Library, stream), {start, start ? mark() : nullptr});
+    if (listener->isRecordedInGraph(stream))
+        return listener->graphs.noteCaptured(stream, {&call.site(), call.name(), operandsOf(call, listener->arrays)});
+    program::TimelineEntry entry = listener->entryOf(call, EntryKind::Library, stream);
+    entry.detail = operandsOf(call, listener->arrays);
+    listener->timeline.add(std::move(entry), {start, start ? mark() : nullptr});
 }
 
 void hearLibraryDestruction(HeardCall &call)
 {
-    Listener::lock()->libraryStreams.erase(call.argument<void *>(0));
+    Listener::lock()->libraryStreams.erase(libraryHandleOf(call));
     call.forward();
 }
 
@@ -290,16 +347,44 @@ constexpr auto meanings = std::to_array<Meaning>({
     {hearCopy, "cudaMemcpy cuMemcpy cuMemcpyHtoD cuMemcpyDtoH cuMemcpyDtoD"},
     {hearSymbolCopy, "cudaMemcpyToSymbol cudaMemcpyFromSymbol"},
     {hearPitchedCopy, "cudaMemcpy2D"},
+    {hearArrayCopy<3>, "cudaMemcpy2DToArray"},
+    {hearArrayCopy<2>, "cudaMemcpy2DFromArray"},
+    {hearBoxCopy, "cudaMemcpy3D"},
+    {hearOtherWrite<EntryKind::Copy, 1>, "cuMemcpy2D cuMemcpy3D"},
+    {hearOtherWrite<EntryKind::Copy, 5>, "cudaMemcpyPeer cuMemcpyPeer"},
+    {hearOtherWrite<EntryKind::Copy, 6>, "cublasSetVector cublasGetVector"},
+    {hearOtherWrite<EntryKind::Copy, 7>, "cublasSetMatrix cublasGetMatrix"},
     {hearOtherWrite<EntryKind::Copy>,
      "cudaMemcpy* cuMemcpy* cublasSetVector* cublasGetVector* cublasSetMatrix* cublasGetMatrix*"},
     {hearFill<1>, "cudaMemset cuMemsetD8"},
     {hearFill<2>, "cuMemsetD16"},
     {hearFill<4>, "cuMemsetD32"},
+    {hearOtherWrite<EntryKind::Fill, 5>, "cudaMemset2D cuMemsetD2D8 cuMemsetD2D16 cuMemsetD2D32"},
     {hearOtherWrite<EntryKind::Fill>, "cudaMemset* cuMemset* cuStreamWriteValue* cuStreamBatchMemOp"},
     {hearLaunch,
      "__cudaPushCallConfiguration __cudaLaunchKernel cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel "
      "cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel"},
-    {hearModuleFunction, "__cudaGetKernel cudaGetKernel cuModuleGetFunction cuLibraryGetKernel cuKernelGetFunction"},
+    {hearHostFunction, "cudaLaunchHostFunc cudaStreamAddCallback cuLaunchHostFunc cuStreamAddCallback"},
+    {hearModuleLoad, "cuModuleLoad* cuLibraryLoad* cudaLibraryLoad*"},
+    {hearModuleFunction,
+     "__cudaGetKernel cudaGetKernel cudaGetFuncBySymbol cudaLibraryGetKernel cuModuleGetFunction cuLibraryGetKernel "
+     "cuKernelGetFunction"},
+    {hearLinker, "cuLinkAddData cuLinkAddFile cuLinkComplete cuLinkDestroy"},
+    {hearNvrtc, "nvrtc*"},
+    {hearEntryPoint, "cudaGetDriverEntryPoint* cuGetProcAddress"},
+    {hearArrayAllocation,
+     "cudaMallocArray cudaMalloc3DArray cudaMallocMipmappedArray cuArrayCreate cuArray3DCreate cuMipmappedArrayCreate"},
+    {hearArrayFree, "cudaFreeArray cudaFreeMipmappedArray cuArrayDestroy cuMipmappedArrayDestroy"},
+    {hearTextureCreation, "cudaCreateTextureObject cudaCreateSurfaceObject cuTexObjectCreate cuSurfObjectCreate"},
+    {hearTextureDestruction,
+     "cudaDestroyTextureObject cudaDestroySurfaceObject cuTexObjectDestroy cuSurfObjectDestroy"},
+    {hearTensorMap, "cuTensorMapEncodeTiled cuTensorMapEncodeIm2col cuTensorMapReplaceAddress"},
+    {hearNothing, "cudaGraphAddDependencies cuGraphAddDependencies cudaGraphExecGet* cuGraphExecGet*"},
+    {hearNodeAdded, "cudaGraphAdd* cuGraphAdd*"},
+    {hearGraphClone, "cudaGraphClone cuGraphClone"},
+    {hearGraphDestruction, "cudaGraphDestroy* cuGraphDestroy* cudaGraphExecDestroy cuGraphExecDestroy"},
+    {hearInstantiation, "cudaGraphInstantiate* cuGraphInstantiate*"},
+    {hearInstanceChange, "cudaGraphExec* cuGraphExec* cudaGraphNodeSetEnabled cuGraphNodeSetEnabled"},
     {hearGraphLaunch, "cudaGraphLaunch cuGraphLaunch"},
     {hearWait,
      "cudaDeviceSynchronize cudaThreadSynchronize cudaStreamSynchronize cudaEventSynchronize cuCtxSynchronize "
@@ -312,13 +397,24 @@ constexpr auto meanings = std::to_array<Meaning>({
     {hearLimit, "cudaDeviceSetLimit cuCtxSetLimit"},
     {hearReset, "cudaDeviceReset cudaThreadExit cuCtxDestroy cuDevicePrimaryCtxReset cuDevicePrimaryCtxRelease"},
     {hearLastError, "cudaGetLastError cudaPeekAtLastError"},
-    {hearLibraryStream, "cublasSetStream curandSetStream"},
-    {hearLibraryDestruction, "cublasDestroy curandDestroyGenerator"},
+    {hearLibraryStream, "cublasSetStream curandSetStream cufftSetStream cusparseSetStream"},
+    {hearLibraryDestruction, "cublasDestroy curandDestroyGenerator cufftDestroy cusparseDestroy"},
     {hearNothing, "cublasCreate cublasSet* cublasGet* cublasLogger*"},
-    {hearLibraryWork, "cublas* curandGenerate*"},
+    {hearLibraryWork, "cublas* curandGenerate* cufft* cusparse*"},
 });
 
 } // namespace
+
+void addEntry(HeardCall &call, EntryKind kind, cudaStream_t stream, std::string detail, std::uint64_t bytes)
+{
+    const auto listener = Listener::lock();
+    if (call.status() == 0 && listener->isRecordedInGraph(stream))
+        return listener->graphs.noteCaptured(stream, {&call.site()});
+    program::TimelineEntry entry = listener->entryOf(call, kind, stream);
+    entry.detail = std::move(detail);
+    entry.bytes = bytes;
+    listener->timeline.add(std::move(entry));
+}
 
 Handler handlerOf(const HeardFunction &function)
 {

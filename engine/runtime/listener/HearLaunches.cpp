@@ -1,9 +1,7 @@
-#include "engine/runtime/core/Naming.h"
+#include "engine/runtime/listener/Handlers.h"
 #include "engine/runtime/listener/Listener.h"
 
-#include <algorithm>
 #include <cuda_runtime_api.h>
-#include <fmt/ranges.h>
 #include <utility>
 
 namespace kernelpad::listener {
@@ -17,6 +15,7 @@ struct HeardLaunch {
     Launch launch;
     void **arguments = nullptr;
     cudaStream_t stream = nullptr;
+    void **extra = nullptr;
 };
 
 // Both APIs lay their configurations and attributes out alike.
@@ -26,6 +25,8 @@ HeardLaunch readConfiguration(HeardCall &call)
     const cudaLaunchConfig_t config = given ? *given : cudaLaunchConfig_t();
     HeardLaunch heard{
         call.argument<const void *>(1), {}, call.argument<void **>(2), config.stream ? config.stream : call.stream()};
+    if (call.function().api == Api::Driver)
+        heard.extra = call.argument<void **>(3);
     heard.launch.shape = {std::bit_cast<Dim3>(config.gridDim), std::bit_cast<Dim3>(config.blockDim),
                           static_cast<std::uint32_t>(config.dynamicSmemBytes)};
     for (const cudaLaunchAttribute &attribute : std::span(config.attrs, config.attrs ? config.numAttrs : 0)) {
@@ -51,27 +52,10 @@ HeardLaunch readLaunch(HeardCall &call)
         const auto size = [&](std::size_t index) { return call.argument<std::uint32_t>(index); };
         heard.launch.shape = {{size(1), size(2), size(3)}, {size(4), size(5), size(6)}, size(7)};
         heard.stream = call.stream(8);
+        heard.arguments = call.argument<void **>(9);
+        heard.extra = heard.launch.cooperative ? nullptr : call.argument<void **>(10);
     }
     return heard;
-}
-
-// Copies the arguments, gives arrays the types of the parameters that point to them, and lists those arrays.
-std::string takeArguments(HeardLaunch &heard, const KernelInfo &kernel, GpuArrays &arrays)
-{
-    std::vector<std::string_view> names;
-    for (std::size_t index = 0; heard.arguments && index < kernel.parameters.size(); ++index) {
-        const Type &type = kernel.parameters[index].type;
-        const auto *bytes = static_cast<const std::byte *>(heard.arguments[index]);
-        heard.launch.arguments.emplace_back(bytes, bytes + type.size);
-        runtime::forEachPointerIn(type, {bytes, type.size}, [&](DeviceAddress address, const Type &element) {
-            Block *block = arrays.find(address);
-            if (block && block->element.size == 0)
-                block->element = element;
-            if (block && !std::ranges::contains(names, block->name))
-                names.emplace_back(block->name);
-        });
-    }
-    return fmt::to_string(fmt::join(names, ", "));
 }
 
 } // namespace
@@ -88,6 +72,7 @@ void hearLaunch(HeardCall &call)
         call.hasNoResult = true;
     }
     HeardLaunch heard = readLaunch(call);
+    CopyQueue queue(heard.stream);
     std::optional<GpuCapture> captured;
     GpuTimeline::Timing timing;
     program::TimelineEntry entry;
@@ -97,24 +82,31 @@ void hearLaunch(HeardCall &call)
         const GpuKernel &kernel = listener->kernels.find(heard.function);
         call.subject = "the launch of " + kernel.name;
         heard.launch.symbol = kernel.symbol;
-        heard.launch.limits = listener->limits;
+        heard.launch.arguments = argumentsOf(kernel, heard.arguments, heard.extra);
         entry = listener->entryOf(call, program::EntryKind::Launch, heard.stream);
         entry.call = kernel.name;
         entry.shape = heard.launch.shape;
-        entry.detail = kernel.info ? takeArguments(heard, *kernel.info, listener->arrays) : "";
+        entry.detail = nameArrays(kernel, heard.launch, listener->arrays);
         isInGraph = listener->isRecordedInGraph(heard.stream);
         if (!isInGraph) {
-            captured = listener->capture(kernel, std::move(heard.launch), heard.stream, call);
             entry.launch = listener->launches++;
+            listener->noteKernel(kernel);
+            captured = listener->planCapture(entry.launch, kernel, heard.launch, call.site());
+            if (captured && !copyBefore(*captured, queue)) {
+                listener->skipLaunch(entry.launch, "its arrays could not be copied to the host");
+                captured.reset();
+            }
             timing.start = listener->graphCaptures == 0 ? listener->timeline.mark(heard.stream) : nullptr;
         }
     }
     const bool hasStarted = call.forward();
     if (const Result<> possible = hasStarted ? Result<>() : checkShape(entry.shape, {}); !possible)
         call.remedy = possible.error().message;
-    if (isInGraph)
-        return;
     const auto listener = Listener::lock();
+    if (isInGraph && hasStarted)
+        return listener->graphs.noteCaptured(heard.stream, {&call.site()});
+    if (isInGraph)
+        entry.launch = listener->launches++;
     timing.end = timing.start ? listener->timeline.mark(heard.stream) : nullptr;
     entry.error = call.errorName();
     listener->timeline.add(std::move(entry), timing);
@@ -122,19 +114,11 @@ void hearLaunch(HeardCall &call)
         return;
     listener->arrays.markAllWritten();
     listener->lastLaunchSite = &call.site();
-    if (captured)
-        listener->keep(*std::move(captured), heard.stream);
-}
-
-void hearModuleFunction(HeardCall &call)
-{
-    if (!call.forward())
+    if (!captured)
         return;
-    const void *handle = *call.argument<void **>(0);
-    if (call.name().ends_with("cudaGetKernel") || call.name() == "cuKernelGetFunction")
-        Listener::lock()->kernels.addAlias(handle, call.argument<const void *>(1));
-    else
-        Listener::lock()->kernels.addKernel(handle, {.symbol = call.argument<const char *>(2)});
+    if (!copyAfter(*captured, queue))
+        captured->after = {};
+    listener->keep(*std::move(captured), heard.stream);
 }
 
 } // namespace kernelpad::listener

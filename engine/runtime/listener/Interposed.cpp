@@ -4,6 +4,7 @@
 #include "engine/device/CurandLibrary.h"
 #include "engine/program/inside/Channel.h"
 #include "engine/runtime/core/SourceName.h"
+#include "engine/runtime/listener/Handlers.h"
 #include "engine/runtime/listener/Listener.h"
 
 #include <atomic>
@@ -70,10 +71,13 @@ struct Symbol {
 
 Api apiOf(std::string_view symbol)
 {
-    return symbol.starts_with("cublas") ? Api::Blas
-        : symbol.starts_with("curand")  ? Api::Random
-        : symbol.contains("cuda")       ? Api::Runtime
-                                        : Api::Driver;
+    return symbol.starts_with("cublas")  ? Api::Blas
+        : symbol.starts_with("curand")   ? Api::Random
+        : symbol.starts_with("cufft")    ? Api::Fft
+        : symbol.starts_with("cusparse") ? Api::Sparse
+        : symbol.starts_with("nvrtc")    ? Api::Nvrtc
+        : symbol.contains("cuda")        ? Api::Runtime
+                                         : Api::Driver;
 }
 
 const HeardFunction &functionOf(Symbol &symbol)
@@ -81,8 +85,8 @@ const HeardFunction &functionOf(Symbol &symbol)
     if (const HeardFunction *known = symbol.function)
         return *known;
     const std::string_view name = symbol.name;
-    auto *function = new HeardFunction{nvidiaFunction(symbol.name), runtime::sourceNameOfCall(name), apiOf(name),
-                                       name.ends_with("_ptsz") || name.ends_with("_ptds")};
+    auto *function = new HeardFunction{nvidiaFunction(symbol.name), symbol.name, runtime::sourceNameOfCall(name),
+                                       apiOf(name), name.ends_with("_ptsz") || name.ends_with("_ptds")};
     if (!function->real) {
         program::send(Error{ErrorKind::Unsupported,
                             fmt::format("None of NVIDIA's libraries on this machine has {}.", function->name)});
@@ -134,13 +138,19 @@ std::string HeardCall::errorName() const
 {
     if (m_status == 0)
         return {};
+    const auto askForName = [&](const char *function) {
+        return reinterpret_cast<const char *(*)(int)>(nvidiaFunction(function))(m_status);
+    };
     const char *name = nullptr;
     switch (m_function.api) {
     case Api::Runtime: name = KP_NVIDIA(cudaGetErrorName)(static_cast<cudaError_t>(m_status)); break;
     case Api::Driver: KP_NVIDIA(cuGetErrorName)(static_cast<CUresult>(m_status), &name); break;
     case Api::Blas:
-        name = reinterpret_cast<const char *(*)(int)>(nvidiaFunction("cublasGetStatusName"))(m_status);
+        name = askForName(m_function.name.starts_with("cublasLt") ? "cublasLtGetStatusName" : "cublasGetStatusName");
         break;
+    case Api::Sparse: name = askForName("cusparseGetErrorName"); break;
+    case Api::Nvrtc: name = askForName("nvrtcGetErrorString"); break;
+    case Api::Fft: return fmt::format("cuFFT's error {}", m_status);
     case Api::Random: return std::string(curandFailureOf(m_status).name);
     }
     return name ? name : fmt::format("error {}", m_status);

@@ -23,10 +23,11 @@ void *nvidiaFunction(const char *symbol);
 class HeardCall;
 using Handler = void (*)(HeardCall &);
 
-enum class Api : std::uint8_t { Runtime, Driver, Blas, Random };
+enum class Api : std::uint8_t { Runtime, Driver, Blas, Random, Fft, Sparse, Nvrtc };
 
 struct HeardFunction {
     void *real = nullptr;
+    const char *symbol = nullptr;
     std::string name; // as programs write it
     Api api = Api::Runtime;
     bool isPerThread = false; // its default stream is the calling thread's
@@ -101,10 +102,5 @@ private:
     int m_status = 0;
     double m_milliseconds = 0;
 };
-
-// Each forwards the call, and notes what it does.
-Handler handlerOf(const HeardFunction &function);
-void hearLaunch(HeardCall &call);
-void hearModuleFunction(HeardCall &call);
 
 } // namespace kernelpad::listener

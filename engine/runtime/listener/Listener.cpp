@@ -4,6 +4,7 @@
 #include "engine/program/inside/Channel.h"
 #include "engine/runtime/core/Crash.h"
 #include "engine/runtime/core/Reports.h"
+#include "engine/runtime/listener/GpuSearch.h"
 #include "engine/runtime/nvtx/Ranges.h"
 
 #include <algorithm>
@@ -70,9 +71,9 @@ program::TimelineEntry Listener::entryOf(HeardCall &call, program::EntryKind kin
 
 void Listener::finishCall(HeardCall &call)
 {
-    if (!std::exchange(m_hasStarted, true))
-        finishAtExit();
     const Api api = call.function().api;
+    if (api != Api::Nvrtc && !std::exchange(m_hasStarted, true))
+        finishAtExit();
     const bool isCuda = api == Api::Runtime || api == Api::Driver;
     if (call.status() == 0 || m_hasEnded || (isCuda && call.status() == CUDA_ERROR_NOT_READY))
         return;
@@ -128,6 +129,8 @@ void Listener::waitForCaptures()
 void Listener::search(std::optional<Finding> fault)
 {
     std::fflush(stdout);
+    for (const GpuCapture &captured : m_captures)
+        tensorMaps.translate(captured.capture.memory);
     // At exit, the main thread's thread_local objects are gone.
     std::jthread([&] { searchCaptures(std::exchange(m_captures, {}), arrays, std::move(fault)); }).join();
 }
@@ -138,6 +141,9 @@ void Listener::leaveContext()
     timeline.sendFinished();
     timeline.abandon();
     snapshots.reset();
+    kernels.reset();
+    graphs.reset();
+    textures.reset();
     arrays.freeAll();
 }
 

@@ -1,6 +1,10 @@
 #pragma once
 
-#include "engine/runtime/listener/GpuSearch.h"
+#include "engine/runtime/listener/GpuCapture.h"
+#include "engine/runtime/listener/GpuGraphs.h"
+#include "engine/runtime/listener/GpuModules.h"
+#include "engine/runtime/listener/GpuTensorMaps.h"
+#include "engine/runtime/listener/GpuTextures.h"
 #include "engine/runtime/listener/GpuTimeline.h"
 #include "engine/runtime/listener/Interposed.h"
 #include "engine/runtime/process/Errors.h"
@@ -33,11 +37,15 @@ public:
 
     GpuArrays arrays;
     GpuKernels kernels;
+    GpuModules modules;
+    GpuGraphs graphs{kernels};
+    GpuTextures textures{arrays};
+    GpuTensorMaps tensorMaps;
     GpuTimeline timeline;
     Snapshots snapshots;
     runtime::Errors errors;
     LaunchLimits limits;
-    std::map<void *, cudaStream_t> libraryStreams; // by the handle or the generator
+    std::map<std::uint64_t, cudaStream_t> libraryStreams; // by the handle, the generator or the plan
     std::map<cudaEvent_t, std::uint64_t> capturedBytesAt; // when the event was last recorded
     std::uint64_t launches = 0;
     const program::HostSite *lastLaunchSite = nullptr;
@@ -46,10 +54,14 @@ public:
     bool isRecordedInGraph(cudaStream_t stream) const;
     program::TimelineEntry entryOf(HeardCall &call, program::EntryKind kind, cudaStream_t stream = nullptr);
 
-    // Starts to copy what the launch can reach. Nothing if it is not wanted or does not fit the search's budget.
-    std::optional<GpuCapture> capture(const GpuKernel &kernel, Launch launch, cudaStream_t stream, HeardCall &call);
-    // After the launch. If it is the one that was asked for, that ends the process.
+    // Before its launch. Making room for a copy may wait for the device, and so for a kernel that waits for the host.
+    void noteKernel(const GpuKernel &kernel) { m_mayHaveWaitingKernel |= kernel.mayPoll; }
+    // Makes room for what the launch can reach. Nothing if it is not wanted or does not fit the search's budget.
+    std::optional<GpuCapture> planCapture(std::uint64_t number, const GpuKernel &kernel, const Launch &launch,
+                                          const program::HostSite &site);
+    // After the launch and its copies. For the launch that was asked for, these two end the process.
     void keep(GpuCapture captured, cudaStream_t stream);
+    void skipLaunch(std::uint64_t number, std::string_view why);
     void noteUnsearchedLaunch();
     std::uint64_t capturedBytes() const { return m_capturedBytes; }
 
@@ -59,6 +71,8 @@ public:
 
 private:
     Listener();
+    std::set<DeviceAddress> arraysOf(const GpuKernel &kernel, const Launch &launch);
+    [[noreturn]] void sendAsked(GpuCapture captured, cudaStream_t stream);
     void waitForCaptures();
     void noteFault(CUresult status);
     void search(std::optional<Finding> fault);

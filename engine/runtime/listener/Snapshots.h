@@ -2,30 +2,26 @@
 
 #include "engine/device/LaunchCapture.h"
 
-#include <cuda.h>
-
 namespace kernelpad::listener {
 
-// Copies a GPU's memory to the host in the order of a stream, so that the program never waits for it. The bytes are
-// our own, and outlive a context that a kernel has broken.
+// Room on the host for copies of a GPU's memory. They are made in the order of a stream, so that the program never
+// waits for them. The bytes are our own, and outlive a context that a kernel has broken.
 class Snapshots {
 public:
-    // Set once the stream has got to where it was asked for.
+    // Set once a stream or a graph has got to a place.
     struct Marker {
-        const volatile std::uint32_t *word = nullptr; // null if it could not be placed
+        const volatile std::uint32_t *word = nullptr;
 
         bool isSet() const { return word && *word != 0; }
     };
 
-    // The contents are there once a later Marker is set.
-    std::optional<SharedBytes> copy(DeviceAddress address, std::uint64_t bytes, CUstream stream);
-    Marker mark(CUstream stream);
+    // These may wait for the device. The bytes are empty, and the word is null, when there is no room.
+    SharedBytes take(std::uint64_t bytes);
+    Marker takeMarker();
     // The context is gone, and has unpinned the memory.
     void reset() { m_free = {}; }
 
 private:
-    std::byte *take(std::uint64_t bytes);
-
     std::span<std::byte> m_free;
 };
 
