@@ -7,14 +7,19 @@
 #include "engine/base/Text.h"
 #include "engine/estimate/Wording.h"
 #include "engine/program/Detection.h"
+#include "engine/program/Names.h"
 #include "engine/program/Running.h"
+#include "engine/program/TimelineBuilder.h"
 #include "engine/project/Plan.h"
+#include "engine/runner/timing/Timing.h"
 #include "engine/tasks/ProgramRun.h"
 #include "engine/workflows/LaunchProject.h"
 
 #include <algorithm>
+#include <fmt/ranges.h>
 #include <iostream>
 #include <magic_enum/magic_enum.hpp>
+#include <poll.h>
 #include <unistd.h>
 
 namespace kernelpad::cli {
@@ -32,6 +37,26 @@ std::string argumentFor(const std::string &word, const std::filesystem::path &so
     spec.readable.push_back(file);
     const fs::path below = file.lexically_relative(sourceFolder);
     return word.substr(0, start) + (below.native().starts_with('.') ? file : below).string();
+}
+
+// Sends standard input to a remote program as it comes.
+void passInputOn(const std::stop_token &stop, Worker &worker)
+{
+    constexpr std::uint64_t maxBytes = 256 << 20; // the worker keeps all of it, for a second run
+    std::string chunk(64 << 10, '\0');
+    for (std::uint64_t sent = 0; !stop.stop_requested();) {
+        if (pollfd input{STDIN_FILENO, POLLIN, 0}; ::poll(&input, 1, 50) <= 0)
+            continue;
+        const ssize_t count = std::max<ssize_t>(::read(STDIN_FILENO, chunk.data(), chunk.size()), 0);
+        if ((sent += count) > maxBytes)
+            writeAll(
+                STDERR_FILENO,
+                fmt::format("warning: A remote program gets only {} from a pipe. Redirect its input from a file.\n",
+                            byteCount(maxBytes)));
+        if (count == 0 || sent > maxBytes)
+            return worker.sendInput({});
+        worker.sendInput(chunk.substr(0, count));
+    }
 }
 
 Json timelineJson(const std::vector<program::TimelineRow> &rows, const Answer &answer)
@@ -60,34 +85,38 @@ Json timelineJson(const std::vector<program::TimelineRow> &rows, const Answer &a
     return list;
 }
 
-void addTimelineRows(const std::vector<program::TimelineRow> &rows, const std::string &indent,
+void addTimelineRows(const std::vector<program::TimelineRow> &rows, const std::string &indent, bool isOnGpu,
                      std::vector<std::vector<std::string>> &table)
 {
     for (const auto &[entry, repeats, launchesPerRound, body] : rows) {
         const std::string times = repeats > 1 ? grouped(repeats) + " × " : "";
         if (!body.empty()) {
             table.push_back({"", indent + times});
-            addTimelineRows(body, indent + "  ", table);
+            addTimelineRows(body, indent + "  ", isOnGpu, table);
             continue;
         }
         const bool isLaunch = entry.kind == program::EntryKind::Launch;
-        constexpr std::size_t longestName = 80; // a template's can run to pages
-        const std::string call =
-            entry.call.size() > longestName ? entry.call.substr(0, longestName) + "..." : entry.call;
-        table.push_back(
-            {Answer::placeOf(entry.location), indent + times + call, entry.detail,
-             isLaunch              ? fmt::format("launch {}", entry.launch)
-                 : entry.bytes > 0 ? byteCount(entry.bytes)
-                                   : "",
-             entry.estimateMilliseconds > 0 ? estimate::formatEstimate(entry.estimateMilliseconds) + " estimated" : "",
-             entry.stream > 0 ? fmt::format("stream {}", entry.stream) : "", entry.error});
+        constexpr std::size_t longestName = 80;
+        table.push_back({Answer::placeOf(entry.location),
+                         indent + times + program::shortKernelName(entry.call, longestName), entry.detail,
+                         isLaunch              ? fmt::format("launch {}", entry.launch)
+                             : entry.bytes > 0 ? byteCount(entry.bytes)
+                                               : "",
+                         isOnGpu && program::isTimedOnGpu(entry) ? formatDuration(entry.milliseconds)
+                             : entry.estimateMilliseconds > 0
+                             ? estimate::formatEstimate(entry.estimateMilliseconds) + " estimated"
+                             : "",
+                         entry.stream > 0 ? fmt::format("stream {}", entry.stream) : "", entry.error});
     }
 }
 
 Result<> reportFiles(const program::ProgramResult &result, const Arguments &arguments, Answer &answer)
 {
+    std::vector<std::string> tooLarge;
     for (const program::WrittenFile &file : result.files) {
         std::filesystem::path place = file.path;
+        if (!arguments.saveFolder.empty() && !file.contents)
+            tooLarge.push_back(file.path);
         if (std::error_code ignored; !arguments.saveFolder.empty() && file.contents) {
             place = std::filesystem::path(arguments.saveFolder) / file.name;
             if (std::filesystem::exists(std::filesystem::symlink_status(place, ignored)))
@@ -99,6 +128,9 @@ Result<> reportFiles(const program::ProgramResult &result, const Arguments &argu
         answer.json["program"]["files"].push_back({{"name", file.name}, {"bytes", file.size}, {"path", place}});
         answer.line("wrote {} ({}): {}", file.name, byteCount(file.size), place.string());
     }
+    if (!tooLarge.empty())
+        return fail("--save copies up to 256 MiB. Copy the rest from the machine where the program ran: {}",
+                    fmt::join(tooLarge, " "));
     return {};
 }
 
@@ -116,7 +148,7 @@ Result<Status> reportProgram(program::ProgramResult result, const Arguments &arg
         run.launches.resize(arguments.analyse ? std::min(run.launches.size(), maxCountedInText) : 0);
     }
     if (std::vector<std::vector<std::string>> table; arguments.showsTimeline) {
-        addTimelineRows(result.timeline.rows, "", table);
+        addTimelineRows(result.timeline.rows, "", run.device.kind == DeviceKind::Gpu, table);
         answer.text += formatTable(table);
         if (!result.estimates.empty())
             answer.line("{}", estimate::describeBasis(*chosenGpu(arguments)));
@@ -185,7 +217,10 @@ Result<Status> runProgramCommand(const Arguments &arguments, Project project, co
         return fail(
             "--write and --time need a project with tables. Make one from a launch with --launch N --to FILE.kpad.");
     Worker worker(arguments.remote);
-    if (!arguments.remote.empty() || arguments.launch)
+    const bool isRemote = !arguments.remote.empty();
+    // A file may name data files, which have to be sent first.
+    if (std::error_code ignored;
+        arguments.launch || (isRemote && std::filesystem::is_regular_file("/dev/stdin", ignored)))
         readProgramInput(project);
     std::optional<ProgressLine> progress(std::in_place, stop);
     Job job = progress->job();
@@ -211,9 +246,20 @@ Result<Status> runProgramCommand(const Arguments &arguments, Project project, co
     };
     Interruption interruption(options);
     job = interruption.watching(job);
-    program::ProgramResult result = arguments.remote.empty()
-        ? program::runProgram(project, options, print, job, project.program->input.empty() ? STDIN_FILENO : -1)
-        : KP_TRY(worker.call(ProgramRequest{project, options}, job, print));
+    const bool takesInput = project.program->input.empty();
+    std::jthread sender;
+    if (isRemote && takesInput) {
+        // What is sent before the worker has the request would be lost.
+        job.onProgress = [&, show = job.onProgress](const Progress &now) {
+            if (now.activity == "Running" && !sender.joinable())
+                sender = std::jthread(passInputOn, std::ref(worker));
+            if (show)
+                show(now);
+        };
+    }
+    program::ProgramResult result = isRemote
+        ? KP_TRY(worker.call(ProgramRequest{project, options, takesInput}, job, print))
+        : program::runProgram(project, options, print, job, takesInput ? STDIN_FILENO : -1);
     interruption.finish(result.run);
     return reportProgram(std::move(result), arguments, answer);
 }

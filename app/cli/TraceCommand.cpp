@@ -3,6 +3,7 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Text.h"
 #include "engine/tasks/trace/AccessList.h"
+#include "engine/workflows/RemoteLaunches.h"
 
 #include <charconv>
 #include <cmath>
@@ -101,14 +102,17 @@ Result<Status> traceCommand(const Arguments &arguments, Answer &answer)
     request.project = KP_TRY(openProject(arguments, answer));
     request.options = KP_TRY(runOptionsFrom(arguments, request.project));
     KP_TRY(chooseWhatRuns(arguments, request.project, request.options));
-    if (!request.options.device.kind)
+    if (!request.options.device.kind && arguments.remote.empty())
         request.options.device = {DeviceKind::Cpu};
-    if (!request.project.program && request.options.device.kind == DeviceKind::Gpu)
-        return fail("A project is traced on the CPU device. --device is for a program with main().");
+    if (!request.project.program && (request.options.device.kind == DeviceKind::Gpu || !arguments.remote.empty()))
+        return fail("A project is traced on the CPU device. --device and --remote are for a program with main().");
     readProgramInput(request.project);
     request.programLaunch = arguments.launch.value_or(0);
 
     ProgressLine progress;
+    RemoteLaunches remote(std::make_shared<Worker>(arguments.remote), request.project, request.options.device);
+    if (!arguments.remote.empty())
+        request.project = KP_TRY(remote.withLaunch(request.project, request.programLaunch, progress.job()));
     AccessList list = KP_TRY(Worker().call(request, progress.job()));
     if (!list.run.error && list.run.program->compiled) {
         for (const std::string &sentence : list.coverage) {

@@ -64,6 +64,7 @@ public:
         trace->add_option("--thread", to.thread, "A thread of that block")->type_name("X,Y,Z")->excludes("--element");
         trace->add_option("--device", to.device, "Where a program runs up to its launch; by default the CPU device")
             ->type_name("cpu|gpu|gpu:N");
+        addRemoteOption(trace);
         addTimeoutOption(trace);
         addProgramOptions(trace, "Which launch of a program, counted from 0; by default the first");
 

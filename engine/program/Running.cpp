@@ -1,8 +1,11 @@
 #include "engine/program/Running.h"
 
 #include "engine/base/Fail.h"
+#include "engine/base/Files.h"
 #include "engine/base/Text.h"
+#include "engine/program/ArrayTypes.h"
 #include "engine/program/Detection.h"
+#include "engine/program/Names.h"
 #include "engine/program/Receiver.h"
 #include "engine/program/RunFolder.h"
 #include "engine/program/SecondRun.h"
@@ -235,28 +238,20 @@ Result<> buildAndRun(const Project &project, const RunOptions &options, ProgramR
     return ran;
 }
 
-// Host code may call an array `rows[i]` or `a.data`, and many the same. Its name becomes a buffer's, and a file's.
-void makeNamesUsable(std::vector<CapturedArray> &arrays)
+// Memory may then hold addresses of a GPU's code or of its heap, which no capture has.
+bool usesHeapOrFunctionPointers(const Program &program)
 {
-    std::map<std::string, int> uses;
-    for (CapturedArray &array : arrays) {
-        std::string &name = array.label.name;
-        if (array.kind != CapturedArray::Kind::Buffer && array.label.element.size == 0)
-            continue;
-        if (!isIdentifier(replaced(name, "::", "_"))) {
-            name = replaced(replaced(name, "->", "_"), "]", "");
-            std::ranges::replace_if(name, std::not_fn(isIdentifierCharacter), '_');
-            name.insert(0, isIdentifier(name) ? "" : "array");
-        }
-        for (const std::string stem = name; uses[name]++ > 0;)
-            name = fmt::format("{}_{}", stem, name == stem ? uses[stem] : ++uses[stem]);
-    }
+    return program.optimised.ptx.contains(".callprototype") || program.optimised.ptx.contains(") malloc\n");
 }
 
-bool launchesGraph(const std::vector<TimelineRow> &rows)
+Result<ReachedLaunch> readLaunch(const std::string &file)
 {
-    return std::ranges::any_of(
-        rows, [](const TimelineRow &row) { return row.entry.call.contains("GraphLaunch") || launchesGraph(row.body); });
+    Message read;
+    KP_TRY(readMessages(KP_TRY(readFile(file, UINT64_MAX)), [&](Message message) { read = std::move(message); }));
+    auto *captured = std::get_if<LaunchCaptured>(&read);
+    if (!captured || !captured->capture.source || !captured->capture.program)
+        return fail("{} holds no launch.", file);
+    return ReachedLaunch{KP_TRY(findDevice({DeviceKind::Cpu})), std::move(*captured)};
 }
 
 } // namespace
@@ -289,6 +284,8 @@ ProgramResult runProgram(const Project &project, const RunOptions &options, cons
 Result<ReachedLaunch> reachLaunch(const Project &project, const RunOptions &options, std::uint64_t launch,
                                   const Job &job)
 {
+    if (!project.program->launchFile.empty())
+        return readLaunch(project.program->launchFile);
     ProgramResult result;
     const BuiltProgram built = KP_TRY(buildForDevice(project, options.device, result.run, job));
     const DeviceInfo &device = result.run.device;
@@ -303,16 +300,18 @@ Result<ReachedLaunch> reachLaunch(const Project &project, const RunOptions &opti
     ProgramRunner runner(project, settings, result, none);
     KP_TRY(runner.run(built, -1, job));
     if (auto captured = runner.receiver().takeCapture()) {
+        if (device.kind == DeviceKind::Gpu && usesHeapOrFunctionPointers(*captured->capture.program)) {
+            constexpr double seconds = 10;
+            auto onCpu = reachLaunch(project, {.device = {DeviceKind::Cpu}, .timeLimitSeconds = seconds}, launch, job);
+            if (onCpu && onCpu->captured.capture.launch.symbol == captured->capture.launch.symbol)
+                return onCpu;
+        }
+        completeTypes(captured->capture);
         makeNamesUsable(captured->capture.memory);
         const auto &launches = result.run.launches;
         return ReachedLaunch{device, *std::move(captured),
                              launch < launches.size() ? launches[launch].milliseconds : 0};
     }
-    // Only the CPU device numbers a graph's kernels, so after one the same number means another launch there.
-    if (result.run.error && result.run.error->kind == ErrorKind::Unsupported && device.kind == DeviceKind::Gpu
-        && !launchesGraph(result.timeline.rows) && result.timeline.omittedEntries == 0)
-        return reachLaunch(project, {.device = {DeviceKind::Cpu}, .timeLimitSeconds = options.timeLimitSeconds}, launch,
-                           job);
     if (result.run.error)
         return std::unexpected(*result.run.error);
     if (launch < result.run.launches.size())

@@ -31,6 +31,12 @@ void addTimes(TimelineRow &to, const TimelineRow &from)
 
 } // namespace
 
+bool isTimedOnGpu(const TimelineEntry &entry)
+{
+    return entry.milliseconds > 0 && entry.error.empty()
+        && (entry.kind == EntryKind::Launch || entry.kind == EntryKind::Library || entry.call.ends_with("GraphLaunch"));
+}
+
 void TimelineBuilder::add(TimelineEntry entry)
 {
     const bool isLaunch = entry.kind == EntryKind::Launch;

@@ -28,4 +28,7 @@ private:
     std::size_t m_rows = 0;
 };
 
+// Whether a GPU's events gave the entry's time. That of the others is how long the host spent in the call.
+bool isTimedOnGpu(const TimelineEntry &entry);
+
 } // namespace kernelpad::program

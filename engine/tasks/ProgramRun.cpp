@@ -2,6 +2,7 @@
 
 #include "engine/analysis/Analyses.h"
 #include "engine/base/Fail.h"
+#include "engine/program/Names.h"
 #include "engine/program/Running.h"
 #include "engine/program/build/ProgramBuild.h"
 #include "engine/tasks/TaskContext.h"
@@ -12,12 +13,12 @@
 namespace kernelpad {
 namespace {
 
-// Nothing for an array that cannot be shown, such as one of the compiler's strings.
+// Nothing for an array that is too short for one element.
 std::optional<BufferResult> bufferOf(const CapturedArray &array, const std::vector<CapturedArray> &after)
 {
     const std::uint64_t bytes = array.contents.bytes.size();
     const Type type = array.label.element.size > 0 ? array.label.element : scalarType(Scalar::U8);
-    if ((array.label.element.size == 0 && array.kind != CapturedArray::Kind::Buffer) || bytes < type.size)
+    if (bytes < type.size)
         return std::nullopt;
     const bool fitsShape =
         !array.label.shape.empty() && saturatingProduct(elementCount(array.label.shape), type.size) <= bytes;
@@ -75,7 +76,8 @@ Result<> showLaunch(RunResult &result, const Project &project, const RunOptions 
 
     std::multimap<std::size_t, const CapturedArray *> arrays;
     for (const CapturedArray &array : capture.memory)
-        arrays.emplace(placeAmongArguments(array, capture.launch), &array);
+        if (program::isUsersArray(array, capture))
+            arrays.emplace(placeAmongArguments(array, capture.launch), &array);
     for (const auto &[place, array] : arrays) {
         if (!options.keepBuffers || result.buffers.size() == maxBuffers)
             break;

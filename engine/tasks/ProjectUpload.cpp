@@ -8,6 +8,7 @@
 #include "engine/worker/FileMirror.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <set>
 #include <utility>
 
@@ -26,8 +27,9 @@ Project movedBelow(Project project, const std::string &mirror)
         std::ranges::for_each(*project.compile.readableFiles, move);
     if (project.program) {
         for (std::string &argument : project.program->arguments)
-            if (std::ranges::contains(project.program->readable, argument))
-                move(argument);
+            if (const std::size_t start = argument.starts_with('-') ? argument.find('=') + 1 : 0;
+                std::ranges::contains(project.program->readable, argument.substr(start)))
+                argument.insert(start, mirror);
         std::ranges::for_each(project.program->readable, move);
     }
     for (auto &[path, text] : std::exchange(project.openFiles, {}))
@@ -85,6 +87,20 @@ Result<Project> ProjectUpload::send(Project project, Client &client, const Job &
     if (!missing.empty())
         KP_TRY(client.call(offer, job));
     return movedBelow(std::move(project), client.mirror());
+}
+
+void explainMissingFiles(const Project &project, program::ProgramResult &result)
+{
+    const program::OwnFolders own(Path(sourceOf(project).path).parent_path());
+    std::error_code ignored;
+    for (const std::string &name : result.missingFiles)
+        if (const Path file = own.source / name;
+            !result.run.error && std::filesystem::is_regular_file(file, ignored) && own.holdsData(file))
+            result.run.error =
+                Error{.message =
+                          fmt::format("The program tried to open {}, which was not sent to the remote machine. Name it "
+                                      "or its folder in a string of the source, an argument or the project's input.",
+                                      name)};
 }
 
 } // namespace kernelpad

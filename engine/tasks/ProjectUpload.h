@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/project/Project.h"
+#include "engine/program/ProgramResult.h"
 #include "engine/tasks/FileKeys.h"
 
 namespace kernelpad {
@@ -16,5 +16,8 @@ public:
 private:
     FileKeys m_keys;
 };
+
+// If a remote program missed a file that it would have found here, that becomes its error.
+void explainMissingFiles(const Project &project, program::ProgramResult &result);
 
 } // namespace kernelpad

@@ -88,16 +88,21 @@ Result<typename Request::Reply> Worker::call(Request request, const Job &job, co
         for (const CapturedArray &array : request.capture.memory)
             KP_TRY(array.contents.fetchAll(job));
     const auto turn = KP_TRY(m_client->takeTurn(job));
+    std::optional<Project> local;
     if constexpr (requires { request.project.folder; })
         if (m_client->isRemote())
-            request.project = KP_TRY(m_upload->send(std::move(request.project), *m_client, job));
-    return m_client->call(request, job, [&](const std::string &payload) -> Result<> {
+            request.project = KP_TRY(m_upload->send(local.emplace(std::move(request.project)), *m_client, job));
+    auto reply = m_client->call(request, job, [&](const std::string &payload) -> Result<> {
         if constexpr (requires { typename Request::Event; }) {
             if (wire::Reader in{payload}; onEvent)
                 onEvent(KP_TRY(wire::decode<typename Request::Event>(in)));
         }
         return {};
     });
+    if constexpr (std::is_same_v<Request, ProgramRequest>)
+        if (local && reply)
+            explainMissingFiles(*local, *reply);
+    return reply;
 }
 
 #define KP_INSTANTIATE_CALL(Request)                                                                                   \

@@ -11,6 +11,7 @@
 
 #include <condition_variable>
 #include <csignal>
+#include <deque>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <malloc.h>
@@ -78,8 +79,12 @@ public:
         std::vector<char> chunk(std::size_t{1} << 18);
         auto lastHeard = Clock::now();
         while (true) {
-            std::array<pollfd, 2> inputs{pollfd{STDIN_FILENO, POLLIN, 0}, pollfd{m_termination.get(), POLLIN, 0}};
-            if (::poll(inputs.data(), inputs.size(), m_busy ? 200 : -1) > 0) {
+            std::array inputs{pollfd{STDIN_FILENO, POLLIN, 0}, pollfd{m_termination.get(), POLLIN, 0},
+                              pollfd{m_unsentInput.empty() ? -1 : m_input.get(), POLLOUT, 0}};
+            ::poll(inputs.data(), inputs.size(), m_busy ? 200 : -1);
+            if (inputs[2].revents != 0)
+                passInput();
+            if (inputs[0].revents != 0 || inputs[1].revents != 0) {
                 const ssize_t count = inputs[1].revents != 0 ? 0 : ::read(STDIN_FILENO, chunk.data(), chunk.size());
                 if (count <= 0)
                     exitProcess();
@@ -146,6 +151,19 @@ private:
         }
     }
 
+    // As much as the socket takes, since this thread may not wait. An empty part ends the input.
+    void passInput()
+    {
+        std::string &part = m_unsentInput.front();
+        const ssize_t sent = ::send(m_input.get(), part.data(), part.size(), MSG_NOSIGNAL);
+        if (part.empty() || (sent < 0 && errno != EAGAIN)) {
+            m_input = Descriptor();
+            m_unsentInput.clear();
+        } else if (part.erase(0, std::max<ssize_t>(sent, 0)).empty()) {
+            m_unsentInput.pop_front();
+        }
+    }
+
     void handle(wire::Frame frame)
     {
         const std::scoped_lock lock(m_mutex);
@@ -154,6 +172,7 @@ private:
             std::array<int, 2> ends{-1, -1};
             ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends.data());
             m_input = Descriptor(ends[0]);
+            m_unsentInput.clear();
             m_inputForRequest = Descriptor(ends[1]);
             m_request = std::move(frame);
             m_busy = true;
@@ -164,9 +183,8 @@ private:
         } else if (frame.kind == wire::FrameKind::Interrupt) {
             setInterrupted(true);
         } else if (frame.kind == wire::FrameKind::Input) {
-            // This thread may not wait, so input that overflows the socket ends there, and has no gap.
-            if (frame.payload.empty() || !writeAll(m_input.get(), frame.payload))
-                m_input = Descriptor();
+            if (m_input)
+                m_unsentInput.push_back(std::move(frame.payload));
         } else if (const std::unique_lock sending(m_sending, std::try_to_lock); sending) {
             writeAll(m_output.get(), wire::encodeFrame({wire::FrameKind::Alive}));
         }
@@ -232,6 +250,7 @@ private:
     std::optional<wire::Frame> m_request;
     Descriptor m_input;
     Descriptor m_inputForRequest; // its other end
+    std::deque<std::string> m_unsentInput;
     std::stop_source m_stop;
     Clock::time_point m_cancelledAt;
     std::atomic<bool> m_busy = false;

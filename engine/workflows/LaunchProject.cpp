@@ -4,9 +4,12 @@
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
 #include "engine/data/DataFile.h"
+#include "engine/program/Names.h"
+#include "engine/project/ObjectArguments.h"
 #include "engine/project/Plan.h"
 #include "engine/project/ProjectFile.h"
 #include "engine/tasks/ProgramRun.h"
+#include "engine/workflows/SpelledObject.h"
 
 #include <algorithm>
 #include <cstring>
@@ -17,6 +20,12 @@ namespace {
 bool holdsPointers(const Type &type)
 {
     return std::ranges::any_of(leavesOf(type), &Leaf::isPointer);
+}
+
+bool holdsObjects(const Type &type)
+{
+    return objectKindOf(type) || (type.kind == TypeKind::Array && holdsObjects(type.inner[0]))
+        || std::ranges::any_of(type.fields, holdsObjects, &Field::type);
 }
 
 // The tables of one launch: its arguments, and every array that they lead to.
@@ -34,7 +43,8 @@ public:
         const LaunchCapture &capture = m_captured.capture;
         const KernelInfo &kernel = *KP_TRY(capture.program->findKernel(capture.launch.symbol));
         if (!std::ranges::contains(capture.program->optimised.userFiles, kernel.location.file))
-            return fail("This launch is of a library's kernel, which a project cannot name.");
+            return fail("Choose a launch of one of your own kernels: a project cannot name a library's, such as {}.",
+                        program::shortKernelName(kernel.name, 40));
         const Dim3 grid = capture.launch.shape.grid;
         const Dim3 block = capture.launch.shape.block;
         LaunchSpec launch{kernel.name, sizesOf({grid.x, grid.y, grid.z}, 1), sizesOf({block.x, block.y, block.z}, 1),
@@ -53,8 +63,7 @@ public:
         }
         m_project.launches = {std::move(launch)};
         for (const CapturedArray &array : capture.memory)
-            if (!array.symbol.empty() && !array.symbol.starts_with("_ZZ") && array.label.element.size > 0
-                && isIdentifier(array.label.name))
+            if (!array.symbol.empty() && !array.symbol.starts_with("_ZZ") && program::isUsersArray(array, capture))
                 reach(array, array.label.element);
         // The list grows as pointers inside arrays are followed.
         for (std::size_t index = 0; index < m_arrays.size(); ++index)
@@ -107,9 +116,42 @@ private:
         return Value{fits && offset % element.size == 0 ? text : fmt::format("({})({})", pointer.name, text)};
     }
 
+    Result<SpelledObject> objectAt(const std::byte *bytes, const Type &type) const
+    {
+        const auto &objects = m_captured.capture.launch.objects;
+        if (std::uint64_t handle = 0; type.size == sizeof handle) {
+            std::memcpy(&handle, bytes, sizeof handle);
+            if (objects && objects->textures.contains(handle))
+                return spellObject(objects->textures.at(handle));
+        } else if (constexpr std::size_t size = sizeof(TensorMapBytes); type.size == size) {
+            if (const auto map = decodeTensorMap(std::span<const std::byte, size>(bytes, size)))
+                return spellObject(*map);
+        }
+        return fail("a {} that was never created", type.name);
+    }
+
+    Result<Value> objectValue(const std::byte *bytes, const Type &type)
+    {
+        Result<SpelledObject> object = objectAt(bytes, type);
+        if (!object)
+            return fail("The launch is given {}, which a project cannot hold.", object.error().message);
+        const std::vector<CapturedArray> &memory = m_captured.capture.memory;
+        const auto array = std::ranges::find(memory, object->address, &CapturedArray::address);
+        if (array == memory.end() || array->contents.bytes.size() != elementCount(object->shape) * object->element.size
+            || reach(*array, object->element).size != object->element.size
+            || m_shapes.try_emplace(array->address, object->shape).first->second != object->shape)
+            return fail("The launch is given a {} that does not match one whole array, which a project cannot hold.",
+                        type.name);
+        object->otherKeys.insert(object->otherKeys.begin(), {object->key, {array->label.name}});
+        return Value{std::move(object->otherKeys)};
+    }
+
     Result<> setPointers(Value &value, const Type &type, const std::byte *bytes)
     {
-        if (type.kind == TypeKind::Pointer) {
+        if (objectKindOf(type)) {
+            if (std::ranges::any_of(std::span(bytes, type.size), [](std::byte byte) { return byte != std::byte{}; }))
+                value = KP_TRY(objectValue(bytes, type));
+        } else if (type.kind == TypeKind::Pointer) {
             DeviceAddress address = 0;
             std::memcpy(&address, bytes, sizeof address);
             value = KP_TRY(pointerValue(address, type));
@@ -147,23 +189,25 @@ private:
     Result<> addBuffer(const CapturedArray &array, const Type &type)
     {
         const std::uint64_t count = array.contents.bytes.size() / type.size;
-        const Shape shape =
-            !array.label.shape.empty() && elementCount(array.label.shape) == count ? array.label.shape : Shape{count};
+        if (holdsObjects(type))
+            return fail("{} holds textures, surfaces or tensor maps, which a project has only as arguments.",
+                        array.label.name);
+        const Shape &given = m_shapes.contains(array.address) ? m_shapes.at(array.address) : array.label.shape;
+        const Shape shape = !given.empty() && elementCount(given) == count ? given : Shape{count};
         const auto typed = [&](SharedBytes data) {
             data.bytes = data.bytes.first(count * type.size);
             return HostArray{type, shape, std::move(data)};
         };
         BufferSpec buffer{array.label.name, type.name, sizesOf(shape)};
         buffer.symbol = !array.symbol.empty();
-        if (!array.written || !array.written->empty())
-            buffer.contents = holdsPointers(type) ? Contents(KP_TRY(valuesOf(typed(array.contents))))
-                                                  : addFile(buffer.name, typed(array.contents));
+        // Also of an array that nothing had written, since the launch may leave a part of it as it was.
+        buffer.contents = holdsPointers(type) ? Contents(KP_TRY(valuesOf(typed(array.contents))))
+                                              : addFile(buffer.name, typed(array.contents));
 
         // What the program got is the check, so that tuning cannot change the result unseen.
         const auto after = std::ranges::find(m_captured.after, array.address, &CapturedArray::address);
         if (after != m_captured.after.end() && after->contents.bytes.size() == array.contents.bytes.size()
-            && !std::ranges::equal(after->contents.bytes, array.contents.bytes) && !holdsPointers(type)
-            && isWhollyWritten(*after, type)) {
+            && !std::ranges::equal(after->contents.bytes, array.contents.bytes) && !holdsPointers(type)) {
             const bool rounds = std::ranges::any_of(leavesOf(type), isFloating, &Leaf::scalar);
             m_project.checks.push_back({buffer.name, addFile(buffer.name + ".expected", typed(after->contents)),
                                         rounds ? Tolerance{.relative = 1e-4, .absolute = 1e-6} : Tolerance{}});
@@ -172,25 +216,27 @@ private:
         return {};
     }
 
-    static bool isWhollyWritten(const CapturedArray &array, const Type &type)
-    {
-        for (std::uint64_t at = 0; type.size >= 4 && at + type.size <= array.contents.bytes.size(); at += type.size)
-            if (std::ranges::count(array.contents.bytes.subspan(at, type.size), unwrittenByte)
-                == static_cast<std::int64_t>(type.size))
-                return false;
-        return true;
-    }
-
     using Reached = std::pair<const CapturedArray *, Type>;
 
     const program::LaunchCaptured &m_captured;
     Project &m_project;
     std::string m_dataFolder;
     std::vector<Reached> m_arrays;
+    std::map<DeviceAddress, Shape> m_shapes; // of the arrays that have an object over them
     std::map<std::string, HostArray> m_files; // by their paths in the project
 };
 
 } // namespace
+
+Result<program::LaunchCaptured> fetchLaunch(Worker &worker, const Project &project, std::uint32_t launch,
+                                            const DeviceChoice &device, const Job &job)
+{
+    program::LaunchCaptured captured = KP_TRY(worker.call(ProgramLaunchRequest{project, launch, device}, job));
+    for (const std::vector<CapturedArray> *arrays : {&captured.capture.memory, &captured.after})
+        for (const CapturedArray &array : *arrays)
+            KP_TRY(array.contents.fetchAll(job));
+    return captured;
+}
 
 Result<> saveLaunchAsProject(Worker &worker, const Project &project, std::uint32_t launch, const DeviceChoice &device,
                              const std::filesystem::path &file, const Job &job)
@@ -199,10 +245,7 @@ Result<> saveLaunchAsProject(Worker &worker, const Project &project, std::uint32
     std::error_code error;
     if (fs::exists(fs::symlink_status(file, error)))
         return fail("{} exists already. Choose another name.", file.string());
-    const program::LaunchCaptured captured = KP_TRY(worker.call(ProgramLaunchRequest{project, launch, device}, job));
-    for (const std::vector<CapturedArray> *arrays : {&captured.capture.memory, &captured.after})
-        for (const CapturedArray &array : *arrays)
-            KP_TRY(array.contents.fetchAll(job));
+    const program::LaunchCaptured captured = KP_TRY(fetchLaunch(worker, project, launch, device, job));
 
     const fs::path folder = fs::absolute(file, error).lexically_normal().parent_path();
     std::string ownFolder = file.stem().string() + "-files";
@@ -242,7 +285,14 @@ Result<> saveLaunchAsProject(Worker &worker, const Project &project, std::uint32
     }();
     if (!written)
         fs::remove_all(folder / ownFolder, error);
-    return written;
+    KP_TRY(written);
+    // NVRTC lacks some of what nvcc has, such as child launches.
+    const auto compiled = KP_TRY(worker.compile(saved, captured.capture.program->architecture, job));
+    const auto problem = std::ranges::find(compiled->diagnostics, Severity::Error, &Diagnostic::severity);
+    if (problem != compiled->diagnostics.end())
+        return fail("{} is saved, but does not compile apart from its program. Line {}: {}", file.filename().string(),
+                    problem->location.line, problem->message);
+    return {};
 }
 
 } // namespace kernelpad

@@ -4,6 +4,7 @@
 #include "engine/tasks/ProgramRun.h"
 #include "engine/worker/Frame.h"
 #include "engine/worker/RemoteHost.h"
+#include "tests/support/CommandLine.h"
 #include "tests/support/Projects.h"
 #include "tests/support/SshServer.h"
 
@@ -100,6 +101,52 @@ private slots:
         project.program = result.rerun;
         const RunResult launch = ran(worker.run(project, {.device = {DeviceKind::Cpu}, .stopAfter = RunPoint{1}}));
         QCOMPARE(elementsOf<int>(launch, "d_values").at(5), 45);
+    }
+
+    void aWholeProgramGetsItsDataAndAllOfItsInput()
+    {
+        if (!program::canConfine())
+            QSKIP("This kernel has no Landlock.");
+        m_files.write("course/reader.cu", R"(
+#include <fstream>
+#include <iostream>
+#include <string>
+#include <unistd.h>
+int numberIn(const std::string &name) { int number = 0; std::ifstream(name) >> number; return number; }
+__global__ void put(int *to, int value) { to[threadIdx.x] = value; }
+int main() {
+    std::string listed, typed;
+    std::ifstream("index.txt") >> listed;
+    int sum = numberIn("f" + std::to_string(1) + ".raw") + numberIn("cases/" + std::to_string(2) + "/a") + numberIn(listed), *d_sum;
+    cudaMalloc(&d_sum, 16);
+    put<<<1, 4>>>(d_sum, sum);
+    sleep(1);
+    std::cin >> typed;
+    long words = 0;
+    for (std::string word; std::cin >> word;) words++;
+    std::cout << sum << ' ' << words << ' ' << numberIn(typed) << '\n';
+})");
+        for (const auto &[name, text] : {std::pair{"f1.raw", "1"},
+                                         {"cases/2/a", "20"},
+                                         {"index.txt", "more/x.dat"},
+                                         {"more/x.dat", "300"},
+                                         {"diary.txt", "4000"}})
+            m_files.write(std::string("course/") + name, text);
+        const auto piped = [&](const std::string &input, const std::string &command) {
+            return execute("sh",
+                           {"-c",
+                            fmt::format("({}) | {} {} {} --device cpu --remote {}", input,
+                                        shellQuoted((installationRoot() / "bin/kernelpad-cli").string()), command,
+                                        shellQuoted(m_files.path("course/reader.cu").string()), shellQuoted(m_command))
+                                .c_str()});
+        };
+        const Ran whole = piped("echo none; seq 300000", "run");
+        QCOMPARE(whole.output, "321 300000 0\n");
+        QCOMPARE(whole.status, 0);
+        const Ran lacking = piped("echo diary.txt", "run");
+        QCOMPARE(lacking.output, "321 0 0\n");
+        KP_VERIFY_CONTAINS(lacking.errors, "diary.txt, which was not sent");
+        KP_VERIFY_CONTAINS(piped("true", "trace --thread 2").output, "value = 321");
     }
 
     void messagesNameTheUsersOwnFiles()

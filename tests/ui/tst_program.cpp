@@ -1,5 +1,7 @@
 // Whole programs in the window, built with nvcc and run on the CPU device.
 #include "engine/base/Files.h"
+#include "engine/base/Installation.h"
+#include "engine/worker/RemoteHost.h"
 #include "tests/support/Threads.h"
 #include "ui/results/BufferPane.h"
 
@@ -228,6 +230,38 @@ private slots:
         w.click("Run unconfined");
         w.settle();
         QCOMPARE(w.child<QPlainTextEdit>("output")->toPlainText(), "ran\n");
+    }
+
+    void aRemoteLaunchIsShownWithTheDataThatItHadThere()
+    {
+        test::ThreadsWindow &w = *m_window;
+        const test::Scratch folder;
+        const std::string cli = installationRoot() / "bin/kernelpad-cli";
+        w.devices.setRemoteCommand("CUDA_DEVICE_ORDER=PCI_BUS_ID " + shellQuoted(cli) + " worker");
+        w.open(folder.write("there.cu", R"(#include <cstdlib>
+__global__ void fill(float *v, float x) { v[threadIdx.x] = x + floorf(sinf(x) * sinf(x)); }
+int main()
+{
+    float *d_v;
+    cudaMalloc(&d_v, 32 * sizeof(float));
+    fill<<<1, 32>>>(d_v, getenv("CUDA_DEVICE_ORDER") ? 77 : 1);
+}
+)"));
+        w.devices.chooseDevice({DeviceKind::Cpu});
+        w.run();
+        w.settleWholly();
+        const std::vector<BufferResult> &buffers = w.latestRun.chosenLaunch().result->buffers;
+        QCOMPARE(buffers.size(), 1U); // and not the compiler's table for sinf()
+        QVERIFY(!buffers[0].initial);
+        w.panel.settings().reveal();
+        w.waitUntil([&] { return w.panel.loader().scene() && w.panel.loader().problem().isEmpty(); });
+        w.rest();
+        w.clickOn("d_v", 5);
+        KP_VERIFY_CONTAINS(w.caption(), "d_v[5] = 77");
+        w.window.showPanel("results");
+        w.devices.setRemoteCommand({});
+        w.settleWholly();
+        w.devices.chooseDevice({DeviceKind::Cpu});
     }
 
     void aMistakeInHostCodeIsMarkedOnItsLine()

@@ -1,6 +1,7 @@
 #include "ui/analysis/Analyser.h"
 
 #include "engine/runner/Analysis.h"
+#include "engine/workflows/RemoteLaunches.h"
 
 #include <algorithm>
 #include <utility>
@@ -149,9 +150,15 @@ void Analyser::start(bool counts)
         options.device = {DeviceKind::Cpu};
     if (counts && !m_asked && !program)
         options.timeLimitSeconds = unaskedSeconds;
-    m_job.start([worker = m_worker, project = program ? program->project : *inputs.project,
-                 options](const Job &job) { return worker->run(project, options, job); },
-                [this, counts](RunResult result) { take(std::move(result), counts); });
+    m_job.start(
+        [worker = m_worker, project = program ? program->project : *inputs.project,
+         remote = program ? program->remote : nullptr, options](const Job &job) {
+            if (!remote)
+                return worker->run(project, options, job);
+            const Result<Project> fetched = remote->withLaunch(project, options.stopAfter->launch, job);
+            return fetched ? worker->run(*fetched, options, job) : RunResult{.error = fetched.error()};
+        },
+        [this, counts](RunResult result) { take(std::move(result), counts); });
     enter(State::Working);
 }
 

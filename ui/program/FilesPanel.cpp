@@ -115,7 +115,11 @@ void FilesPanel::openCurrent()
     const program::WrittenFile *file = currentFile();
     m_reader.cancel();
     m_viewers->setCurrentWidget(m_hint);
-    m_hint->say(file ? tr("Opening…") : tr("Files that the program writes appear here once it has ended."),
+    const auto &run = m_latestRun.programRun();
+    m_hint->say(file                         ? tr("Opening…")
+                    : !run                   ? tr("Files that the program writes appear here once it has ended.")
+                    : run->result.exitStatus ? tr("The program wrote no files.")
+                                             : tr("Files appear here only when the program runs to its end."),
                 Tone::Muted);
     if (file)
         m_reader.start(std::bind_front(openWritten, *file),

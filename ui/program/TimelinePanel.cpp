@@ -39,7 +39,7 @@ TimelinePanel::TimelinePanel(const Document &document, const ProgramRunner &runn
 
 void TimelinePanel::refresh()
 {
-    m_tree->setTimeline(m_runner.timeline());
+    m_tree->setTimeline(m_runner.timeline(), m_runner.isOnGpu());
     followLaunch();
 }
 

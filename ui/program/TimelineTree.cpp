@@ -2,6 +2,9 @@
 
 #include "engine/base/Text.h"
 #include "engine/estimate/Wording.h"
+#include "engine/program/Names.h"
+#include "engine/program/TimelineBuilder.h"
+#include "engine/runner/timing/Timing.h"
 #include "engine/trace/explain/Wording.h"
 #include "ui/common/Icons.h"
 #include "ui/common/Strings.h"
@@ -9,6 +12,7 @@
 
 #include <QHeaderView>
 #include <QScrollBar>
+#include <QStyledItemDelegate>
 
 namespace kernelpad::ui {
 namespace {
@@ -17,7 +21,7 @@ using program::EntryKind;
 using program::TimelineEntry;
 using program::TimelineRow;
 
-enum TimelineColumn : std::uint8_t { CallColumn, DetailColumn, EstimateColumn, LineColumn, FirstLane };
+enum TimelineColumn : std::uint8_t { CallColumn, DetailColumn, TimeColumn, LineColumn, FirstLane };
 constexpr int maxLanes = 6;
 
 std::uint32_t lastStreamOf(const std::vector<TimelineRow> &rows)
@@ -70,6 +74,17 @@ QString detailsOf(const TimelineEntry &entry)
     return parts.join(" · ");
 }
 
+// Leaves a gap after the longest call, which would otherwise run into its details.
+class RoomyDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
+    {
+        return QStyledItemDelegate::sizeHint(option, index) + QSize(option.fontMetrics.height() / 2, 0);
+    }
+};
+
 } // namespace
 
 class TimelineTree::Item : public QTreeWidgetItem {
@@ -105,33 +120,37 @@ TimelineTree::TimelineTree()
     header()->setStretchLastSection(false);
     header()->setSectionsMovable(false);
     header()->setMinimumSectionSize(1);
+    setItemDelegateForColumn(CallColumn, new RoomyDelegate(this));
     showHintWhenEmpty(this,
                       tr("Run the program (Ctrl+Enter), and its allocations, copies, launches and waits appear here."));
     connect(this, &QTreeWidget::currentItemChanged, this, &TimelineTree::choose);
     connect(this, &QTreeWidget::itemClicked, this, &TimelineTree::choose);
-    setTimeline({});
+    setTimeline({}, false);
 }
 
-void TimelineTree::setTimeline(const program::Timeline &timeline)
+void TimelineTree::setTimeline(const program::Timeline &timeline, bool isMeasured)
 {
     const QSignalBlocker quiet(this);
     const int scrolled = verticalScrollBar()->value();
     m_marked = nullptr;
     clear();
     m_timeline = timeline;
+    m_isMeasured = isMeasured;
 
     const std::uint32_t lastStream = lastStreamOf(m_timeline.rows);
     m_lanes = lastStream == 0 ? 0 : static_cast<int>(std::min<std::uint32_t>(lastStream + 1, maxLanes));
-    QStringList titles{tr("Call"), tr("Details"), tr("Estimate"), tr("Line")};
+    QStringList titles{tr("Call"), tr("Details"), isMeasured ? tr("Time") : tr("Estimate"), tr("Line")};
     for (int lane = 0; lane < m_lanes; ++lane)
         titles << (lane == 0 ? tr("Stream 0")
                              : QString::number(lane) + (lane == m_lanes - 1 && lastStream >= maxLanes ? "…" : ""));
     setColumnCount(static_cast<int>(titles.size()));
     setHeaderLabels(titles);
-    headerItem()->setToolTip(EstimateColumn,
-                             plainToolTip(tr("How long all rounds of a row would take on the GPU that is chosen in the "
-                                             "Estimate panel, by a model. It is not measured.")));
-    setColumnHidden(EstimateColumn, std::ranges::none_of(m_timeline.rows, hasEstimate));
+    headerItem()->setToolTip(
+        TimeColumn,
+        plainToolTip(isMeasured ? tr("How long all rounds of a row took on the GPU, by events.")
+                                : tr("How long all rounds of a row would take on the GPU that is chosen in the "
+                                     "Estimate panel, by a model. It is not measured.")));
+    setColumnHidden(TimeColumn, !isMeasured && std::ranges::none_of(m_timeline.rows, hasEstimate));
     setHeaderHidden(m_timeline.rows.empty());
     header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     header()->setSectionResizeMode(DetailColumn, QHeaderView::Stretch);
@@ -165,18 +184,20 @@ void TimelineTree::addRows(QTreeWidgetItem *parent, const std::vector<TimelineRo
 
 void TimelineTree::describeEntry(Item &item) const
 {
-    constexpr qsizetype longestName = 32; // a template's can run to pages
+    constexpr std::size_t longestName = 32;
     const TimelineEntry &entry = item.row.entry;
     const QString call = toQt(entry.call);
     item.setIcon(CallColumn, iconOfEntry(entry));
     item.setText(CallColumn,
-                 (call.size() > longestName ? call.left(longestName) + "…" : call)
+                 toQt(program::shortKernelName(entry.call, longestName))
                      + (item.row.repeats > 1 ? tr("  × %L1").arg(item.row.repeats) : QString()));
     item.setText(DetailColumn, detailsOf(entry));
     item.setToolTip(DetailColumn, plainToolTip(call + '\n' + detailsOf(entry)));
-    if (entry.estimateMilliseconds > 0)
-        item.setText(EstimateColumn, toQt(estimate::formatEstimate(entry.estimateMilliseconds)));
-    item.setTextAlignment(EstimateColumn, Qt::AlignRight | Qt::AlignVCenter);
+    if (m_isMeasured && program::isTimedOnGpu(entry))
+        item.setText(TimeColumn, toQt(formatDuration(entry.milliseconds)));
+    else if (entry.estimateMilliseconds > 0)
+        item.setText(TimeColumn, toQt(estimate::formatEstimate(entry.estimateMilliseconds)));
+    item.setTextAlignment(TimeColumn, Qt::AlignRight | Qt::AlignVCenter);
     if (entry.location.line > 0) {
         item.setText(LineColumn, QString::number(entry.location.line));
         item.setToolTip(LineColumn, plainToolTip(toQt(entry.location.file)));

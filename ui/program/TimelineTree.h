@@ -12,7 +12,8 @@ class TimelineTree : public QTreeWidget {
 public:
     TimelineTree();
 
-    void setTimeline(const program::Timeline &timeline);
+    // A GPU measures its times, and the CPU device estimates them.
+    void setTimeline(const program::Timeline &timeline, bool isMeasured);
     // Shows the row of this launch in bold.
     void markLaunch(std::uint64_t launch);
     // Makes the first row that matches current, unless the current one matches.
@@ -31,6 +32,7 @@ private:
     void choose(QTreeWidgetItem *chosen);
 
     program::Timeline m_timeline;
+    bool m_isMeasured = false;
     int m_lanes = 0; // columns for streams; the last also takes all later streams
     std::uint64_t m_launch = 0;
     Item *m_marked = nullptr;

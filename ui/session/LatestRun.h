@@ -5,6 +5,10 @@
 
 #include <QObject>
 
+namespace kernelpad {
+class RemoteLaunches;
+}
+
 namespace kernelpad::ui {
 
 struct ProgramRun {
@@ -12,6 +16,7 @@ struct ProgramRun {
     // With this project on this device, a worker makes the same run again, to reach one of its launches.
     Project project;
     DeviceChoice device;
+    std::shared_ptr<RemoteLaunches> remote; // null for a run on this computer
 };
 
 // The launch of a whole program that is being looked at.

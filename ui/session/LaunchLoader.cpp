@@ -1,6 +1,18 @@
 #include "ui/session/LaunchLoader.h"
 
+#include "engine/program/Names.h"
+
 namespace kernelpad::ui {
+namespace {
+
+// A program that uses Thrust often begins with one of Thrust's kernels.
+std::uint32_t firstOwnLaunch(const std::vector<LaunchResult> &launches)
+{
+    const auto own = std::ranges::find_if_not(launches, program::isLibraryName, &LaunchResult::kernel);
+    return own == launches.end() ? 0 : static_cast<std::uint32_t>(own - launches.begin());
+}
+
+} // namespace
 
 LaunchLoader::LaunchLoader(const DeviceManager &devices, const ProgramRunner &runner, LatestRun &latestRun,
                            Scheduler &scheduler, Selection &selection)
@@ -33,9 +45,10 @@ void LaunchLoader::takeRun()
     const std::vector<Finding> &findings = run->result.run.findings;
     const auto inKernel = std::ranges::find_if(findings, [](const Finding &each) { return each.thread.has_value(); });
     const std::uint32_t before = m_selection.launch();
-    m_selection.setLaunch(inKernel != findings.end()                   ? inKernel->launch
-                              : before < run->result.timeline.launches ? before
-                                                                       : 0);
+    m_selection.setLaunch(inKernel != findings.end() ? inKernel->launch
+                              : before > 0 && before < run->result.timeline.launches
+                              ? before
+                              : firstOwnLaunch(run->result.run.launches));
     if (m_selection.launch() == before)
         load();
 }

@@ -2,6 +2,7 @@
 
 #include "engine/program/Detection.h"
 #include "engine/tasks/ProgramRun.h"
+#include "engine/workflows/RemoteLaunches.h"
 
 #include <atomic>
 #include <ctime>
@@ -55,6 +56,7 @@ void ProgramRunner::start(bool requested, bool analyse)
         m_project.program->input = m_typed;
     m_soFar.rerun = *m_project.program;
     m_device = analyse ? DeviceChoice{DeviceKind::Cpu} : m_devices.choice();
+    m_remoteWorker = m_inputs.remoteCommand.empty() ? nullptr : m_devices.worker();
     m_mailbox = std::make_shared<Mailbox>();
     m_collector.start();
     m_awaitsStart = requested && lacksInput;
@@ -160,9 +162,12 @@ void ProgramRunner::publish(program::ProgramResult result)
     m_collector.stop();
     setInputWorker(nullptr);
     m_soFar.timeline = result.timeline;
+    m_soFar.run.device = result.run.device;
     m_project.program = result.rerun;
-    m_latestRun.publishProgram(std::make_shared<const ProgramRun>(std::move(result), m_project, m_device), m_inputs,
-                               m_builder.runInputs());
+    const auto remote =
+        m_remoteWorker ? std::make_shared<RemoteLaunches>(m_remoteWorker, m_project, m_device) : nullptr;
+    m_latestRun.publishProgram(std::make_shared<const ProgramRun>(std::move(result), m_project, m_device, remote),
+                               m_inputs, m_builder.runInputs());
     emit timelineChanged();
 }
 

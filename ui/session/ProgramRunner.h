@@ -17,6 +17,7 @@ public:
     // Of the run in progress, or else of the last. Standard output and standard error are in the order they came.
     const QString &transcript() const { return m_transcript; }
     const program::Timeline &timeline() const { return m_soFar.timeline; }
+    bool isOnGpu() const { return m_soFar.run.device.kind == DeviceKind::Gpu; }
     const std::vector<Finding> &findings() const { return m_soFar.run.findings; }
     const std::string &code() const { return m_project.code; }
 
@@ -55,6 +56,7 @@ private:
     RunInputs m_inputs;
     Project m_project;
     DeviceChoice m_device;
+    std::shared_ptr<Worker> m_remoteWorker; // null for a run on this computer
     program::ProgramResult m_soFar;
     QString m_transcript;
     std::shared_ptr<Worker> m_inputWorker;

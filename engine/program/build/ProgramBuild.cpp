@@ -7,6 +7,7 @@
 #include "engine/program/build/BuildFlags.h"
 #include "engine/program/build/BuildMessages.h"
 #include "engine/program/build/BuildSteps.h"
+#include "engine/program/build/DataFiles.h"
 #include "engine/program/unit/Unit.h"
 #include "engine/project/Plan.h"
 #include "engine/source/Tokens.h"
@@ -232,7 +233,7 @@ Program programOf(const BuiltProgram &built)
     return program;
 }
 
-Result<std::vector<std::string>> filesNeededBy(Project &project, bool withCompanions)
+Result<std::vector<std::string>> filesNeededBy(Project &project, bool withLikely)
 {
     const CompileRequest request = KP_TRY(compileRequestFor(project, ""));
     const fs::path folder = fs::path(request.source.path).parent_path();
@@ -242,7 +243,7 @@ Result<std::vector<std::string>> filesNeededBy(Project &project, bool withCompan
         request.source, flags.includePaths, [&](const std::string &name) { return toolkit.hasHeader(name); },
         request.options.readableFiles);
     std::vector<std::string> sources = sourcePathsOf(project);
-    if (withCompanions)
+    if (withLikely)
         std::ranges::copy(tree.companionsOf(KP_TRY(tree.filesOf(sources[0]))), std::back_inserter(sources));
 
     std::set<std::string> paths;
@@ -255,10 +256,13 @@ Result<std::vector<std::string>> filesNeededBy(Project &project, bool withCompan
         std::ranges::move(literalsOf(files), std::back_inserter(names));
     }
     const auto &only = request.options.readableFiles;
-    std::ranges::move(namedDataFiles(OwnFolders(only ? fs::path(project.folder) : folder, only), names),
+    const OwnFolders own(only ? fs::path(project.folder) : folder, only);
+    std::ranges::move(withLikely ? likelyDataFiles(own, names, project.program->input) : namedDataFiles(own, names),
                       std::inserter(paths, paths.end()));
     std::ranges::copy_if(project.program->readable, std::inserter(paths, paths.end()),
                          [](const std::string &path) { return openRegularFile(path).has_value(); });
+    for (const std::string &given : project.program->readable)
+        std::ranges::move(filesBelow(given, own), std::inserter(paths, paths.end()));
     project.compile.includePaths = tree.includePaths();
     return std::vector(paths.begin(), paths.end());
 }

@@ -22,8 +22,8 @@ Result<BuiltProgram> buildProgram(const Project &project, const DeviceInfo &devi
 // The messages, with the kernels and the code of the first source that has any.
 Program programOf(const BuiltProgram &built);
 
-// Its sources, headers and the data files that it names, and optionally the sources that it may turn out to need.
-// Headers that had to be looked for get their folders added to the project's include paths.
-Result<std::vector<std::string>> filesNeededBy(Project &project, bool withCompanions);
+// Its sources, headers and the data files that it names, and optionally the sources and data that it may turn out to
+// need. Headers that had to be looked for get their folders added to the project's include paths.
+Result<std::vector<std::string>> filesNeededBy(Project &project, bool withLikely);
 
 } // namespace kernelpad::program

@@ -1,6 +1,7 @@
 #include "engine/program/inside/Channel.h"
 
 #include "engine/base/Files.h"
+#include "engine/base/Text.h"
 #include "engine/worker/Frame.h"
 
 #include <csignal>
@@ -148,6 +149,18 @@ const Settings &settings()
 
 void send(Message message)
 {
+    if (const auto *captured = std::get_if<LaunchCaptured>(&message)) {
+        constexpr std::uint64_t roomForCode = 64 << 20;
+        std::uint64_t bytes = 0;
+        for (const auto *arrays : {&captured->capture.memory, &captured->after})
+            for (const CapturedArray &array : *arrays)
+                bytes += array.contents.bytes.size();
+        if (bytes + roomForCode > wire::maxFrameBytes)
+            message = Error{ErrorKind::Unsupported,
+                            fmt::format("This launch cannot be looked into: its arrays before and after take {}, and "
+                                        "they must stay below {}. Use smaller sizes.",
+                                        byteCount(bytes), byteCount(wire::maxFrameBytes - roomForCode))};
+    }
     channel().send(message);
 }
 

@@ -18,7 +18,7 @@ constinit thread_local cudaStreamCaptureMode threadCaptureMode = cudaStreamCaptu
 Process::Process()
     : memory(
           device, [this]() -> const program::HostSite & { return site(); },
-          program::settings().search != program::Search::Off)
+          program::settings().search != program::Search::Off || program::settings().captureLaunch)
     , modules(device, memory)
     , m_searches(program::settings().search != program::Search::Off)
     , m_hostWatch(std::make_unique<HostWatch>(memory, hazards))

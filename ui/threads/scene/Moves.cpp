@@ -55,7 +55,7 @@ Result<std::optional<std::set<std::uint64_t>>> SceneBuilder::blocksThatCanStop(c
         if (!at.array || m_launch->isPerBlock(*at.array))
             return std::nullopt;
         const trace::ElementTrace element =
-            KP_TRY(m_worker->call(ElementTraceRequest{m_traced, *at.array, at.index, {}, replaySeconds}, job));
+            KP_TRY(m_worker->call(ElementTraceRequest{m_asked, *at.array, at.index, {}, replaySeconds}, job));
         if (element.isPartial)
             return std::nullopt;
         for (const std::uint64_t thread : element.threads)

@@ -124,9 +124,11 @@ ScenePointer sceneAt(const Scene &scene, std::uint32_t blockStep)
     return std::make_shared<const Scene>(std::move(moved));
 }
 
-SceneBuilder::SceneBuilder(std::shared_ptr<Worker> worker, TracedLaunch traced)
+SceneBuilder::SceneBuilder(std::shared_ptr<Worker> worker, TracedLaunch traced, std::shared_ptr<RemoteLaunches> remote)
     : m_worker(std::move(worker))
     , m_traced(std::move(traced))
+    , m_asked(m_traced)
+    , m_remote(std::move(remote))
 {
 }
 
@@ -139,8 +141,10 @@ std::uint64_t SceneBuilder::selectedBlock(const SceneQuery &question) const
 
 Result<ScenePointer> SceneBuilder::make(const SceneQuery &asked, const Job &job)
 {
+    if (!m_launch && m_remote)
+        m_asked.project = KP_TRY(m_remote->withLaunch(m_traced.project, m_traced.point.launch, job));
     if (!m_launch)
-        m_launch = KP_TRY(m_worker->call(LaunchTraceRequest{m_traced}, job));
+        m_launch = KP_TRY(m_worker->call(LaunchTraceRequest{m_asked}, job));
     Scene scene{.question = asked, .move = asked.move, .launch = m_launch};
     scene.question.move = {};
     KP_TRY(std::visit([&](const auto &move) { return apply(move, scene, job); }, asked.move));
@@ -191,7 +195,7 @@ Result<> SceneBuilder::addElement(Scene &scene, std::uint64_t block, const Job &
     const auto [array, index] = *scene.element;
     const bool isPerBlock = m_launch->isPerBlock(array);
     const trace::ElementTrace element = KP_TRY(m_worker->call(
-        ElementTraceRequest{m_traced, array, index, isPerBlock ? std::optional(block) : std::nullopt, replaySeconds},
+        ElementTraceRequest{m_asked, array, index, isPerBlock ? std::optional(block) : std::nullopt, replaySeconds},
         job));
     scene.footprint = trace::footprintOf(*m_launch, array, index, element);
     const std::set<trace::Line> lines(element.lines.begin(), element.lines.end());
@@ -215,7 +219,7 @@ Result<> SceneBuilder::addVariable(Scene &scene, const Job &job)
         return {};
     if (const std::pair key(*variable, scene.question.options.firstValue); !m_variable || key != m_variableKey) {
         m_variable = std::make_shared<const trace::VariableMap>(
-            KP_TRY(m_worker->call(VariableMapRequest{m_traced, key.first, key.second}, job)));
+            KP_TRY(m_worker->call(VariableMapRequest{m_asked, key.first, key.second}, job)));
         m_variableKey = key;
     }
     scene.variable = m_variable;
@@ -236,7 +240,7 @@ Result<std::shared_ptr<const trace::BlockHistory>> SceneBuilder::historyOf(std::
            && (bytes += m_histories[kept]->trace().bytes()) <= maxCachedBytes)
         ++kept;
     m_histories.resize(kept);
-    trace::BlockTrace recorded = KP_TRY(m_worker->call(BlockTraceRequest{m_traced, block, replaySeconds}, job));
+    trace::BlockTrace recorded = KP_TRY(m_worker->call(BlockTraceRequest{m_asked, block, replaySeconds}, job));
     return m_histories.emplace_front(std::make_shared<const trace::BlockHistory>(m_launch, std::move(recorded)));
 }
 

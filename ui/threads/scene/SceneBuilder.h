@@ -2,6 +2,7 @@
 
 #include "engine/tasks/Worker.h"
 #include "engine/tasks/trace/TraceRequests.h"
+#include "engine/workflows/RemoteLaunches.h"
 #include "ui/threads/scene/Scene.h"
 
 #include <deque>
@@ -15,7 +16,7 @@ class SceneBuilder {
 public:
     static constexpr double replaySeconds = 3;
 
-    SceneBuilder(std::shared_ptr<Worker> worker, TracedLaunch traced);
+    SceneBuilder(std::shared_ptr<Worker> worker, TracedLaunch traced, std::shared_ptr<RemoteLaunches> remote = nullptr);
 
     const TracedLaunch &traced() const { return m_traced; } // safe from any thread
     Result<ScenePointer> make(const SceneQuery &question, const Job &job);
@@ -36,6 +37,8 @@ private:
 
     std::shared_ptr<Worker> m_worker;
     const TracedLaunch m_traced;
+    TracedLaunch m_asked; // the same, with the file of a launch that was on another machine
+    std::shared_ptr<RemoteLaunches> m_remote;
     std::shared_ptr<const trace::LaunchTrace> m_launch;
     std::deque<std::shared_ptr<const trace::BlockHistory>> m_histories; // the latest first
     std::pair<std::uint32_t, bool> m_variableKey;

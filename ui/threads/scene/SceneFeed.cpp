@@ -33,11 +33,13 @@ void SceneFeed::forget()
     emit changed();
 }
 
-void SceneFeed::follow(TracedLaunch traced)
+void SceneFeed::follow(TracedLaunch traced, std::shared_ptr<RemoteLaunches> remote)
 {
-    if (m_maker && m_maker->traced().point == traced.point && m_maker->traced().project == traced.project)
+    if (m_maker && m_maker->traced().point == traced.point && m_maker->traced().project == traced.project
+        && m_remote == remote)
         return;
-    m_maker = std::make_shared<SceneBuilder>(m_worker, std::move(traced));
+    m_remote = std::move(remote);
+    m_maker = std::make_shared<SceneBuilder>(m_worker, std::move(traced), m_remote);
     m_stopped = false;
     start();
 }
@@ -55,7 +57,7 @@ void SceneFeed::traceEverything()
         return;
     TracedLaunch whole = m_maker->traced();
     whole.summarySeconds.reset();
-    m_maker = std::make_shared<SceneBuilder>(m_worker, std::move(whole));
+    m_maker = std::make_shared<SceneBuilder>(m_worker, std::move(whole), m_remote);
     m_stopped = false;
     start();
 }

@@ -23,7 +23,7 @@ public:
     bool isBusy() const { return m_job.isBusy(); }
 
     void setWatched(bool watched);
-    void follow(TracedLaunch traced);
+    void follow(TracedLaunch traced, std::shared_ptr<RemoteLaunches> remote = nullptr);
     void giveUp(const QString &problem);
     void forget();
     void ask(const SceneQuery &question);
@@ -50,6 +50,7 @@ private:
     void setProblem(const QString &problem);
 
     std::shared_ptr<Worker> m_worker = std::make_shared<Worker>();
+    std::shared_ptr<RemoteLaunches> m_remote; // of the launch that is followed
     std::shared_ptr<SceneBuilder> m_maker; // for the launch that is followed
     std::shared_ptr<SceneBuilder> m_sceneBuilder; // that made the scene
     SceneQuery m_question;

@@ -104,9 +104,8 @@ void SceneLoader::followProgram()
     TracedLaunch traced{
         run->project, {m_latestRun.awaitedLaunch().value_or(m_latestRun.chosenLaunch().number)}, firstSummarySeconds};
     traced.project.sharedViews = m_document.project().sharedViews;
-    if (m_latestRun.inputs().remoteCommand.empty())
-        traced.device = run->device;
-    follow(std::move(traced));
+    traced.device = run->device;
+    follow(std::move(traced), run->remote);
 }
 
 } // namespace kernelpad::ui

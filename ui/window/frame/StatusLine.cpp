@@ -95,7 +95,8 @@ void StatusLine::showProgress()
 {
     m_verdict->say(m_builder.isCompiling() ? tr("Compiling…") : tr("Running…"), Tone::Accent);
     m_search->say({}, Tone::Muted);
-    QString text = toQt(m_progress.activity);
+    QString text =
+        m_progress.activity == "Running" && m_progress.secondsLeft < 1 ? QString() : toQt(m_progress.activity);
     if (m_progress.secondsLeft >= 1)
         text += tr(" · about %1 s left").arg(m_progress.secondsLeft, 0, 'f', 0);
     m_details->setText(text);
