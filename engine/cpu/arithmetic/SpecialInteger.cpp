@@ -139,9 +139,14 @@ template <unsigned count>
 std::uint32_t packedDot(std::uint32_t a, std::uint32_t b, std::uint32_t sum, Mode mode)
 {
     const auto settings = unpackSettings<DotSettings>(mode.bits);
+    const auto part = [](std::uint32_t word, unsigned first, unsigned bits, std::uint32_t isSigned) {
+        const std::uint32_t sign = isSigned << (bits - 1);
+        return ((word >> first & ((1U << bits) - 1)) ^ sign) - sign;
+    };
+#pragma GCC unroll 4
     for (unsigned index = 0; index < count; ++index) {
-        sum += static_cast<std::uint32_t>(bitField(a, 32 / count * index, 32 / count, settings.isFirstSigned)
-                                          * bitField(b, 8 * index + 16 * settings.high, 8, settings.isSecondSigned));
+        sum += part(a, 32 / count * index, 32 / count, settings.isFirstSigned)
+            * part(b >> 16 * settings.high, 8 * index, 8, settings.isSecondSigned);
     }
     return sum;
 }
@@ -151,7 +156,7 @@ bool decodePackedDot(Decoder &decoder)
 {
     const auto half = count == 2 ? decoder.takeOneOf({"lo", "hi"}) : 0;
     const DotSettings settings{takeSignedness(decoder), takeSignedness(decoder), half == 1U};
-    return half && lanewise<packedDot<count>>(decoder, packSettings(settings));
+    return half && vectorised<packedDot<count>>(decoder, packSettings(settings));
 }
 
 enum class PackedOperation : std::uint8_t { Add, Min, Max };

@@ -6,7 +6,6 @@
 #include "engine/cpu/execute/Core.h"
 #include "engine/cpu/instructions/Async.h"
 #include "engine/cpu/instructions/Memory.h"
-#include "engine/cpu/instructions/Shapes.h"
 #include "engine/data/SmallFloat.h"
 
 #include <atomic>
@@ -78,11 +77,64 @@ void updatePart(const Targets &targets, const RegionLanes &part, LaneUpdates<T> 
     });
 }
 
-template <class T>
-void updateLanes(const Instruction &instruction, Warp &warp, LaneMask lanes, PartUpdate<T> update,
-                 PartUpdate<T> updateOnChip)
+// The array of a request's first lane. It has no bytes if an observer or another core may see it.
+struct PrivateArray {
+    std::byte *data = nullptr;
+    uint64_t start = 0; // in the instruction's space
+    uint64_t bytes = 0;
+    bool isGlobal = false;
+};
+
+PrivateArray privateArrayAt(const Warp &warp, AccessMode mode, uint64_t address)
 {
-    const LaneAddresses all = addressesOf(instruction, warp, atomicValueOperands);
+    const Extent extent = mode.space == Space::Shared ? warp.sharedExtentAt(static_cast<uint32_t>(address))
+                                                      : warp.extentAt(addresses::toGeneric(mode.space, address));
+    const bool isGlobal = extent.region && extent.region->space == Space::Global;
+    if (!warp.observers().empty() || (isGlobal && warp.core().grid().isConcurrent()) || !extent.data
+        || extent.laneStride != 0 || (extent.start & (mode.width() - 1)) != 0)
+        return {};
+    return {extent.data, extent.start - addresses::toGeneric(mode.space, 0), extent.writable, isGlobal};
+}
+
+// Gives the lanes that are left, from the first that does not fit.
+template <class T, Update<T> update>
+LaneMask updatePrivately(const Instruction &instruction, Warp &warp, const LaneAddresses &all, PrivateArray array)
+{
+    Cell<T> *results = warp.row<T>(instruction.operands[0]);
+    const Cell<T> *values = warp.row<T>(instruction.operands[1]);
+    const Cell<T> *seconds = warp.row<T>(instruction.operands[2]);
+    const uint64_t asked = static_cast<T>(values[firstLane(warp.active)]);
+    T changes = 0;
+    const auto tryLane = [&](std::size_t lane) {
+        const uint64_t offset = all[lane] - array.start;
+        if (std::rotr(offset, std::countr_zero(sizeof(T))) >= array.bytes / sizeof(T)) [[unlikely]]
+            return false;
+        Unaligned<T> &cell = *reinterpret_cast<Unaligned<T> *>(array.data + offset);
+        const T old = cell;
+        const T updated = cell = update(old, static_cast<T>(values[lane]), static_cast<T>(seconds[lane]));
+        changes |= old ^ updated;
+        results[lane] = old;
+        return true;
+    };
+    if (warp.active == allLanes) {
+#pragma GCC unroll 4
+        for (std::size_t lane = 0; lane < warpSize; ++lane)
+            if (!tryLane(lane))
+                return allLanes << lane;
+    } else {
+        for (const unsigned lane : eachLane(warp.active))
+            if (!tryLane(lane))
+                return warp.active & allLanes << lane;
+    }
+    if (changes == 0)
+        warp.polled(instruction, hashOfPoll(warp.active, all, results, sizeof(Cell<T>)) + asked);
+    return 0;
+}
+
+template <class T>
+void updateLanes(const Instruction &instruction, Warp &warp, LaneMask lanes, const LaneAddresses &all,
+                 PartUpdate<T> update, PartUpdate<T> updateOnChip)
+{
     const WarpAccess request(instruction, warp, lanes, all, AccessKind::Atomic);
     LaneUpdates<T> updates{warp.row<T>(instruction.operands[1]), warp.row<T>(instruction.operands[2])};
     const auto &[values, seconds, before, after] = updates;
@@ -100,13 +152,22 @@ void updateLanes(const Instruction &instruction, Warp &warp, LaneMask lanes, Par
         warp.polled(instruction, hashOfPoll(lanes, all, before.data(), sizeof(T)) + asked);
 }
 
+template <class T, Update<T> update, Update<T> updateOnChip>
+[[gnu::noinline]] void updateWarp(const Instruction &instruction, Lanes &lanes)
+{
+    Warp &warp = warpOf(lanes);
+    const LaneAddresses all = addressesOf(instruction, warp, atomicValueOperands);
+    const PrivateArray array =
+        privateArrayAt(warp, std::bit_cast<AccessMode>(instruction.mode), all[firstLane(warp.active)]);
+    const auto quickly = array.isGlobal ? updatePrivately<T, update> : updatePrivately<T, updateOnChip>;
+    if (const LaneMask rest = quickly(instruction, warp, all, array))
+        updateLanes<T>(instruction, warp, rest, all, updatePart<T, update>, updatePart<T, updateOnChip>);
+}
+
 template <class T, Update<T> update, Update<T> updateOnChip = update>
 Handler updateHandler(uint32_t)
 {
-    return [](const Instruction &instruction, Lanes &lanes) {
-        updateLanes<T>(instruction, warpOf(lanes), lanes.active, updatePart<T, update>, updatePart<T, updateOnChip>);
-        return proceed(instruction, lanes);
-    };
+    return handlerOf<updateWarp<T, update, updateOnChip>>;
 }
 
 template <class T, Update<T> update, Update<T> updateOnChip>
@@ -143,6 +204,11 @@ template <bool flushes>
 uint32_t addSingles(uint32_t old, uint32_t value, uint32_t)
 {
     const auto flushed = [](uint32_t bits) { return flushes && (bits & 0x7f800000) == 0 ? bits & 0x80000000 : bits; };
+    // A branch, so that a chain of sums at one address need not wait for the flushing.
+    const auto isSubnormal = [](uint32_t bits) { return (bits << 1) - 1 < 0xffffff; };
+    const float plain = fromCell<float>(old) + fromCell<float>(value);
+    if (plain == plain && !isSubnormal(old) && !isSubnormal(value) && !isSubnormal(toCell(plain))) [[likely]]
+        return toCell(plain);
     const float sum = fromCell<float>(flushed(old)) + fromCell<float>(flushed(value));
     return sum != sum ? 0x7fffffff : flushed(toCell(sum));
 }
@@ -174,71 +240,6 @@ T updateHalves(T old, T value, T)
         result |= (exact != exact ? 0x7fff : static_cast<uint32_t>(encodeFloat(format, exact))) << shift;
     }
     return static_cast<T>(result);
-}
-
-// The commonest atomic, as in a histogram, where no other core can reach the memory.
-struct WideCount {
-    static constexpr uint64_t width = 4;
-    static constexpr bool writes = true;
-    static constexpr std::size_t valueOperands = atomicValueOperands;
-
-    uint32_t *results;
-    const uint32_t *values;
-
-    [[gnu::always_inline]] WideCount(const Instruction &instruction, const Lanes &lanes)
-        : results(lanes.row<uint32_t>(instruction.operands[0]))
-        , values(lanes.row<uint32_t>(instruction.operands[1]))
-    {
-    }
-
-    static void finish(const Instruction &instruction, Warp &warp, LaneMask lanes)
-    {
-        updateLanes<uint32_t>(instruction, warp, lanes, updatePart<uint32_t, addBits>, updatePart<uint32_t, addBits>);
-    }
-
-    [[gnu::always_inline]] void one(std::size_t lane, std::byte *data) const
-    {
-        Unaligned<uint32_t> &cell = *reinterpret_cast<Unaligned<uint32_t> *>(data);
-        const uint32_t old = cell;
-        cell = old + values[lane];
-        results[lane] = old;
-    }
-
-    template <unsigned lanes>
-    [[gnu::always_inline]] void neighbours(std::size_t first, std::byte *data) const
-    {
-        for (unsigned lane = 0; lane < lanes; ++lane)
-            one(first + lane, data + lane * width);
-    }
-
-    template <unsigned lanes>
-    [[gnu::always_inline]] void same(std::size_t first, std::byte *data) const
-    {
-        Unaligned<uint32_t> &cell = *reinterpret_cast<Unaligned<uint32_t> *>(data);
-        uint32_t total = cell;
-        for (std::size_t lane = first; lane < first + lanes; ++lane)
-            results[lane] = std::exchange(total, total + values[lane]);
-        cell = total;
-    }
-};
-
-template <AddressForm form>
-const Instruction *runCount(const Instruction &instruction, Lanes &lanes)
-{
-    Warp &warp = warpOf(lanes);
-    const bool mayPoll = lanes.get<uint32_t>(instruction.operands[1], firstLane(lanes.active)) == 0;
-    const bool isShared = std::bit_cast<AccessMode>(instruction.mode).space == Space::Shared;
-    if (!mayPoll && (isShared || !warp.core().grid().isConcurrent()))
-        return FastAccess<form, WideCount>::byGroups(instruction, lanes);
-    WideCount::finish(instruction, warp, lanes.active);
-    return proceed(instruction, lanes);
-}
-
-Handler wideCountHandler(uint32_t mode)
-{
-    using enum AddressForm;
-    constexpr std::array handlers{runCount<Row>, runCount<SignedIndex>, runCount<UnsignedIndex>};
-    return handlers[std::to_underlying(std::bit_cast<AccessMode>(mode).form)];
 }
 
 template <class T>
@@ -375,12 +376,9 @@ bool decodeAtomic(Decoder &decoder)
     mode.ordering = std::max<Ordering>(mode.ordering, Ordering::Relaxed);
     if (type == ValueType::B128 && (operation == AtomicExchange || operation == AtomicSwap))
         return decodeQuadwordAtomic(decoder, mode, operation == AtomicSwap);
-    HandlerChoice choice = operation && type ? chooseUpdate(*operation, *type).handler : nullptr;
+    const HandlerChoice choice = operation && type ? chooseUpdate(*operation, *type).handler : nullptr;
     if (!choice)
         return false;
-    if (operation == AtomicAdd && isInteger(*type) && bytesOf(*type) == 4 && hasWideVectors()
-        && !kernel.options().observed)
-        choice = wideCountHandler;
     mode.elementBytesLog = std::countr_zero(bytesOf(*type));
 
     const std::size_t first = decoder.opcode() == "atom" ? 1 : 0;
