@@ -16,12 +16,13 @@ using namespace kernelpad::test;
 
 namespace {
 
-// Values of KERNELPAD_INTERPRET: the reference, the optimised interpreter, and generated code.
-constexpr std::array<const char *, 3> ways{"plain", "1", nullptr};
+// Values of KERNELPAD_INTERPRET: the reference, the optimised interpreter, and each level of generated code.
+constexpr std::array allWays{"plain", "1", "avx2", ""};
+const std::span ways = std::span(allWays).first(__builtin_cpu_supports("avx512f") ? 4 : 3);
 
 void choose(const char *way)
 {
-    way ? qputenv("KERNELPAD_INTERPRET", way) : qunsetenv("KERNELPAD_INTERPRET");
+    qputenv("KERNELPAD_INTERPRET", way);
 }
 
 struct Outcome {
@@ -30,9 +31,12 @@ struct Outcome {
 
     void add(const std::vector<Finding> &findings)
     {
-        for (const Finding &finding : findings)
+        for (const Finding &finding : findings) {
             text += fmt::format("{} at {} and {}, PTX {}, {} times: {}\n", nameOf(finding.kind), finding.location.line,
                                 finding.otherLocation.line, finding.ptxLine, finding.count, finding.message);
+            for (const StackFrame &frame : finding.stack)
+                text += fmt::format("  in {} at {}\n", frame.function, frame.location.line);
+        }
     }
 
     // Empty if there is none.
@@ -121,7 +125,7 @@ Outcome outcomeOf(const RunResult &result)
 class TestNative : public QObject {
     Q_OBJECT
 
-    std::array<TaskContext, ways.size()> m_contexts;
+    std::array<TaskContext, allWays.size()> m_contexts;
 
 private slots:
     // On several cores, atomics come in any order.
@@ -134,14 +138,15 @@ private slots:
 
     void randomKernels()
     {
-        const std::vector<Dim3> blocks{{64}, {16, 4}, {8, 8}, {100}, {32, 3}, {1}, {8},
-                                       {16}, {24},    {5, 7}, {128}, {16, 3}, {4}};
+        const std::vector<Dim3> blocks{{64},   {16, 4}, {8, 8},  {100}, {32, 3}, {1},    {8},  {16}, {24},
+                                       {5, 7}, {128},   {16, 3}, {4},   {2},     {4, 8}, {13}, {32}};
         const auto first = static_cast<unsigned>(qEnvironmentVariableIntValue("FIRST_SEED"));
         for (unsigned seed = first; seed < first + 400; ++seed) {
-            const LaunchShape shape{{3}, blocks[seed % blocks.size()]};
-            const std::string ptx = RandomKernel(seed, static_cast<unsigned>(3 * shape.block.volume())).ptx();
+            const Dim3 block = blocks[seed % blocks.size()];
+            const LaunchShape shape{{block.volume() <= 16 ? 20U : seed % 2 == 0 ? 3U : 10U}, block};
+            const std::string ptx = RandomKernel(seed, static_cast<unsigned>(shape.grid.x * block.volume())).ptx();
             const Outcome reference = runPtx(ptx, shape, seed, ways[0]);
-            for (const char *way : std::span(ways).subspan(1)) {
+            for (const char *way : ways.subspan(1)) {
                 if (runPtx(ptx, shape, seed, way).differenceFrom(reference).empty())
                     continue;
                 const auto differenceIn = [&](const std::string &text) {
@@ -150,8 +155,7 @@ private slots:
                 const std::string small =
                     shrunk(ptx, [&](const std::string &text) { return !differenceIn(text).empty(); });
                 fmt::print("{}", small);
-                QFAIL(
-                    fmt::format("seed {}, {}: {}", seed, way ? "interpreted" : "native", differenceIn(small)).c_str());
+                QFAIL(fmt::format("seed {}, way '{}': {}", seed, way, differenceIn(small)).c_str());
             }
         }
     }
@@ -174,7 +178,9 @@ private slots:
 
         const auto row = [](const char *name, const std::string &body) {
             QTest::newRow(name) << projectOf(
-                "__device__ __noinline__ int twice(int x) { return 2 * x; }\n"
+                "__device__ int twice(int x) { return x < 9 ? x : twice(x % 9) * twice(x % 7) + 1; }\n"
+                "__device__ __noinline__ int at(int *p, int i) { return i % 3 ? p[i] : i; }\n"
+                "__device__ __noinline__ int both(int *p, int i) { return at(p, i) +\n at(p, 2 * i); }\n"
                 "__global__ void k(int *out, int n) { __shared__ int s[96]; unsigned t = threadIdx.x, i = blockIdx.x * "
                 "96 + t;\n"
                     + body + "\n}\n",
@@ -194,6 +200,22 @@ private slots:
         row("inactive lanes lie outside the array",
             "s[t] = out[i]; __syncthreads(); if (t >= 3) out[i] = s[t - 3]; if (t < 90) out[i] += s[t + 6]; if (i < "
             "3830) out[i] += s[t + 1];");
+        row("a fault in a function that is inlined twice", "out[i] = both(out, t + 3800) +\n both(out + 3800, t);");
+        row("a later block of a row needs the interpreter",
+            "if (i % 700 == 699) out[i] = twice(n + i); else out[i]++;");
+        row("a later block of a row faults", "if (t != 5) out[i + (i % 1100 == 1099 ? 9999 : 0)] = t;");
+        const std::string fewLanes = "unsigned h = t; for (int j = 0; j < (i == 3 || i == 9 ? 10 * n : 2); j++) ";
+        row("a call while lanes take turns in a loop",
+            fewLanes + "h = h * h + out[h % 64 + 3000]; if (i < 3000) out[i] = t == 70 ? twice(h) : h;");
+        row("a lane spins in a loop of its own",
+            "if (t == 0) s[0] = 0; __syncthreads(); int h = t; if (t == 95) atomicExch(s, 1); "
+            "if (t == 3) while (atomicOr(s, 0) == 0) h = out[h % 64 + 3000] % 2; out[i] = t + (h < 0);");
+        row("powers of two near the ends of the range",
+            "float x = (i % 2 ? -126 : 128) + (int(i) - 1920) * (t % 4 < 2 ? 0x1p-17f : 0.02f), y; "
+            "asm(\"ex2.approx.ftz.f32 %0, %1;\" : \"=f\"(y) : \"f\"(x)); "
+            "out[i] = __float_as_int(y) + 3 * __float_as_int(exp2f(x)) + 5 * __float_as_int(expf(x * 0.7f));");
+        row("atomics that change nothing, and a rare instruction on the block's index",
+            "for (int j = 0; j < 4; j++) atomicMax(s + j, 0); out[i] = __sad(blockIdx.x, n, 1);");
         row("bits are rotated",
             "out[i] = __funnelshift_l(out[i], t, 7) ^ __funnelshift_r(out[i], ~t, 45) ^ __funnelshift_rc(t, i, 40);");
     }

@@ -198,11 +198,20 @@ OpcodeTable approximateOpcodes()
     return approximateRows;
 }
 
+std::array<float, 8> exp2Coefficients()
+{
+    std::array<float, 8> all{};
+    for (unsigned power = 0; power < all.size(); ++power)
+        all[power] = static_cast<float>(exp2Term(power));
+    return all;
+}
+
 void addApproximateMeanings(Meanings &all)
 {
     constexpr ValueType type = ValueType::F32;
     all.insert(all.end(),
-               {{controlledHandler<fullQuotient>(), Operation::Divide, type, true, true},
+               {{controlledHandler<approximateExp2>(), Operation::Exp2, type},
+                {controlledHandler<fullQuotient>(), Operation::Divide, type, true, true},
                 {controlledHandler<approximateReciprocal>(), Operation::Reciprocal, type, true, true},
                 {controlledHandler<approximateRoot>(), Operation::SquareRoot, type, true, true},
                 {controlledHandler<approximateReciprocalRoot>(), Operation::ReciprocalRoot, type, true, true}});

@@ -2,6 +2,7 @@
 
 #include "engine/cpu/arithmetic/Steps.h"
 #include "engine/cpu/arithmetic/Tables.h"
+#include "engine/cpu/instructions/Meaning.h"
 
 #include <algorithm>
 #include <bit>
@@ -257,6 +258,17 @@ constexpr auto bitRows = std::to_array<Opcode>({
 OpcodeTable bitOpcodes()
 {
     return bitRows;
+}
+
+void addBitMeanings(Meanings &all)
+{
+    all.insert(all.end(),
+               {{vectorisedHandler<countOnes<std::uint32_t>>(), Operation::CountOnes},
+                {lanewiseHandler<countOnes<std::uint64_t>>(), Operation::CountOnes, ValueType::U64},
+                {vectorisedHandler<countLeadingZeros<std::uint32_t>>(), Operation::CountLeadingZeros},
+                {lanewiseHandler<findTopBit<std::uint32_t>>(), Operation::FindTopBit},
+                {vectorisedHandler<reverseBits<std::uint32_t>>(), Operation::ReverseBits},
+                {vectorisedHandler<permuteBytes>(), Operation::PermuteBytes}});
 }
 
 } // namespace kernelpad::cpu

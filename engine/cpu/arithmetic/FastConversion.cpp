@@ -181,12 +181,16 @@ void addConversionMeanings(Meanings &all)
     using enum ValueType;
     all.insert(all.end(),
                {{nearestHandler<float>(F32), Operation::Move, U32},
-                {nearestHandler<float>(S32), Operation::ToFloat, S32},
-                {nearestHandler<float>(U32), Operation::ToFloat, U32},
                 {controlledHandler<castNumber<float, double>>(), Operation::ToFloat, F64, false, true},
-                {nearestHandler<double>(S32), Operation::ToDouble, S32},
-                {nearestHandler<double>(F32), Operation::ToDouble, F32},
-                {truncationHandler<float>(S32), Operation::ToInteger, F32}});
+                {nearestHandler(F32, F16), Operation::ToFloat, F16, true},
+                {nearestHandler(F16, F32), Operation::ToHalf, F32},
+                {truncationHandler<float>(S32), Operation::ToSigned, F32},
+                {truncationHandler<double>(S32), Operation::ToSigned, F64},
+                {truncationHandler<float>(U32), Operation::ToUnsigned, F32}});
+    for (const ValueType from : {S16, U16, S32, U32, BF16})
+        all.push_back({nearestHandler(F32, from), Operation::ToFloat, from});
+    for (const ValueType from : {S32, U32, S64, U64, F32})
+        all.push_back({nearestHandler(F64, from), Operation::ToDouble, from});
     for (const auto &[rounding, operation] : {std::pair(Rounding::NearestEven, Operation::RoundToNearest),
                                               {Rounding::Down, Operation::RoundDown},
                                               {Rounding::Up, Operation::RoundUp},

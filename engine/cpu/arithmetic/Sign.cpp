@@ -2,6 +2,7 @@
 
 #include "engine/cpu/arithmetic/FloatBits.h"
 #include "engine/cpu/arithmetic/Tables.h"
+#include "engine/cpu/instructions/Meaning.h"
 
 #include <cmath>
 
@@ -140,6 +141,13 @@ constexpr auto signRows = std::to_array<Opcode>({
 OpcodeTable signOpcodes()
 {
     return signRows;
+}
+
+void addSignMeanings(Meanings &all)
+{
+    all.insert(all.end(),
+               {{vectorisedHandler<withSignOf<float>>(), Operation::CopySign, ValueType::F32},
+                {vectorisedHandler<withSignOf<double>>(), Operation::CopySign, ValueType::F64}});
 }
 
 } // namespace kernelpad::cpu

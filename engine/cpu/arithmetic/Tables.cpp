@@ -18,6 +18,8 @@ void addArithmeticMeanings(Meanings &all)
     addRoundedMeanings(all);
     addApproximateMeanings(all);
     addConversionMeanings(all);
+    addBitMeanings(all);
+    addSignMeanings(all);
 }
 
 } // namespace kernelpad::cpu

@@ -23,5 +23,7 @@ struct Meaning;
 void addRoundedMeanings(std::vector<Meaning> &all);
 void addApproximateMeanings(std::vector<Meaning> &all);
 void addConversionMeanings(std::vector<Meaning> &all);
+void addBitMeanings(std::vector<Meaning> &all);
+void addSignMeanings(std::vector<Meaning> &all);
 
 } // namespace kernelpad::cpu

@@ -3,6 +3,7 @@
 #include "engine/base/Assert.h"
 #include "engine/base/Text.h"
 #include "engine/cpu/execute/Core.h"
+#include "engine/cpu/execute/SharedMargin.h"
 
 #include <algorithm>
 #include <bit>
@@ -16,11 +17,11 @@ Block::Block(Core &core, unsigned slot)
     , m_slot(slot)
     , m_position{0, 0, 0}
     , m_bank(core.grid().code().bankBytes[std::to_underlying(Bank::Block)])
-    , m_shared(core.grid().sharedBytes())
+    , m_shared(core.grid().sharedBytes() + 2 * sharedMarginBytes)
 {
     for (const Region &region : core.grid().sharedVariables())
-        m_sharedExtents.push_back(
-            {m_shared.data() + region.sharedOffset, region.size, region.size, &region, region.address});
+        m_sharedExtents.push_back({m_shared.data() + sharedMarginBytes + region.sharedOffset, region.size, region.size,
+                                   &region, region.address});
     for (const Region &region : core.grid().peerVariables())
         m_sharedExtents.push_back({.region = &region, .start = region.address});
     m_sharedExtents.emplace_back();
@@ -55,7 +56,7 @@ void Block::start(std::uint64_t index)
         m_barriers[number] = {};
     if (!m_countedLanes.empty())
         m_countedLanes.clear();
-    std::fill_n(m_shared.data(), grid.sharedBytes(), std::byte{0});
+    std::fill_n(m_shared.data() + sharedMarginBytes, grid.sharedBytes(), std::byte{0});
     // Generated code keeps the core until the block ends or spins, so no other block may be waiting for its turn.
     m_startsNatively = m_native && m_core.runningBlocks() == 1;
     if (m_startsNatively)
@@ -65,6 +66,13 @@ void Block::start(std::uint64_t index)
         warp.start();
     for (Observer *observer : grid.observers())
         observer->blockBegan(BlockView(*this));
+}
+
+void Block::moveOn(std::uint32_t blocks)
+{
+    m_index += blocks;
+    m_position.x += blocks;
+    m_core.noteFinishedAhead(blocks);
 }
 
 Block::Status Block::run()
@@ -107,7 +115,8 @@ void Block::retire(const Warp &warp)
 
 std::uint64_t Block::fingerprint(bool withRegisters) const
 {
-    std::uint64_t hash = std::hash<std::string_view>()(asText({m_shared.data(), m_core.grid().sharedBytes()}));
+    std::uint64_t hash =
+        std::hash<std::string_view>()(asText({m_shared.data() + sharedMarginBytes, m_core.grid().sharedBytes()}));
     for (const Warp &warp : m_warps)
         hash = hash * 31 + (withRegisters ? warp.fingerprint() : warp.live());
     return hash;

@@ -22,6 +22,8 @@ public:
     Block &operator=(const Block &) = delete;
 
     void start(std::uint64_t index);
+    // Generated code has finished this many blocks of a row of the grid, none of which needed this object.
+    void moveOn(std::uint32_t blocks);
     // Until it ends, or some warp has had its turn.
     Status run();
 
@@ -32,7 +34,6 @@ public:
     std::span<Warp> warps() { return m_warps; }
     bool isAbandoned() const { return m_isAbandoned; }
     bool hasFinding() const { return m_isAbandoned || !m_countedLanes.empty(); }
-    std::uint64_t passedMarks() const { return m_passedMarks; }
     std::byte *bank() const { return m_bank.data(); }
     std::span<const Extent> sharedExtents() const { return m_sharedExtents; }
     std::uint64_t fingerprint(bool withRegisters) const;

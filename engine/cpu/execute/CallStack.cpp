@@ -147,7 +147,7 @@ CallStack Grid::callStack(const Site &innermost, const Frame *frame) const
         if (!frame)
             site = site->function->isKernel ? nullptr : onlyCallOf(*site->function, code().sites);
         else
-            site = frame->call ? &code().sites[std::exchange(frame, frame->caller)->call->site] : nullptr;
+            site = callOf(code(), *site, frame);
     }
     return stack;
 }

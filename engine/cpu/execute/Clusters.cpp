@@ -1,6 +1,7 @@
 // The blocks of a cluster run on one core. They reach each other's shared memory, and have one barrier.
 
 #include "engine/cpu/execute/Core.h"
+#include "engine/cpu/execute/SharedMargin.h"
 
 #include <algorithm>
 #include <bit>
@@ -102,7 +103,7 @@ void Block::connect(unsigned rank, const Block *peer)
 {
     const std::size_t count = m_core.grid().sharedVariables().size();
     for (Extent &extent : std::span(m_sharedExtents).subspan((rank + 1) * count, count)) {
-        extent.data = peer ? peer->m_shared.data() + extent.region->sharedOffset : nullptr;
+        extent.data = peer ? peer->m_shared.data() + sharedMarginBytes + extent.region->sharedOffset : nullptr;
         extent.readable = extent.writable = peer ? extent.region->size : 0;
     }
 }

@@ -125,6 +125,13 @@ bool Core::startBlock()
     return true;
 }
 
+void Core::noteFinishedAhead(std::uint64_t blocks)
+{
+    m_batch.first += blocks;
+    m_batch.count -= blocks;
+    m_unreportedBlocks += blocks;
+}
+
 Block &Core::takeIdleBlock()
 {
     // An abandoned Block cannot serve again, and only the first has generated code.

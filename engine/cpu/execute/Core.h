@@ -21,6 +21,9 @@ public:
     CoreProbes *probes() const { return m_probes; }
     FramePool &frames() { return m_frames; }
     FindingLog &findings() { return m_findings; }
+    // Those that it has taken, and that come straight after the running one.
+    std::uint64_t followingBlocks() const { return m_batch.count; }
+    void noteFinishedAhead(std::uint64_t blocks); // of those
     std::byte *scratchBank() const { return m_scratchBank.data(); }
     std::byte *launchBank() const { return m_launchBank.data(); }
 

@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <deque>
+#include <utility>
 
 namespace kernelpad::cpu {
 
@@ -29,6 +30,14 @@ struct Frame {
         return reinterpret_cast<T *>(memory.data() + operand.code);
     }
 };
+
+// The call that led to a site of `frame`, which becomes that call's frame. Null in the kernel's own code.
+inline const Site *callOf(const KernelCode &code, const Site &site, const Frame *&frame)
+{
+    if (const auto inlined = code.inlinedCalls.find(site.index); inlined != code.inlinedCalls.end())
+        return &code.sites[inlined->second];
+    return frame->call ? &code.sites[std::exchange(frame, frame->caller)->call->site] : nullptr;
+}
 
 template <class C>
 void copyCells(void *to, const void *from, LaneMask lanes)

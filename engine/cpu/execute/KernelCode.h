@@ -67,6 +67,7 @@ struct KernelCode {
     std::map<DeviceAddress, const FunctionCode *> functionsByAddress;
     const FunctionCode *kernel = nullptr;
     std::vector<Site> sites;
+    std::map<std::uint32_t, std::uint32_t> inlinedCalls; // for each site that inlineCalls() made, its call's
     std::map<std::uint32_t, std::string_view> userFiles; // by number
     std::vector<std::uint32_t> userPlaces; // for each place, the nearest that is the user's
     // Read when a finding in a -G build first needs a call stack.

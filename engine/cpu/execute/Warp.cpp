@@ -298,9 +298,9 @@ const Site &Warp::siteOf(const Instruction &instruction) const
 const Site &Warp::userSite(const Site &site, const Frame *frame) const
 {
     const Site *found = &site;
-    for (; found->line == 0 && frame->call; frame = frame->caller)
-        found = &siteOf(*frame->call);
-    return found->line == 0 ? site : *found;
+    while (found && found->line == 0)
+        found = callOf(m_core.grid().code(), *found, frame);
+    return found ? *found : site;
 }
 
 Finding Warp::findingAt(const Site &site, const Frame *frame, unsigned lane, FindingCause cause) const

@@ -337,13 +337,13 @@ void addIntegerMeanings(Meanings &all)
     describeInteger<Negate, uint32_t, uint64_t>(all, Operation::Negate);
     describeInteger<MultiplyLow, uint32_t, uint64_t>(all, Operation::Multiply);
     describeInteger<MultiplyAddLow, uint32_t, uint64_t>(all, Operation::MultiplyAdd);
-    describeInteger<MultiplyHigh, int32_t, uint32_t>(all, Operation::MultiplyHigh);
+    describeInteger<MultiplyHigh, int32_t, uint32_t, int64_t, uint64_t>(all, Operation::MultiplyHigh);
     describeInteger<MultiplyWide, int32_t, uint32_t>(all, Operation::MultiplyWide);
-    describeInteger<Divide, int32_t, uint32_t>(all, Operation::Divide);
-    describeInteger<Remainder, int32_t, uint32_t>(all, Operation::Remainder);
+    describeInteger<Divide, int32_t, uint32_t, int64_t, uint64_t>(all, Operation::Divide);
+    describeInteger<Remainder, int32_t, uint32_t, int64_t, uint64_t>(all, Operation::Remainder);
     describeInteger<Minimum, int32_t, uint32_t, int64_t, uint64_t>(all, Operation::Minimum);
     describeInteger<Maximum, int32_t, uint32_t, int64_t, uint64_t>(all, Operation::Maximum);
-    describeInteger<Magnitude, int32_t>(all, Operation::Absolute);
+    describeInteger<Magnitude, int32_t, int64_t>(all, Operation::Absolute);
     describeInteger<And, uint32_t, uint64_t>(all, Operation::And);
     describeInteger<Or, uint32_t, uint64_t>(all, Operation::Or);
     describeInteger<Xor, uint32_t, uint64_t>(all, Operation::Xor);

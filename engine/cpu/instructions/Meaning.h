@@ -31,16 +31,25 @@ enum class Operation : std::uint8_t {
     Select,
     Extend, // 32 to 64 bits
     Truncate,
-    ExtractField, // into 32 bits; the mode of these two is a BitField
+    ExtractField, // of at most 32 bits; the mode of these two is a BitField
     InsertField,
+    CountOnes,
+    CountLeadingZeros,
+    FindTopBit, // the mode is 1 to count from the top
+    ReverseBits,
+    PermuteBytes,
 
     Reciprocal,
     SquareRoot,
     ReciprocalRoot,
+    Exp2, // ex2.approx: its mode is a value for the SSE control register
     Saturate,
+    CopySign, // of the first source
+    ToHalf,
     ToFloat,
     ToDouble,
-    ToInteger, // of 32 bits, signed, toward zero
+    ToSigned, // these two give 32 bits, and round toward zero
+    ToUnsigned,
     RoundToNearest, // these four are in the order of x86's rounding modes
     RoundDown,
     RoundUp,
@@ -55,6 +64,7 @@ enum class Operation : std::uint8_t {
     Load,
     Store,
     Locate, // no handler: the bounds check of a group of accesses
+    Preload, // no handler: four neighbouring words for each lane, which later loads use
     BlockIndex, // the offset is the axis
     SkipMark,
     ShuffleUp,
@@ -67,6 +77,7 @@ enum class Operation : std::uint8_t {
     Jump,
     Branch,
     Exit,
+    LeaveLoop, // no handler: a lane goes back from a ScalarLoop to its warp
     Interpreted, // the interpreter must schedule it
 };
 
@@ -97,6 +108,9 @@ void addMoveMeanings(Meanings &all);
 void addControlMeanings(Meanings &all);
 void addCollectiveMeanings(Meanings &all);
 void addArithmeticMeanings(Meanings &all);
+
+// Of the power series that Exp2 sums, from the constant on.
+std::array<float, 8> exp2Coefficients();
 
 bool readsBlockIndex(const Instruction &instruction);
 

@@ -171,11 +171,31 @@ bool decodeConstantField(Decoder &decoder)
     return true;
 }
 
+// The same for bfi.
+bool decodeConstantInsertion(Decoder &decoder)
+{
+    const auto width = decoder.takeOneOf({"b32", "b64"});
+    const auto first = decoder.immediate(3);
+    const auto bits = decoder.immediate(4);
+    if (!width || !first || !bits || *first >= 64 || *bits == 0 || *bits > 32 || *first + *bits > 32U << *width)
+        return false;
+    const ValueType type = width == 0 ? ValueType::B32 : ValueType::B64;
+    FunctionBuilder &function = decoder.function();
+    const Row whole{decoder.temporary(type), rowKindOf(type)};
+    const Row part{decoder.temporary(ValueType::B32)};
+    function.add(extractNode(part, {decoder.source(1, type), whole.kind}, {}));
+    function.add(moveNode(whole.operand, decoder.source(2, type), whole.kind));
+    function.add(insertNode(whole, part, {static_cast<std::uint8_t>(*first), static_cast<std::uint8_t>(*bits)}));
+    function.add(moveNode(decoder.destination(0, type), whole.operand, whole.kind));
+    return true;
+}
+
 constexpr auto moveRows = std::to_array<Opcode>({
     {"mov", decodeMove},
     {"cvt", decodeIntegerConversion},
     {"cvta", decodeAddressConversion},
     {"bfe", decodeConstantField},
+    {"bfi", decodeConstantInsertion},
 });
 
 } // namespace
@@ -262,6 +282,7 @@ void addMoveMeanings(Meanings &all)
                 {extendNode({}, {}, false).handler, Operation::Extend, U32},
                 {vectorisedHandler<extractedNarrowField>(), Operation::ExtractField, U32},
                 {vectorisedHandler<extractedField<uint32_t, uint64_t>>(), Operation::ExtractField, U64},
+                {vectorisedHandler<extractedField<uint64_t, uint32_t>>(), Operation::ExtractField, U32},
                 {vectorisedHandler<insertedField<uint32_t>>(), Operation::InsertField, U32},
                 {vectorisedHandler<insertedField<uint64_t>>(), Operation::InsertField, U64}});
 }

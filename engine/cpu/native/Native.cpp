@@ -11,18 +11,27 @@ namespace {
 
 constexpr std::size_t mostVariants = 32;
 
+bool hasAvx512()
+{
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw")
+        && __builtin_cpu_supports("avx512dq");
+}
+
 // The code depends on the size of the block, and on how the values of the Warp bank turn out to vary.
 class Variants final : public NativeKernel {
 public:
-    explicit Variants(Program program)
+    Variants(Program program, bool mayUseAvx512)
         : m_program(std::move(program))
+        , m_mayUseAvx512(mayUseAvx512)
     {
     }
 
     std::unique_ptr<NativeBlock> attach(Block &block) override
     {
-        BlockForm form{.lanes = lanesToCompute(block.warps().front().threads()),
-                       .hasPartialWarp = block.warps().back().threads() != lowLanes(form.lanes)};
+        BlockForm form{.threads = static_cast<unsigned>(std::popcount(block.warps().front().threads())),
+                       .hasShorterWarp = block.warps().back().threads() != block.warps().front().threads(),
+                       .hasOneWarp = block.warps().size() == 1,
+                       .mayUseAvx512 = m_mayUseAvx512};
         for (const Value value : m_program.warpValues)
             form.warpForms.push_back(measureForm(m_program.values[value], block.warps()));
 
@@ -37,24 +46,20 @@ public:
     }
 
 private:
-    static unsigned lanesToCompute(LaneMask threads)
-    {
-        return std::max(8U, std::bit_ceil<unsigned>(std::popcount(threads)));
-    }
-
     Program m_program;
+    bool m_mayUseAvx512;
     std::mutex m_mutex;
     std::map<BlockForm, std::unique_ptr<Code>> m_codes;
 };
 
 } // namespace
 
-std::unique_ptr<NativeKernel> prepare(KernelBuilder &kernel, const FunctionDraft &draft)
+std::unique_ptr<NativeKernel> prepare(KernelBuilder &kernel, const FunctionDraft &draft, bool mayUseAvx512)
 {
     if (!hasWideVectors())
         return nullptr;
     std::optional<Program> program = lower(kernel, draft);
-    return program ? std::make_unique<Variants>(*std::move(program)) : nullptr;
+    return program ? std::make_unique<Variants>(*std::move(program), mayUseAvx512 && hasAvx512()) : nullptr;
 }
 
 } // namespace kernelpad::cpu::native

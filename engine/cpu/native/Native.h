@@ -3,12 +3,13 @@
 #include "engine/cpu/decode/KernelBuilder.h"
 
 // Compiles a kernel to x86 code that gives the interpreter's results, in the interpreter's order.
-//   plan/  finds the values that are uniform or affine across a warp, and the accesses that share a bounds check
+//   plan/  finds the values that are uniform or affine across a warp, the accesses that share a bounds check,
+//          and the loops that a few lanes had better run one after another
 //   emit/  generates the code, with Xbyak
 //   run/   runs a block, calls the handlers of rare instructions, and hands the block to the interpreter when it must
 namespace kernelpad::cpu::native {
 
 // For a kernel that has been assembled. Null if it is only to be interpreted.
-std::unique_ptr<NativeKernel> prepare(KernelBuilder &kernel, const FunctionDraft &draft);
+std::unique_ptr<NativeKernel> prepare(KernelBuilder &kernel, const FunctionDraft &draft, bool mayUseAvx512);
 
 } // namespace kernelpad::cpu::native

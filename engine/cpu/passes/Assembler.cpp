@@ -192,8 +192,11 @@ Result<std::unique_ptr<KernelCode>> decodeKernel(const LinkedModule &module, std
     }
     KernelBuilder &builder = *latest;
     addSkipMarks(builder.code(), drafts, module.syntax.isDebug);
-    const char *interpreting = std::getenv("KERNELPAD_INTERPRET");
-    const bool optimises = options.optimise && !(interpreting && interpreting == std::string_view("plain"));
+    const char *chosen = std::getenv("KERNELPAD_INTERPRET");
+    const std::string_view way = chosen ? chosen : "";
+    const bool optimises = options.optimise && way != "plain";
+    if (optimises && !options.observed && !options.hasProbes && !module.syntax.isDebug)
+        inlineCalls(builder, drafts);
     for (FunctionDraft &draft : drafts) {
         if (optimises && !options.keepRegisters)
             optimise(builder, draft);
@@ -203,8 +206,8 @@ Result<std::unique_ptr<KernelCode>> decodeKernel(const LinkedModule &module, std
         assembler.assemblePrologue(bank, builder.prologue(bank));
     for (FunctionDraft &draft : drafts)
         KP_TRY(assembler.assemble(draft));
-    if (optimises && !interpreting && !options.observed)
-        builder.code().native = native::prepare(builder, drafts.front());
+    if (optimises && (way.empty() || way == "avx2") && !options.observed)
+        builder.code().native = native::prepare(builder, drafts.front(), way.empty());
     return builder.takeCode();
 }
 

@@ -15,6 +15,10 @@ Result<std::unique_ptr<KernelCode>> decodeKernel(const LinkedModule &module, std
 // `drafts` starts with the kernel, and lists each function after one that calls it.
 void addSkipMarks(KernelCode &code, std::vector<FunctionDraft> &drafts, bool isDebug);
 
+// Copies into the kernel the functions that it calls, unless they recurse, wait or have local memory. Lanes run in the
+// same order, and findings have the same call stacks.
+void inlineCalls(KernelBuilder &kernel, std::vector<FunctionDraft> &drafts);
+
 // Makes a function take fewer dispatches, with the same results and the same accesses in the same order:
 // - what is the same for the whole launch, for a block, or for a warp of any block moves to a prologue;
 // - base + index * size folds into the access, and a comparison into its branch;

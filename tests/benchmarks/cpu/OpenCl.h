@@ -49,10 +49,10 @@ public:
             KP_TRY(call("clSetKernelArg", kernel, parameter++, sizeof(Handle), &buffers.back()));
         }
         KP_TRY(call("clSetKernelArg", kernel, parameter, sizeof n, &n));
-        const std::array<std::size_t, 2> block{shape.block.x, shape.block.y};
-        const std::array<std::size_t, 2> all{block[0] * shape.grid.x, block[1] * shape.grid.y};
+        const std::array<std::size_t, 3> block{shape.block.x, shape.block.y, shape.block.z};
+        const std::array<std::size_t, 3> all{block[0] * shape.grid.x, block[1] * shape.grid.y, block[2] * shape.grid.z};
         KP_TRY(use([&]() -> Result<> {
-            KP_TRY(call("clEnqueueNDRangeKernel", m_queue, kernel, 2U, nullptr, all.data(), block.data(), 0U, nullptr,
+            KP_TRY(call("clEnqueueNDRangeKernel", m_queue, kernel, 3U, nullptr, all.data(), block.data(), 0U, nullptr,
                         nullptr));
             return call("clFinish", m_queue);
         }));

@@ -9,6 +9,7 @@
 #define blockDim (AXES(get_local_size))
 #define gridDim (AXES(get_num_groups))
 #define atomicAdd atomic_add
+#define atomicMax atomic_max
 #define fmaf fma
 #define fmaxf fmax
 #define rsqrtf rsqrt
@@ -16,6 +17,7 @@
 #define expf exp
 #define logf log
 #define sinf sin
+#define make_float4 (float4)
 #define GLOBAL __global
 #else
 #define GLOBAL
@@ -258,6 +260,49 @@ KERNEL(functions)
     int i = X;
     if (i < n)
         out[i] = expf(-a[i]) * sinf(6 * b[i]) + logf(9 + a[i] * b[i]);
+}
+
+// Most rows have a few values, and some have hundreds.
+KERNEL(unevenProduct)
+{
+    int row = X, end = 3 * row + (int)(1 / (b[row] + 0.002f));
+    float sum = 0;
+    for (int k = 3 * row; k < end; k++)
+        sum += a[k] * b[(int)(a[k] * 65536)];
+    out[row] = sum;
+}
+
+KERNEL(serialHash)
+{
+    size_t hash = 1;
+    for (int i = 0; i < n; i++) {
+        hash ^= hash << 13, hash ^= hash >> 7, hash ^= hash << 17;
+        hash += hash % 3 == 0 ? i : 0;
+    }
+    out[0] = hash % 1000;
+}
+
+KERNEL(toGrey)
+{
+    GLOBAL const unsigned char *pixel = (GLOBAL const unsigned char *)a + 3 * X;
+    ((GLOBAL unsigned char *)out)[X] = 0.0625f * pixel[0] + 0.125f * pixel[1] + 0.03125f * pixel[2];
+}
+
+KERNEL(addFours)
+{
+    float4 u = ((GLOBAL const float4 *)a)[X], v = ((GLOBAL const float4 *)b)[X];
+    ((GLOBAL float4 *)out)[X] = make_float4(u.x + v.x, u.y + v.y, u.z + v.z, u.w + v.w);
+}
+
+// The compiler does not inline pow().
+KERNEL(powers)
+{
+    out[X] = pow(1.0 + a[X], 3.0 * b[X]);
+}
+
+KERNEL(maxima)
+{
+    atomicMax((GLOBAL int *)out + X % 64, ((GLOBAL const int *)a)[X]);
 }
 
 #ifndef __OPENCL_VERSION__

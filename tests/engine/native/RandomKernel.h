@@ -4,12 +4,13 @@
 #include <map>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace kernelpad::test {
 
 // The PTX of a random kernel k(in, out, n), which mixes uniform, affine and varying values, divergent branches and
-// loops, barriers, and accesses of every width, some of them faulty. It keeps many of its results in `out`.
+// loops, barriers, calls, and accesses of every width, some of them faulty. It keeps many of its results in `out`.
 class RandomKernel {
 public:
     static constexpr unsigned inputBytes = 16384;
@@ -21,8 +22,10 @@ public:
         , m_threads(threadsInGrid)
         , m_isCareless(seed % 4 == 0)
         , m_hasLocalArray(seed % 3 == 0)
+        , m_cooperates(seed % 7 > 1)
     {
-        m_text = "ld.param.u64 %in, [in]; ld.param.u64 %out, [out]; mov.u32 %tile, tile;\n";
+        m_text = "ld.param.u64 %in, [in]; ld.param.u64 %out, [out];";
+        m_text += m_cooperates ? " mov.u32 %tile, tile;\n" : "\n";
         for (const char *name : {"tid.x", "tid.y", "ctaid.x", "ntid.x", "ntid.y", "laneid"})
             define('r', fmt::format("mov.u32 @, %{};", name));
         define('r', "ld.param.u32 @, [n];");
@@ -43,12 +46,18 @@ public:
         }
         m_fixed = m_visible;
         addStatements(60, 0);
+        for (const auto &[type, names] : Names(m_visible))
+            keep(type, oneOf(names));
     }
 
     std::string ptx() const
     {
         return fmt::format(
             ".version 8.0\n.target sm_90\n.address_size 64\n"
+            ".func (.reg .b32 sum) walk(.reg .b64 from, .reg .b32 at) {{ .reg .b64 place; .reg .pred p; mov.b32 sum, "
+            "5;\n"
+            "STEP: mad.wide.u32 place, at, 4, from; setp.eq.u32 p, at, 6; @p ret; ld.global.u32 sum, [place];\n"
+            "shr.u32 at, at, 3; setp.ne.u32 p, at, 0; @p bra STEP; ret; }}\n"
             ".visible .entry k(.param .u64 in, .param .u64 out, .param .u32 n) {{\n"
             ".reg .b32 %r<{0}>, %count<{0}>, %tile, %index; .reg .b64 %w<{0}>, %in, %out, %own, %address;\n"
             ".reg .f32 %f<{0}>; .reg .f64 %d<{0}>; .reg .pred %p<{0}>, %again;\n"
@@ -92,6 +101,8 @@ private:
 
     void keep(char type, std::string name)
     {
+        if (!m_stores)
+            return;
         if (type == 'p')
             m_text += fmt::format("selp.u32 %index, 1, 2, {};\n", std::exchange(name, "%index"));
         m_text += fmt::format("st.global.b{} [%own+{}], {};\n", type == 'w' || type == 'd' ? 64 : 32,
@@ -122,6 +133,27 @@ private:
             "r<mul.hi|div|rem|min|max|shr>.<s|u>32 @, $r, #r;",
             "r<and|or|xor|shl>.b32 @, $r, #r;",
             "r<neg.s32|abs.s32|not.b32|mov.b32|popc.b32|cvt.s32.s8|cvt.u32.u16> @, $r;",
+            "r<clz.b32|brev.b32|bfind.u32|bfind.shiftamt.u32> @, $r;",
+            "rpopc.b64 @, $w;",
+            "rprmt.b32 @, $r, $r, <0x3210|0x7531|0x0426|0x9140|%r0>;",
+            "rbfi.b32 @, $r, $r, <0|8|20>, <1|12>;",
+            "wbfi.b64 @, $w, $w, <0|30|32>, <5|32>;",
+            "wcvt.<s64.s8|u64.u16|s64.s16> @, $r;",
+            "w<mul.hi|div|rem>.<s|u>64 @, $w, #w;",
+            "wabs.s64 @, $w;",
+            "r{ .reg .b32 a; and.b32 a, $r, <7|255|4095>; call (@), walk, (%in, a); }",
+            "r{ .reg .b32 a; and.b32 a, $r, 8191; call (@), walk, (%in, a); }",
+            "rcvt.<rzi|rni>.s32.f64 @, $d;",
+            "r{ .reg .b16 h; cvt.rn.f16.f32 h, $f; cvt.u32.u16 @, h; }",
+            "f{ .reg .b16 h; cvt.u16.u32 h, $r; cvt.<f32.f16|f32.bf16|rn.f32.s16|rn.f32.u16> @, h; }",
+            "f{ .reg .pred c; setp.<lt|geu>.f32 c, $f, #f; selp.f32 @, #f, $f, c; }",
+            "f{ .reg .f32 x; mul.f32 x, $f, <0f3F800000|0f42FC0000|0fC2FC0000>; <ex2.approx|ex2.approx.ftz>.f32 @, x; "
+            "}",
+            "fmov.b32 @, $r;",
+            "dmov.b64 @, $w;",
+            "fcopysign.f32 @, $f, $f;",
+            "dcopysign.f64 @, $d, $d;",
+            "dcvt.rn.f64.<s|u>64 @, $w;",
             "rselp.b32 @, #r, #r, $p;",
             "r{ .reg .pred c; setp.<ne.u32|lt.s32|ge.u32> c, $r, #r; selp.b32 @, #r, $r, c; }",
             "d{ .reg .pred c; setp.<lt|geu>.f64 c, $d, #d; selp.f64 @, #d, $d, c; }",
@@ -152,7 +184,7 @@ private:
             "dfma.rn.f64 @, $d, #d, $d;",
             "d<abs|neg|mov|sqrt.rn|rcp.rn|cvt.rmi.f64>.f64 @, $d;",
             "dcvt.f64.f32 @, $f;",
-            "dcvt.rn.f64.s32 @, $r;",
+            "dcvt.rn.f64.<s|u>32 @, $r;",
             "psetp.<eq|ne|lt|le|gt|ge>.<s|u>32 @, $r, #r;",
             "psetp.<eq|ne|lt|le|gt|ge>.<s|u>32 @, $r, #r;",
             "psetp.<eq|ne|lt|le|gt|ge>.<s|u>64 @, $w, #w;",
@@ -162,7 +194,7 @@ private:
             "pnot.pred @, $p;",
         };
         const std::string form = oneOf(forms);
-        if (m_isCareless || m_depth == 0 || !form.contains("shfl"))
+        if (m_isCareless || !(form.contains("8191") || (m_depth != 0 && form.contains("shfl"))))
             define(form[0], form.substr(1));
     }
 
@@ -172,10 +204,11 @@ private:
         const unsigned count = below(3) != 0 ? 1 : bytes == 8 ? 2 : 2U << below(2);
         const unsigned width = bytes * count;
         const unsigned scale = m_isCareless && below(8) == 0 ? 6 : width * (below(3) != 0 ? 1 : 1 + below(3));
+        const char *shared = m_cooperates ? ".shared" : ".global";
         const std::string space =
-            oneOf({".global", ".global", "", ".shared", ".shared", m_hasLocalArray ? ".local" : ".shared"});
-        const bool stores = below(2) == 0;
+            oneOf({".global", ".global", "", shared, shared, m_hasLocalArray ? ".local" : shared});
         const bool isLocal = space == ".local";
+        const bool stores = (m_stores || isLocal) && below(2) == 0;
         const std::string index = newName('r');
         m_text += expanded(isLocal ? (m_isCareless ? "and.b32 @, $r, 15;" : "and.b32 @, $r, 1;")
                                : m_isCareless && below(4) == 0 ? "mov.b32 @, $r;"
@@ -196,8 +229,11 @@ private:
                 fmt::format("<@|@!>$p add.s{0} {1}, {1}, {2};\n", space == ".shared" ? 32 : 64, address, width), "");
 
         const char type = bytes == 8 ? 'w' : 'r';
-        for (unsigned left = 1 + below(3); left > 0; --left) {
-            const int offset = static_cast<int>(width) * (static_cast<int>(below(4)) - (m_isCareless ? 1 : 0));
+        std::vector<std::string> loaded;
+        const unsigned order = below(4); // 0 and 1 are as in an unrolled loop, upward and downward
+        for (unsigned left = order < 2 && width == 4 ? 5 : 1 + below(3); left > 0; --left) {
+            const unsigned place = order == 0 ? (5 - left) % 4 : order == 1 ? left % 4 : below(4);
+            const int offset = static_cast<int>(width) * (static_cast<int>(place) - (m_isCareless ? 1 : 0));
             const std::string form = fmt::format("{}{}.{}{}", space, count == 1 ? "" : fmt::format(".v{}", count),
                                                  "su"[below(2)], 8 * bytes);
             const bool isStore = stores && below(4) != 0;
@@ -210,7 +246,7 @@ private:
             const std::string values = count == 1 ? list : "{" + list + "}";
             if (isStore) {
                 m_text += fmt::format("st{} [{}+{}], {};\n", form, address, offset, values);
-            } else if (stores && width == 4 && count == 1 && !isLocal) {
+            } else if (stores && width == 4 && count == 1 && !isLocal && below(2) == 0) {
                 // In a loop, one that changes nothing counts as a spin, and the warps' order is then not fixed.
                 const bool mayRepeat = m_depth != 0;
                 define('r',
@@ -220,9 +256,11 @@ private:
             } else {
                 m_text += fmt::format("ld{} {}, [{}+{}];\n", form, values, address, offset);
                 m_visible[type].push_back(oneOf(names));
-                keep(type, oneOf(names));
+                loaded.push_back(oneOf(names));
             }
         }
+        for (const std::string &name : loaded)
+            keep(type, name);
     }
 
     void addScope(unsigned statements, unsigned depth)
@@ -242,6 +280,8 @@ private:
                 addArithmetic();
             } else if (choice < 34) {
                 addAccess();
+            } else if (choice < 36 && !m_cooperates) {
+                m_text += depth != 0 ? expanded("<@|@!>$p ret;\n", "") : "";
             } else if (choice == 34) {
                 m_text += depth == 0 || m_isCareless ? "bar.sync 0;\n" : "";
             } else if (choice == 35) {
@@ -253,7 +293,11 @@ private:
                 addScope(below(2) * below(8), depth);
                 m_text += fmt::format("END{}:\n", label);
             } else {
-                m_text += expanded(fmt::format("and.b32 %count{0}, $r, 3;\nLOOP{0}:\n", label), "");
+                // A loop that stores nothing may run one lane after another.
+                const bool stored = std::exchange(m_stores, m_stores && below(2) == 0);
+                // Long loops would make warps pause, and their order is then not fixed.
+                m_text +=
+                    expanded(fmt::format("and.b32 %count{0}, $r, {1};\nLOOP{0}:\n", label, depth < 2 ? 3 : 1), "");
                 addScope(below(6), depth);
                 if (below(2) == 0)
                     m_text += expanded(fmt::format("<@|@!>$p bra {}{};\n", oneOf({"END", "NEXT"}), label), "");
@@ -261,6 +305,7 @@ private:
                 m_text += fmt::format("NEXT{0}: sub.s32 %count{0}, %count{0}, 1; setp.ge.s32 %again, %count{0}, 0;\n"
                                       "@%again bra LOOP{0};\nEND{0}:\n",
                                       label);
+                m_stores = stored;
             }
         }
     }
@@ -269,6 +314,8 @@ private:
     unsigned m_threads;
     bool m_isCareless; // it may leave its arrays, and its barriers and shuffles may diverge
     bool m_hasLocalArray;
+    bool m_cooperates; // through shared memory and barriers
+    bool m_stores = true;
     std::string m_text;
     Names m_visible;
     Names m_fixed; // which are never written again

@@ -10,10 +10,10 @@ void Emitter::emitComparison()
     const LaneForm right = info(source(1)).form;
     const unsigned length = std::min(left.runLength, right.runLength);
     const Reg64 to = freshScalar();
-    if (length == 0 || !isInteger(step().meaning.type) || (left.stride != 0 && right.stride != 0))
-        compareVectors(to);
-    else if (left.stride == 0 && right.stride == 0)
+    if (left.isFlat() && right.isFlat())
         compareFlat(to, length);
+    else if (length == 0 || !isInteger(step().meaning.type) || (left.stride != 0 && right.stride != 0))
+        compareVectors(to);
     else
         compareAffine(to, length);
     definePredicateInMode(to);
@@ -26,18 +26,54 @@ void Emitter::definePredicateInMode(const Reg64 &to)
     definePredicate(result(), to);
 }
 
+Emitter::Flag Emitter::compareScalars(const Meaning &comparison, Value left, Value right, unsigned lane)
+{
+    if (!isInteger(comparison.type)) {
+        compareVector(comparison, left, right, lane);
+        testCondition(isWide(left));
+        return Flag::NotZero;
+    }
+    const Reg first = sized(scalar(left, lane, rax), isWide(left));
+    withScalar(right, lane, rcx, [&](const auto &second) { cmp(first, second); });
+    if (comparison.operation == Operation::Equal)
+        return Flag::Zero;
+    return isSignedInteger(comparison.type) ? Flag::Less : Flag::Below;
+}
+
+void Emitter::jumpIf(Flag flag, bool holds, const Label &label)
+{
+    switch (flag) {
+    case Flag::Zero: return holds ? jz(label) : jnz(label);
+    case Flag::NotZero: return holds ? jnz(label) : jz(label);
+    case Flag::Less: return holds ? jl(label) : jge(label);
+    case Flag::Below: return holds ? jb(label) : jae(label);
+    }
+}
+
+void Emitter::jumpUnless(const Reg64 &value, const Label &label)
+{
+    test(value, value);
+    jz(label);
+}
+
+void Emitter::moveIf(Flag flag, const Reg &to, const Reg &from)
+{
+    switch (flag) {
+    case Flag::Zero: return cmovz(to, from);
+    case Flag::NotZero: return cmovnz(to, from);
+    case Flag::Less: return cmovl(to, from);
+    case Flag::Below: return cmovb(to, from);
+    }
+}
+
 void Emitter::compareFlat(const Reg64 &to, unsigned length)
 {
-    const bool wide = isWide(source(0));
     xor_(to.cvt32(), to.cvt32());
     for (unsigned lane = 0; lane < m_program.lanes; lane += length) {
-        const Reg left = sized(scalar(source(0), lane, rax), wide);
-        cmp(left, sized(scalar(source(1), lane, rcx), wide));
+        unpinVectors();
+        const Flag flag = compareScalars(step().meaning, source(0), source(1), lane);
         lea(eax, ptr[to + static_cast<std::size_t>(static_cast<std::int32_t>(lowLanes(length) << lane))]);
-        if (step().operation() == Operation::Equal)
-            cmove(to.cvt32(), eax);
-        else
-            isSignedInteger(step().meaning.type) ? cmovl(to.cvt32(), eax) : cmovb(to.cvt32(), eax);
+        moveIf(flag, to.cvt32(), eax);
     }
 }
 
@@ -53,7 +89,7 @@ void Emitter::compareAffine(const Reg64 &to, unsigned length)
     const Value affine = source(isAffineLeft ? 0 : 1);
     const bool wide = isWide(affine);
     const bool isSigned = isSignedInteger(step().meaning.type);
-    const unsigned lanes = std::min(length, m_program.lanes);
+    const unsigned lanes = std::min(length, m_program.threads);
     const std::int64_t stride = info(affine).form.stride;
     xor_(to.cvt32(), to.cvt32());
     for (unsigned lane = 0; lane < m_program.lanes; lane += length) {
@@ -85,41 +121,24 @@ void Emitter::compareVector(const Meaning &comparison, Value left, Value right, 
     // Equal, Less, LessOrEqual, Unequal and Ordered, none of which signals.
     constexpr std::array<std::uint8_t, 5> floatRelations{0x00, 0x11, 0x12, 0x0c, 0x07};
     const bool wide = isWide(left);
-    Ymm first = vector(left, lane, ymm14);
+    const Ymm first = vector(left, lane, vec14);
     if (!isInteger(comparison.type)) {
         const std::uint8_t relation =
             floatRelations[std::to_underlying(comparison.operation) - std::to_underlying(Operation::Equal)];
-        const Xbyak::Operand &second = vectorOrMemory(right, lane, ymm15);
-        wide ? vcmppd(ymm14, first, second, relation) : vcmpps(ymm14, first, second, relation);
+        compareFloats(wide, relation, first, vectorOrMemory(right, lane, vec15));
     } else if (comparison.operation == Operation::Equal) {
-        const Xbyak::Operand &second = vectorOrMemory(right, lane, ymm15);
-        wide ? vpcmpeqq(ymm14, first, second) : vpcmpeqd(ymm14, first, second);
+        compareEqual(wide, first, vectorOrMemory(right, lane, vec15));
     } else {
-        Ymm second = vector(right, lane, ymm15);
-        if (!isSignedInteger(comparison.type)) {
-            const Address sign = repeated(wide, std::uint64_t{1} << (wide ? 63 : 31));
-            vpxor(ymm14, std::exchange(first, ymm14), sign);
-            vpxor(ymm15, std::exchange(second, ymm15), sign);
-        }
-        wide ? vpcmpgtq(ymm14, second, first) : vpcmpgtd(ymm14, second, first);
+        compareLess(wide, isSignedInteger(comparison.type), first, vector(right, lane, vec15));
     }
 }
 
 void Emitter::compareVectors(const Reg64 &to)
 {
-    const bool wide = isWide(source(0));
-    const LaneForm form = info(result()).form;
-    const unsigned length = form.isVarying() ? lanesInVector(source(0)) : form.runLength;
-    for (unsigned lane = 0; lane < m_program.lanes; lane += length) {
+    for (unsigned lane = 0; lane < m_program.lanes; lane += lanesInVector(source(0))) {
         unpinVectors();
         compareVector(step().meaning, source(0), source(1), lane);
-        const Reg32 bits = lane == 0 ? to.cvt32() : eax;
-        wide ? vmovmskpd(bits, ymm14) : vmovmskps(bits, ymm14);
-        if (!form.isVarying()) {
-            neg(bits);
-            sbb(bits, bits);
-            and_(bits, lowLanes(length));
-        }
+        conditionBits(isWide(source(0)), lane == 0 ? to.cvt32() : eax);
         if (lane != 0) {
             shl(eax, static_cast<int>(lane));
             or_(to.cvt32(), eax);

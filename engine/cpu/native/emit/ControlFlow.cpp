@@ -24,6 +24,17 @@ void Emitter::emitEntry()
     ret();
 }
 
+// After the last warp. Each has exited, with its `active` and its `resume` as they were at the start.
+void Emitter::emitNextBlock(const Label &prologue)
+{
+    sub(dword[rbx + offsetof(SharedState, followingBlocks)], 1);
+    js(m_endRound);
+    add(dword[rbx + offsetof(SharedState, blockIndex)], 1);
+    lea(rbp, ptr[rbx + m_program.sharedAreaBytes]);
+    mov(r15d, warpField(offsetof(WarpState, active)));
+    jmp(prologue);
+}
+
 void Emitter::emitNextWarp()
 {
     add(rbp, m_program.warpAreaBytes);
@@ -34,6 +45,8 @@ void Emitter::emitNextWarp()
 // Ends the warp's turn. The label is for where it goes on.
 Label &Emitter::addStop(Stop::Kind kind, const Instruction *instruction)
 {
+    if (kind == Stop::Pause)
+        mov(dword[rbx + offsetof(SharedState, followingBlocks)], 0);
     if (kind == Stop::Barrier || kind == Stop::Pause) {
         mov(warpField(offsetof(WarpState, active)), r15d);
         mov(warpField(offsetof(WarpState, stop)), m_code.stops.size());
@@ -62,40 +75,41 @@ void Emitter::emitEdge(std::uint32_t target, const Indices &waiting, bool mayFal
         if (earlier >= target)
             break;
         cmp(waitersAt(earlier), 0);
-        jne(m_laterCode
-                .emplace_back(Label(),
-                              [this, target, earlier] {
-                                  or_(waitersAt(target), r15d);
-                                  xor_(r15d, r15d);
-                                  jmp(m_segmentLabels[earlier]);
-                              })
-                .first);
+        jne(aside([this, target, earlier] {
+            or_(waitersAt(target), r15d);
+            xor_(r15d, r15d);
+            jmp(m_segmentLabels[earlier]);
+        }));
     }
     if (!mayFallThrough || target != own + 1)
         jmp(m_segmentLabels[target]);
 }
 
 // Those that go to the earlier successor stay active.
-void Emitter::splitLanes(bool isLaterTaken, std::uint32_t later, const Label &ifAllLater)
+void Emitter::splitLanes(std::optional<Flag> flag, std::uint32_t later, const Label &ifAllLater)
 {
-    if (info(source(0)).form.isUniform()) {
-        test(eax, eax);
-        isLaterTaken ? jnz(ifAllLater) : jz(ifAllLater);
-    } else {
-        isLaterTaken ? andn(eax, eax, r15d) : and_(eax, r15d);
-        jz(ifAllLater);
-        xor_(r15d, eax);
-        or_(waitersAt(later), r15d);
-        mov(r15d, eax);
-    }
+    const bool isLaterTaken = later == m_segment->successors[0];
+    if (flag)
+        return jumpIf(*flag, isLaterTaken, ifAllLater);
+    isLaterTaken ? andn(eax, eax, r15d) : and_(eax, r15d);
+    jz(ifAllLater);
+    xor_(r15d, eax);
+    or_(waitersAt(later), r15d);
+    mov(r15d, eax);
 }
 
-void Emitter::repeatSegment(bool isLaterTaken, std::uint32_t later)
+void Emitter::repeatSegment(std::optional<Flag> flag, std::uint32_t later)
 {
     const auto own = static_cast<std::uint32_t>(m_segment - m_program.segments.data());
     Label done;
     arrange(m_carried);
-    splitLanes(isLaterTaken, later, done);
+    splitLanes(flag, later, done);
+    if (const std::uint32_t loop = m_segment->scalarLoop; !flag && loop != ptx::none) {
+        jumpIfFewLanes(m_program.scalarLoops[loop], aside([this, loop, carried = m_carried] {
+                           writeBack(carried);
+                           jmp(m_scalarLoopLabels[loop].front());
+                       }));
+    }
     chargeBackEdge(own);
     jns(*m_loopStart);
     writeBack(m_carried);
@@ -109,25 +123,43 @@ void Emitter::repeatSegment(bool isLaterTaken, std::uint32_t later)
 void Emitter::emitBranch()
 {
     const auto [earlier, later] = std::minmax(m_segment->successors[0], m_segment->successors[1]);
-    const bool isLaterTaken = later == m_segment->successors[0];
-    copyScalar(rax, source(0), 0);
+    std::optional<Flag> flag;
+    if (step().comparison) {
+        flag = compareScalars(*step().comparison, source(0), source(1), 0);
+    } else if (info(source(0)).form.isUniform()) {
+        const Reg32 condition = scalar(source(0), 0, rax).cvt32();
+        test(condition, condition);
+        flag = Flag::NotZero;
+    } else {
+        copyScalar(rax, source(0), 0);
+    }
     endStep(step());
     if (!m_segment->carried.empty())
-        return repeatSegment(isLaterTaken, later);
-    flush();
+        return repeatSegment(flag, later);
+    const auto own = static_cast<std::uint32_t>(m_segment - m_program.segments.data());
+    const bool fallsThrough = (earlier == own + 1 || later == own + 1) && m_program.segments[own + 1].onlyFollows;
+    fallsThrough ? flushBefore(m_program.segments[own + 1]) : flush();
     const Indices &waiting = m_segment->waiting;
     if (earlier == later)
         return emitEdge(later, waiting, true);
 
-    const auto own = static_cast<std::uint32_t>(m_segment - m_program.segments.data());
     const bool goesStraightToLater = later > own && (waiting.empty() || *waiting.begin() >= later);
     Label toLater;
     const Label &ifAllLater = goesStraightToLater ? m_segmentLabels[later] : toLater;
-    splitLanes(isLaterTaken, later, ifAllLater);
+    splitLanes(flag, later, ifAllLater);
     emitEdge(earlier, waiting, goesStraightToLater);
     if (!goesStraightToLater) {
         L(toLater);
         emitEdge(later, waiting, true);
+    }
+}
+
+void Emitter::runFirstOf(const Indices &places)
+{
+    xor_(r15d, r15d);
+    for (const std::uint32_t place : places) {
+        cmp(waitersAt(place), 0);
+        jne(m_segmentLabels[place]);
     }
 }
 
@@ -136,11 +168,7 @@ void Emitter::emitExit()
     flush();
     if (!m_segment->waiting.empty()) {
         xor_(warpField(offsetof(WarpState, live)), r15d);
-        xor_(r15d, r15d);
-    }
-    for (const std::uint32_t place : m_segment->waiting) {
-        cmp(waitersAt(place), 0);
-        jne(m_segmentLabels[place]);
+        runFirstOf(m_segment->waiting);
     }
     mov(warpField(offsetof(WarpState, stop)), Stop::Exit);
     emitNextWarp();
@@ -169,15 +197,32 @@ void Emitter::emitBarrier()
 {
     flush();
     gatherLiveLanes(true);
+    Label done;
+    if (m_program.hasOneWarp && !m_program.hasProbes) { // which count the barriers
+        cmp(r15d, wholeMask());
+        je(done);
+    }
     L(addStop(Stop::Barrier, step().instruction));
+    L(done);
 }
 
 void Emitter::emitSkipMark()
 {
-    mov(rax, ptr[rbx + offsetof(SharedState, passedMarks)]);
+    const Address passed = ptr[rbx + offsetof(SharedState, passedMarks)];
+    const Address next = qword[rbx + offsetof(SharedState, nextMark)];
+    mov(rax, passed);
     mov(rcx, static_cast<std::uint64_t>(step().instruction->offset));
     andn(rax, rax, rcx);
-    jnz(detourTo(callHandler));
+    const auto note = [=, this, mark = step().instruction] {
+        or_(passed, rcx);
+        mov(rax, next);
+        mov(rcx, reinterpret_cast<std::uintptr_t>(mark));
+        mov(ptr[rax + offsetof(PassedMark, instruction)], rcx);
+        mov(ptr[rax + offsetof(PassedMark, state)], rbp);
+        mov(ptr[rax + offsetof(PassedMark, lanes)], r15d);
+        add(next, sizeof(PassedMark));
+    };
+    asideAndBack([this](const Label &first) { jnz(first); }, note);
 }
 
 } // namespace kernelpad::cpu::native

@@ -27,6 +27,7 @@ Emitter::Emitter(Code &code)
     : RegisterCache(code.program)
     , m_code(code)
     , m_segmentLabels(code.program.segments.size())
+    , m_scalarLoopLabels(code.program.scalarLoops.size())
 {
 }
 
@@ -35,22 +36,21 @@ void Emitter::emitProgram()
     emitEntry();
     L(addStop(Stop::Exit, nullptr));
     emitNextWarp();
-    const std::size_t prologue = getSize();
+    Label prologue;
+    Label nextBlock;
+    L(nextBlock);
+    emitNextBlock(prologue);
+    L(prologue);
+    enter(m_program.prologue);
     emitSteps(m_program.prologue);
     flush();
     L(addStop(Stop::Start, m_program.segments.front().start()));
-    for (std::uint32_t index = 0; index < m_program.segments.size(); ++index) {
-        L(m_segmentLabels[index]);
-        if (m_program.segments[index].waiters) {
-            or_(r15d, waitersAt(index));
-            mov(waitersAt(index), 0);
-        }
-        if (const Values &carried = m_program.segments[index].carried; !carried.empty()) {
-            carry(carried);
-            m_carried = contents();
-            L(m_loopStart.emplace());
-        }
-        emitSteps(m_program.segments[index]);
+    mov(warpField(offsetof(WarpState, live)), r15d);
+    for (std::uint32_t index = 0; index < m_program.segments.size(); ++index)
+        emitSegment(index);
+    for (std::size_t loop = 0; auto &[entry, nextLane] : m_scalarLoopLabels) {
+        L(entry);
+        enterScalarLoop(m_program.scalarLoops[loop++], nextLane);
     }
     emitDetours();
     emitPool();
@@ -67,16 +67,40 @@ void Emitter::emitProgram()
         throw Xbyak::Error(Xbyak::ERR_CANT_PROTECT);
     const auto addressOf = [&](const Label &label) { return start + (label.getAddress() - getCode()); };
     m_code.runRound = reinterpret_cast<decltype(m_code.runRound)>(start);
-    m_code.prologue = start + prologue;
-    m_code.endRound = addressOf(m_endRound);
+    m_code.prologue = addressOf(prologue);
+    m_code.endRound = addressOf(nextBlock);
     for (std::size_t stop = 0; stop < m_stopLabels.size(); ++stop)
         m_code.stops[stop].resume = addressOf(m_stopLabels[stop]);
     m_code.skipWarp = m_code.stops[Stop::Exit].resume;
 }
 
-void Emitter::emitSteps(const Segment &segment)
+void Emitter::enter(const Segment &segment)
 {
     m_segment = &segment;
+    useAvx512(segment.usesAvx512);
+}
+
+void Emitter::emitSegment(std::uint32_t index)
+{
+    const Segment &segment = m_program.segments[index];
+    enter(segment);
+    L(m_segmentLabels[index]);
+    if (segment.waiters) {
+        or_(r15d, waitersAt(index));
+        mov(waitersAt(index), 0);
+    }
+    if (segment.scalarLoop != ptx::none && !segment.isScalar)
+        jumpIfFewLanes(m_program.scalarLoops[segment.scalarLoop], m_scalarLoopLabels[segment.scalarLoop].front());
+    if (!segment.carried.empty()) {
+        carry(segment.carried);
+        m_carried = contents();
+        L(m_loopStart.emplace());
+    }
+    emitSteps(segment);
+}
+
+void Emitter::emitSteps(const Segment &segment)
+{
     for (m_steps = segment.steps; !m_steps.empty(); m_steps = m_steps.subspan(1)) {
         const std::size_t firstDetour = m_detours.size();
         beginStep(step());
@@ -96,6 +120,7 @@ void Emitter::emitStep()
     const auto group = [&]() -> const AccessGroup & { return m_program.groups[step().group]; };
     switch (operation) {
     case Load: return emitLoad();
+    case Preload: return loadTransposed(checkedAccess());
     case Store: return emitStore();
     case Locate: return group().form.isVarying() ? locateLanes(group()) : locateRuns(group());
     case SkipMark: return emitSkipMark();
@@ -104,6 +129,7 @@ void Emitter::emitStep()
     case Jump: flush(); return emitEdge(m_segment->successors[0], m_segment->waiting, true);
     case Branch: return emitBranch();
     case Exit: return emitExit();
+    case LeaveLoop: return leaveScalarLoop();
     case Interpreted: return callService(interpretFromHere);
     case Unknown:
         if (probesWholeWarp(*step().instruction)) {
@@ -121,10 +147,10 @@ void Emitter::emitStep()
         emitComparison();
     } else if (step().meaning.type == ValueType::Pred) {
         emitPredicateLogic();
-    } else if (!isInteger(step().meaning.type) || operation == ToFloat || operation == ToDouble) {
+    } else if (step().isFloating()) {
         emitFloats();
-    } else if (!emitScalar()) {
-        emitIntegers();
+    } else if (!emitScalar() && !emitIntegers()) {
+        callService(callHandler);
     }
 }
 
@@ -143,14 +169,29 @@ const Label &Emitter::detourTo(Service service)
     return detour([this, service] { callService(service); });
 }
 
+const Label &Emitter::aside(std::function<void()> work)
+{
+    const auto inSegment = [this, segment = m_segment, work = std::move(work)] {
+        enter(*segment);
+        work();
+    };
+    return m_laterCode.emplace_back(Label(), inSegment).first;
+}
+
+void Emitter::asideAndBack(const std::function<void(const Label &)> &jump, const std::function<void()> &work)
+{
+    const auto back = std::make_shared<Label>();
+    jump(aside([this, back, work] {
+        work();
+        jmp(*back);
+    }));
+    L(*back);
+}
+
 void Emitter::emitDetours()
 {
-    for (; !m_laterCode.empty(); m_laterCode.pop_front()) {
-        L(m_laterCode.front().first);
-        m_laterCode.front().second();
-    }
     for (Detour &each : m_detours) {
-        m_segment = each.segment;
+        enter(*each.segment);
         m_steps = each.steps;
         L(each.start);
         writeBack(each.before);
@@ -161,10 +202,17 @@ void Emitter::emitDetours()
         reload(each.after);
         jmp(each.end);
     }
+    for (auto &[label, work] : m_laterCode) {
+        L(label);
+        work();
+    }
 }
 
 void Emitter::callService(Service service)
 {
+    for (const Value value : step().sources)
+        if (info(value).isRow())
+            rowInMemory(value, 0); // in parts, as handlers read it
     flush();
     const Call &made = m_code.calls.emplace_back(makeCall(m_program, m_steps));
     mov(rdi, ptr[rbx + offsetof(SharedState, runner)]);
@@ -194,9 +242,8 @@ void Emitter::eachVector(Value result, const std::function<void(unsigned, const 
 void Emitter::defineVector(Value value, unsigned lane, const Ymm &fresh)
 {
     if (m_segment->kept.contains(value)) {
-        spreadPredicate(ymm14, activeLanes, lane, isWide(value));
-        const Ymm old = vector(value, lane, ymm15);
-        isWide(value) ? vblendvpd(fresh, old, fresh, ymm14) : vblendvps(fresh, old, fresh, ymm14);
+        spreadPredicate(activeLanes, lane, isWide(value));
+        choose(isWide(value), fresh, vector(value, lane, vec15), fresh);
     }
     setVector(value, lane, fresh);
 }

@@ -7,6 +7,23 @@
 
 namespace kernelpad::cpu::native {
 
+// A load or a store whose group has been located.
+struct Access {
+    const AccessGroup &group;
+    AccessMode mode;
+    std::int64_t offset; // from the group's pointer
+    std::int64_t stride; // in the host's memory
+
+    unsigned bytes() const { return mode.elementBytes(); }
+    bool isContiguous() const { return stride == bytes() && mode.count == 1 && !group.form.isVarying(); }
+
+    Xbyak::RegExp addressOf(const Reg64 &pointer, unsigned lane, unsigned element = 0) const
+    {
+        const unsigned inRun = group.form.isVarying() ? 0 : lane % group.form.runLength;
+        return pointer + static_cast<std::size_t>(offset + inRun * stride + element * bytes());
+    }
+};
+
 // Generates a program's code, step by step for all of a warp's lanes, so that accesses keep the interpreter's order.
 // A function that returns bool emits nothing and returns false for a step that it has no code for.
 class Emitter : private RegisterCache {
@@ -27,19 +44,27 @@ private:
         std::function<void()> work;
     };
 
+    // Of the processor, after a comparison that holds.
+    enum class Flag : std::uint8_t { Zero, NotZero, Less, Below };
+
     const Step &step() const { return m_steps.front(); }
     Value source(std::size_t index) const { return step().sources[index]; }
     Value result() const { return step().results[0]; }
-    LaneMask wholeMask() const { return lowLanes(m_program.lanes); }
+    LaneMask wholeMask() const { return lowLanes(m_program.threads); }
     unsigned runLengthOf(LaneForm form) const { return std::min(form.runLength, m_program.lanes); }
 
     // Emitter.cpp
+    void enter(const Segment &segment);
+    void emitSegment(std::uint32_t index);
     void emitSteps(const Segment &segment);
     void emitStep();
     void emitDetours();
     // It takes the place of the rest of the step. Between this and the last jump to it, no piece may be evicted or set.
     const Label &detour(std::function<void()> work);
     const Label &detourTo(Service service);
+    // Code out of the way, which may not use the cache. That of asideAndBack() goes on after `jump`.
+    const Label &aside(std::function<void()> work);
+    void asideAndBack(const std::function<void(const Label &)> &jump, const std::function<void()> &work);
     void callService(Service service);
     // Gives `compute` each vector's first lane and a register for the result.
     void eachVector(Value result, const std::function<void(unsigned lane, const Ymm &to)> &compute);
@@ -50,31 +75,51 @@ private:
     Address warpField(std::size_t offset) { return dword[rbp + offset]; }
     Address waitersAt(std::uint32_t segment) { return dword[at(*m_program.segments[segment].waiters)]; }
     void emitEntry();
+    void emitNextBlock(const Label &prologue);
     void emitNextWarp();
     Label &addStop(Stop::Kind kind, const Instruction *instruction);
     void emitEdge(std::uint32_t target, const Indices &waiting, bool mayFallThrough);
     void chargeBackEdge(std::uint32_t target);
     void emitBranch();
-    // These take the condition in eax.
-    void splitLanes(bool isLaterTaken, std::uint32_t later, const Label &ifAllLater);
-    void repeatSegment(bool isLaterTaken, std::uint32_t later);
+    // These take the condition from the flag, or else from eax.
+    void splitLanes(std::optional<Flag> flag, std::uint32_t later, const Label &ifAllLater);
+    void repeatSegment(std::optional<Flag> flag, std::uint32_t later);
+    void runFirstOf(const Indices &places); // where any lanes wait
     void emitExit();
     void emitBarrier();
     void emitSkipMark();
     void gatherLiveLanes(bool mustSucceed);
 
+    // LaneTurns.cpp
+    void jumpIfFewLanes(const ScalarLoop &loop, const Label &label);
+    void enterScalarLoop(const ScalarLoop &loop, Label &nextLane);
+    void leaveScalarLoop();
+    void takeLane(Value copy);
+    void returnLane(Value copy);
+
     // Scalars.cpp
     bool emitScalar();
     void emitScalarRun(unsigned lane, const Reg64 &to);
+    void emitScalarSelection(unsigned lane, const Reg64 &to);
     void emitScalarShift(unsigned lane, const Reg64 &to);
     void emitScalarDivision(unsigned lane, const Reg64 &to);
+    // Gives `use` an immediate if the value fits one, and else a register.
+    template <class Use>
+    void withScalar(Value value, unsigned lane, const Reg64 &spare, Use use)
+    {
+        const auto constant = info(value).constant;
+        if (constant && (!isWide(value) || *constant + (1U << 31) <= ~0U))
+            use(static_cast<std::uint32_t>(*constant));
+        else
+            use(sized(scalar(value, lane, spare), isWide(value)));
+    }
     // Leaves the run's last lane in `last`.
     void jumpIfRunWraps(const Reg64 &last, Value value, unsigned lane, unsigned length, bool isSigned,
                         const Label &label);
     void emitPredicateLogic();
 
     // Integers.cpp
-    void emitIntegers();
+    bool emitIntegers();
     void emitIntegerVector(unsigned lane, const Ymm &to);
     void combineIntegers(Operation operation, const Ymm &to, const Ymm &left, const Xbyak::Operand &right);
     void multiplyIntegers(unsigned lane, const Ymm &to);
@@ -82,8 +127,16 @@ private:
     void shiftIntegers(unsigned lane, const Ymm &to);
     void divideIntegers(unsigned lane, const Ymm &to);
     void chooseWideExtreme(unsigned lane, const Ymm &to);
-    void changeField(unsigned lane, const Ymm &to);
-    void packHalves(const Ymm &to, const Ymm &first, const Ymm &second, bool takesUpper);
+
+    // Bits.cpp
+    void extractField(unsigned lane, const Ymm &to);
+    void insertField(unsigned lane, const Ymm &to);
+    void countOnes(unsigned lane, const Ymm &to);
+    void findTopBit(unsigned lane, const Ymm &to);
+    void reverseBits(unsigned lane, const Ymm &to);
+    void permuteBytes(unsigned lane, const Ymm &to);
+    void lookUpNibbles(const Ymm &to, const Ymm &bytes, const Words &forLow, const Words &forHigh);
+    Address withinCells(std::uint32_t selectors); // for vpshufb
 
     // Shuffles.cpp
     bool emitShuffle();
@@ -91,40 +144,68 @@ private:
     void shuffleByRegister(Shuffle shuffle, std::uint32_t bounds, const Reg64 &inRange);
 
     // Floats.cpp
+    bool fusesDownward() const;
     void emitFloats();
     void emitFloatVector(unsigned lane, const Ymm &to);
     void combineFloats(Operation operation, const Ymm &to, const Ymm &left, const Xbyak::Operand &right);
     void chooseExtreme(unsigned lane, const Ymm &to);
-    void convertNumbers(unsigned lane, const Ymm &to);
+    void raiseTwo(unsigned lane, const Ymm &to);
+    void ifAnyNan(bool isDouble, const Ymm &first, const Ymm &second, const std::function<void()> &work);
     void replaceNan(const Ymm &to, const Ymm &original, bool isDouble);
+
+    // Conversions.cpp
+    void convertToFloats(unsigned lane, const Ymm &to);
+    void convertToDoubles(unsigned lane, const Ymm &to);
+    void convertToIntegers(unsigned lane, const Ymm &to);
+    void convertToHalves(unsigned lane, const Ymm &to);
 
     // Comparisons.cpp
     void emitComparison();
     void compareFlat(const Reg64 &to, unsigned length);
     void compareAffine(const Reg64 &to, unsigned length);
     void compareVectors(const Reg64 &to);
-    // Sets all the bits of ymm14's cells where it holds.
+    Flag compareScalars(const Meaning &comparison, Value left, Value right, unsigned lane); // changes rax and rcx
+    void jumpIf(Flag flag, bool holds, const Label &label);
+    void jumpUnless(const Reg64 &value, const Label &label); // it is not zero
+    void moveIf(Flag flag, const Reg &to, const Reg &from);
+    // Sets the condition.
     void compareVector(const Meaning &comparison, Value left, Value right, unsigned lane);
     void definePredicateInMode(const Reg64 &to);
 
     // Locations.cpp
     void locateRuns(const AccessGroup &group);
+    void checkActiveLanes(const AccessGroup &group, unsigned lane, const Reg64 &key, const Label &ifOutside);
     void locateLanes(const AccessGroup &group);
     void emitKeys(const AccessGroup &group, unsigned lane, const Ymm &to, const Ymm &origin);
     static unsigned offsetScale(const AccessGroup &group);
-
-    // Accesses.cpp
-    struct Access;
     Access checkedAccess();
+    Xbyak::RegExp offsetsOf(const AccessGroup &group) const { return at(info(group.offsets).home); }
+
+    // Loads.cpp
     void emitLoad();
+    void loadCells(const Access &access, const Ymm &to, unsigned lane, unsigned element);
+    void inParts(const Access &access, const Ymm &to, unsigned lane,
+                 const std::function<void(const Ymm &, unsigned)> &load);
+    Xbyak::RegExp addressOfLane(const Access &access, const Reg64 &pointer, unsigned lane);
     void loadScalarCell(const Access &access, const Reg64 &to, const Xbyak::RegExp &address);
-    void loadNeighbours(const Access &access, const Ymm &to, const Xbyak::RegExp &address);
-    void loadEach(const Access &access, const Ymm &to, const std::function<Xbyak::RegExp(unsigned)> &addressOf);
+    void loadNeighbours(const Access &access, const Ymm &to, const Xbyak::Operand &from);
+    // These three fill 32 bytes, and change ymm15.
+    void loadFours(const Access &access, const Ymm &to, const Reg64 &pointer, unsigned lane);
+    bool loadNearby(const Access &access, const Ymm &to, const Xbyak::RegExp &first);
+    void loadEach(const Access &access, const Ymm &to, const Reg64 &pointer, unsigned lane, unsigned element);
+    void loadTransposed(const Access &access);
+
+    // Stores.cpp
+    struct StoredRows;
     void emitStore();
-    void storeNeighbours(const Access &access, const Xbyak::RegExp &address, const Ymm &cells);
-    void storeLane(const Access &access, std::span<const Xbyak::RegExp> rows, const Xbyak::RegExp &cell,
-                   const Xbyak::RegExp &address);
-    std::vector<Xbyak::RegExp> storedRows(const Access &access);
+    StoredRows storedRows(const Access &access);
+    void storeNeighbours(unsigned bytes, const Xbyak::RegExp &address, const Xmm &cells);
+    void storeMasked(const Access &access);
+    // For these three, `cell` is the first lane's place in a row.
+    void storeLane(const StoredRows &stored, const Xbyak::RegExp &cell, const Xbyak::RegExp &address);
+    void storeFourNeighbours(const StoredRows &stored, const Xbyak::RegExp &cell, const Xbyak::RegExp &address);
+    void storeFourLanes(const StoredRows &stored, const Xbyak::RegExp &cell,
+                        const std::function<Xbyak::RegExp(unsigned)> &addressOf);
     void storeAllLanes(const Access &access);
     void storeSomeLanes(const Access &access);
     void scatter(const Access &access);
@@ -134,6 +215,7 @@ private:
     const Segment *m_segment = nullptr;
     std::span<const Step> m_steps; // the current one and the rest of its segment
     std::vector<Label> m_segmentLabels;
+    std::vector<std::array<Label, 2>> m_scalarLoopLabels; // its entry, and the next lane's turn
     std::deque<Label> m_stopLabels;
     std::deque<Detour> m_detours;
     std::deque<std::pair<Label, std::function<void()>>> m_laterCode;

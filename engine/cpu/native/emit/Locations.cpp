@@ -15,6 +15,17 @@ void Emitter::locateRuns(const AccessGroup &group)
     const Label &elsewhere = detourTo(findArray);
     const Xbyak::RegExp cache = at(group.cache);
     for (unsigned lane = 0; const Reg64 &to : pointers) {
+        if (group.keyIsIndex) {
+            copyScalar(rax, group.index, std::exchange(lane, lane + length));
+            sub(eax, ptr[cache + offsetof(ArrayCache, origin)]);
+            cmp(rax, ptr[cache + offsetof(ArrayCache, places)]);
+            jae(elsewhere);
+            if (const unsigned factor = group.mode.scale / offsetScale(group); factor != 1)
+                imul(rax, rax, static_cast<int>(factor));
+            mov(to, ptr[cache + offsetof(ArrayCache, data)]);
+            lea(to, ptr[to + rax * static_cast<int>(offsetScale(group))]);
+            continue;
+        }
         const Reg key = sized(to, !group.hasNarrowAddress());
         if (group.mode.form == AddressForm::Row) {
             copyScalar(to, group.base, lane);
@@ -33,16 +44,42 @@ void Emitter::locateRuns(const AccessGroup &group)
         // A misaligned offset's low bits rotate to the top, so one comparison checks both.
         rorx(rax, to, static_cast<std::uint8_t>(std::countr_zero(group.unit())));
         cmp(rax, ptr[cache + offsetof(ArrayCache, places)]);
-        jae(elsewhere);
+        if (group.mayOverhang() && !m_segment->isWhole)
+            asideAndBack([this](const Label &rare) { jae(rare); },
+                         [this, &group, lane, to, &elsewhere] { checkActiveLanes(group, lane, to, elsewhere); });
+        else
+            jae(elsewhere);
         add(to, ptr[cache + offsetof(ArrayCache, data)]);
         if (group.mode.space == Space::Local) {
-            add(to, ptr[rbp + offsetof(WarpState, local)]);
-            add(to, lane * m_program.localStride);
+            add(to, ptr[rbp + (group.isScalar ? offsetof(WarpState, laneLocal) : offsetof(WarpState, local))]);
+            if (lane != 0)
+                add(to, lane * m_program.localStride);
         }
         lane += length;
     }
     for (unsigned lane = 0; const Reg64 &pointer : pointers)
         setScalar(group.pointer, std::exchange(lane, lane + length), pointer);
+}
+
+// Of the run that starts at `lane`. Its key has 32 bits, and may turn out to be negative. With no active lane it is 0.
+void Emitter::checkActiveLanes(const AccessGroup &group, unsigned lane, const Reg64 &key, const Label &ifOutside)
+{
+    Label hasLanes;
+    rorx(edx, r15d, static_cast<std::uint8_t>(lane));
+    and_(edx, lowLanes(runLengthOf(group.form)));
+    jnz(hasLanes);
+    xor_(key, key);
+    inc(edx);
+    L(hasLanes);
+    movsxd(key, key.cvt32());
+    for (const bool isLast : {false, true}) {
+        isLast ? bsr(eax, edx) : tzcnt(eax, edx);
+        imul(eax, eax, static_cast<int>(group.form.stride));
+        add(rax, key);
+        rorx(rax, rax, static_cast<std::uint8_t>(std::countr_zero(group.unit())));
+        cmp(rax, ptr[at(group.cache) + offsetof(ArrayCache, lanePlaces)]);
+        jae(ifOutside);
+    }
 }
 
 // What an access multiplies the group's offsets by.
@@ -52,7 +89,7 @@ unsigned Emitter::offsetScale(const AccessGroup &group)
     return group.keyIsIndex && scale <= 8 && std::has_single_bit(scale) ? scale : 1;
 }
 
-// Eight keys less the origin. One that does not fit in 32 bits becomes negative.
+// A vector of keys less the origin. One that does not fit in 32 bits becomes negative.
 void Emitter::emitKeys(const AccessGroup &group, unsigned lane, const Ymm &to, const Ymm &origin)
 {
     const unsigned scale = group.mode.scale;
@@ -64,25 +101,25 @@ void Emitter::emitKeys(const AccessGroup &group, unsigned lane, const Ymm &to, c
         vpmulld(to, index, repeated(false, scale));
         return vpsubd(to, to, origin);
     }
-    for (const Ymm &half : {ymm14, ymm15}) {
+    for (const Ymm &half : {vec14, vec15}) {
         if (isRow) {
             vpsubq(half, vector(group.base, lane, half), origin);
         } else {
-            const Xmm index = fourLanes(group.index, lane, half);
+            const Xmm index = halfVector(group.index, lane, half);
             vpmovzxdq(half, index);
             const Address factor = repeated(true, scale);
             group.mode.form == AddressForm::SignedIndex ? vpmuldq(half, half, factor) : vpmuludq(half, half, factor);
             vpsubq(half, half, origin);
         }
-        lane += 4;
+        lane += cellsInVector(true);
     }
-    packHalves(to, ymm14, ymm15, false);
+    packHalves(to, vec14, vec15, false);
     if (group.hasNarrowAddress())
         return;
-    packHalves(ymm14, ymm14, ymm15, true);
-    vpminud(ymm14, ymm14, repeated(false, 1));
-    vpslld(ymm14, ymm14, 31);
-    vpor(to, to, ymm14);
+    packHalves(vec14, vec14, vec15, true);
+    vpminud(vec14, vec14, repeated(false, 1));
+    vpslld(vec14, vec14, 31);
+    orBits(to, to, vec14);
 }
 
 void Emitter::locateLanes(const AccessGroup &group)
@@ -92,7 +129,7 @@ void Emitter::locateLanes(const AccessGroup &group)
     if (!info(varying).isRow()) // so that the loop evicts nothing
         for (unsigned lane = 0; lane < m_program.lanes; lane += info(varying).form.runLength)
             broadcastOf(varying, lane);
-    if (!m_segment->isWhole)
+    if (!m_segment->isWhole && !isAvx512())
         broadcastOf(activeLanes, 0);
     const Ymm origin = freshVector();
     const Ymm last = freshVector();
@@ -112,44 +149,54 @@ void Emitter::locateLanes(const AccessGroup &group)
     sub(eax, group.unit());
     vmovd(xmm15, eax);
     vpbroadcastd(last, xmm15);
-    vpxor(faults, faults, faults);
-    vpxor(gaps, gaps, gaps);
+    xorBits(faults, faults, faults);
+    xorBits(gaps, gaps, gaps);
 
     const bool isLocal = group.mode.space == Space::Local;
     const unsigned factor = group.keyIsIndex ? group.mode.scale / offsetScale(group) : 1;
-    const unsigned width = group.mode.width();
-    for (unsigned lane = 0; lane < m_program.lanes; lane += 8) {
-        emitKeys(group, lane, ymm13, origin);
+    const unsigned distance = group.mode.width() / offsetScale(group); // between neighbours
+    for (unsigned lane = 0; lane < m_program.lanes; lane += cellsInVector(false)) {
+        emitKeys(group, lane, vec13, origin);
         if (!m_segment->isWhole) { // the other lanes read the array's start
-            spreadPredicate(ymm14, activeLanes, lane, false);
-            vpsrad(ymm14, ymm14, 31);
-            vpand(ymm13, ymm13, ymm14);
+            spreadPredicate(activeLanes, lane, false);
+            clearUnlessHolds(vec13);
         }
-        vpsubd(ymm14, last, ymm13);
-        vpor(ymm14, ymm14, ymm13);
-        vpor(faults, faults, ymm14);
+        vpsubd(vec14, last, vec13);
+        orBits(vec14, vec14, vec13);
+        orBits(faults, faults, vec14);
         if (factor != 1)
-            vpmulld(ymm13, ymm13, repeated(false, factor));
+            vpmulld(vec13, vec13, repeated(false, factor));
         if (isLocal)
-            vpaddd(ymm13, ymm13, ramp(false, lane * m_program.localStride, m_program.localStride));
-        vmovups(ptr[at(info(group.offsets).home) + 4 * lane], ymm13);
-        vpbroadcastd(ymm14, xmm13);
-        vpaddd(ymm14, ymm14, ramp(false, 0, width / offsetScale(group)));
-        vpxor(ymm14, ymm14, ymm13);
-        vpor(gaps, gaps, ymm14);
+            vpaddd(vec13, vec13, ramp(false, lane * m_program.localStride, m_program.localStride));
+        storeInParts(offsetsOf(group) + 4 * lane, vec13);
+        vpshufd(vec14, vec13, 0);
+        vpaddd(vec14, vec14, pooled({0, distance, 2 * distance, 3 * distance}));
+        xorBits(vec14, vec14, vec13);
+        orBits(gaps, gaps, vec14);
     }
-    vptest(faults, repeated(false, 1U << 31 | (group.unit() - 1)));
+    testBits(faults, repeated(false, 1U << 31 | (group.unit() - 1)));
     jnz(detourTo(findArray));
     mov(pointer, ptr[cache + offsetof(ArrayCache, data)]);
     if (isLocal)
         add(pointer, ptr[rbp + offsetof(WarpState, local)]);
     xor_(areNeighbours.cvt32(), areNeighbours.cvt32());
-    if (width >= offsetScale(group)) {
-        vptest(gaps, gaps);
+    if (distance != 0) {
+        testBits(gaps, gaps);
         setz(areNeighbours.cvt8());
     }
     setScalar(group.pointer, 0, pointer);
     setScalar(group.areNeighbours, 0, areNeighbours);
+}
+
+// Leaves the access to its handler if the group's check failed.
+Access Emitter::checkedAccess()
+{
+    const AccessGroup &group = m_program.groups[step().group];
+    const Reg64 pointer = scalar(group.pointer, 0, rax);
+    jumpUnless(pointer, step().operation() == Operation::Preload ? detour([] {}) : detourTo(callHandler));
+    const bool hasCopies = group.mode.space == Space::Local && !group.isScalar;
+    return {group, std::bit_cast<AccessMode>(step().instruction->mode), step().instruction->offset - group.offset,
+            group.form.stride + (hasCopies ? m_program.localStride : 0)};
 }
 
 } // namespace kernelpad::cpu::native

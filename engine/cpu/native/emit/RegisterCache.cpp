@@ -8,36 +8,20 @@
 namespace kernelpad::cpu::native {
 
 RegisterCache::RegisterCache(const Program &program)
-    : CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE * 4, Xbyak::AutoGrow)
-    , m_program(program)
+    : m_program(program)
     , m_nextUses(program.values.size(), NextUse::never)
 {
-    setDefaultJmpNEAR(true);
 }
 
-Address RegisterCache::pooled(const std::array<std::uint32_t, 8> &words)
+// The spare ones lie between the first 13 and the rest.
+Ymm RegisterCache::cacheVector(std::size_t index) const
 {
-    return ptr[rip + m_pool[words]];
+    return vectorRegister(static_cast<int>(index < 13 ? index : index + 3));
 }
 
-Address RegisterCache::ramp(bool isWide, std::uint64_t first, std::int64_t step)
+RegisterCache::Piece &RegisterCache::pieceIn(const Ymm &reg)
 {
-    std::array<std::uint32_t, 8> words{};
-    for (std::size_t word = 0; word < words.size(); ++word)
-        words[word] =
-            static_cast<std::uint32_t>(isWide ? (first + word / 2 * step) >> word % 2 * 32 : first + word * step);
-    return pooled(words);
-}
-
-void RegisterCache::emitPool()
-{
-    while (getSize() % 32 != 0)
-        int3();
-    for (auto &[words, label] : m_pool) {
-        L(label);
-        for (const std::uint32_t word : words)
-            dd(word);
-    }
+    return m_contents.vectors[reg.getIdx() < 13 ? reg.getIdx() : reg.getIdx() - 3];
 }
 
 Reg64 RegisterCache::scalarRegister(std::size_t index)
@@ -112,11 +96,11 @@ void RegisterCache::storeVector(std::size_t index, const Piece &piece)
         return;
     const Address home = ptr[homeOf(piece.value, piece.lane)];
     if (info(piece.value).isRow())
-        vmovups(home, Ymm(static_cast<int>(index)));
+        vmovups(home, cacheVector(index));
     else if (isWide(piece.value))
-        vmovsd(home, Xmm(static_cast<int>(index)));
+        vmovsd(home, Xmm(cacheVector(index).getIdx()));
     else
-        vmovss(home, Xmm(static_cast<int>(index)));
+        vmovss(home, Xmm(cacheVector(index).getIdx()));
 }
 
 void RegisterCache::loadScalar(const Reg64 &to, Value value, unsigned key)
@@ -154,10 +138,10 @@ Reg64 RegisterCache::scalar(Value value, unsigned lane, const Reg64 &spare)
     if (piece)
         *piece = {value, static_cast<std::uint8_t>(key), isCached && piece->isDirty, true};
     if (!isCached) {
-        const Piece *other = find(m_contents.vectors, value, key);
+        const Piece *other = find(vectorPieces(), value, key);
         if (!other || !other->isDirty)
             loadScalar(first, value, key);
-        else if (const Xmm from(static_cast<int>(other - m_contents.vectors.data())); isWide(value))
+        else if (const Xmm from(cacheVector(other - m_contents.vectors.data()).getIdx()); isWide(value))
             vmovq(first, from);
         else
             vmovd(first.cvt32(), from);
@@ -178,12 +162,12 @@ void RegisterCache::copyScalar(const Reg64 &to, Value value, unsigned lane)
 Ymm RegisterCache::broadcastOf(Value value, unsigned lane)
 {
     const unsigned key = keyOf(value, lane);
-    if (Piece *piece = find(m_contents.vectors, value, key)) {
+    if (Piece *piece = find(vectorPieces(), value, key)) {
         piece->isPinned = true;
-        return Ymm(static_cast<int>(piece - m_contents.vectors.data()));
+        return cacheVector(piece - m_contents.vectors.data());
     }
     const Ymm to = freshVector();
-    m_contents.vectors[to.getIdx()] = {value, static_cast<std::uint8_t>(key), false, true};
+    pieceIn(to) = {value, static_cast<std::uint8_t>(key), false, true};
     const Piece *other = find(m_contents.scalars, value, key);
     if (!other || !other->isDirty) {
         loadVector(to, value, key);
@@ -209,11 +193,11 @@ Ymm RegisterCache::vector(Value value, unsigned lane, const Ymm &spare)
         isWide(value) ? vpaddq(spare, first, steps) : vpaddd(spare, first, steps);
         return spare;
     }
-    Piece *piece = find(m_contents.vectors, value, key);
+    Piece *piece = find(vectorPieces(), value, key);
     const bool isCached = piece != nullptr;
     if (!isCached && !own.constant)
-        piece = freePiece(m_contents.vectors, value);
-    const Ymm to = piece ? Ymm(static_cast<int>(piece - m_contents.vectors.data())) : spare;
+        piece = freePiece(vectorPieces(), value);
+    const Ymm to = piece ? cacheVector(piece - m_contents.vectors.data()) : spare;
     if (piece)
         *piece = {value, static_cast<std::uint8_t>(key), isCached && piece->isDirty, true};
     if (!isCached)
@@ -232,44 +216,49 @@ const Xbyak::Operand &RegisterCache::vectorOrMemory(Value value, unsigned lane, 
 {
     if (const auto constant = info(value).constant)
         return m_memoryOperand.emplace(repeated(isWide(value), *constant));
-    if (info(value).isRow() && !find(m_contents.vectors, value, lane))
+    if (info(value).isRow() && !find(vectorPieces(), value, lane))
         return m_memoryOperand.emplace(ptr[homeOf(value, lane)]);
     return m_registerOperand = vector(value, lane, spare);
 }
 
-Xmm RegisterCache::fourLanes(Value narrow, unsigned lane, const Ymm &spare)
+Xmm RegisterCache::halfVector(Value narrow, unsigned lane, const Ymm &spare)
 {
-    const Xmm to(spare.getIdx());
-    if (!info(narrow).isRow() || lane % 8 == 0)
-        return Xmm(vector(narrow, lane, spare).getIdx());
-    if (find(m_contents.vectors, narrow, lane - 4))
-        vextracti128(to, vector(narrow, lane - 4, spare), 1);
+    const Xmm to = lowerHalf(spare);
+    const unsigned key = keyOf(narrow, lane);
+    if (!info(narrow).isRow() || lane == key)
+        return lowerHalf(vector(narrow, lane, spare));
+    if (find(vectorPieces(), narrow, key))
+        copyUpperHalf(to, vector(narrow, key, spare));
     else
         vmovups(to, ptr[homeOf(narrow, lane)]);
     return to;
 }
 
-void RegisterCache::spreadPredicate(const Ymm &to, Value predicate, unsigned lane, bool isWide)
+void RegisterCache::spreadPredicate(Value predicate, unsigned lane, bool isWide)
 {
+    if (isAvx512()) {
+        kmovd(k1, predicate == activeLanes ? r15d : scalar(predicate, 0, rsi).cvt32());
+        if (lane != 0)
+            kshiftrd(k1, k1, static_cast<std::uint8_t>(lane));
+        return;
+    }
     const Ymm bits = broadcastOf(predicate, 0);
-    isWide ? vpsllvq(to, bits, ramp(true, 63 - lane, -1)) : vpsllvd(to, bits, ramp(false, 31 - lane, -1));
+    isWide ? vpsllvq(vec14, bits, ramp(true, 63 - lane, -1)) : vpsllvd(vec14, bits, ramp(false, 31 - lane, -1));
 }
 
-Xbyak::RegExp RegisterCache::rowInMemory(Value value, std::size_t stagingRow)
+Xbyak::RegExp RegisterCache::rowInMemory(Value value, std::size_t spareRow)
 {
     if (info(value).isRow()) {
         for (std::size_t index = 0; Piece &piece : m_contents.vectors) {
-            if (piece.value == value) {
-                storeVector(index, piece);
-                piece.isDirty = false;
-            }
+            if (piece.value == value && std::exchange(piece.isDirty, false))
+                storeInParts(homeOf(value, piece.lane), cacheVector(index));
             ++index;
         }
         return at(info(value).home);
     }
-    const Xbyak::RegExp row = at(m_program.staging) + stagingRow * bytesOf(RowKind::Wide);
+    const Xbyak::RegExp row = stagingRow(spareRow);
     for (unsigned lane = 0; lane < m_program.lanes; lane += lanesInVector(value)) {
-        vmovups(ptr[row + lane * info(value).cellBytes()], vector(value, lane, ymm15));
+        storeInParts(row + lane * info(value).cellBytes(), vector(value, lane, vec15));
         unpinVectors();
     }
     return row;
@@ -282,16 +271,25 @@ Reg64 RegisterCache::freshScalar()
     return scalarRegister(index);
 }
 
+Reg64 RegisterCache::scalarToChange(Value value, unsigned lane)
+{
+    Piece *piece = find(m_contents.scalars, value, lane);
+    if (!piece)
+        return freshScalar();
+    piece->isPinned = true;
+    return scalarRegister(piece - m_contents.scalars.data());
+}
+
 Ymm RegisterCache::freshVector()
 {
-    const std::size_t index = evictOne(m_contents.vectors);
+    const std::size_t index = evictOne(vectorPieces());
     storeVector(index, std::exchange(m_contents.vectors[index], {.isPinned = true}));
-    return Ymm(static_cast<int>(index));
+    return cacheVector(index);
 }
 
 void RegisterCache::forget(Value value, unsigned firstKey, unsigned endKey)
 {
-    for (const std::span<Piece> pieces : {std::span<Piece>(m_contents.scalars), std::span<Piece>(m_contents.vectors)})
+    for (const std::span<Piece> pieces : {std::span<Piece>(m_contents.scalars), vectorPieces()})
         for (Piece &piece : pieces)
             if (piece.value == value && piece.lane >= firstKey && piece.lane < endKey)
                 piece = {.isPinned = piece.isPinned};
@@ -306,7 +304,7 @@ void RegisterCache::setScalar(Value value, unsigned lane, const Reg64 &fresh)
 void RegisterCache::setVector(Value value, unsigned lane, const Ymm &fresh)
 {
     forget(value, lane, lane + 1);
-    m_contents.vectors[fresh.getIdx()] = {value, static_cast<std::uint8_t>(lane), true, true};
+    pieceIn(fresh) = {value, static_cast<std::uint8_t>(lane), true, true};
 }
 
 void RegisterCache::unpin()
@@ -356,10 +354,26 @@ void RegisterCache::flush()
     writeBack(std::exchange(m_contents, {}));
 }
 
+void RegisterCache::flushBefore(const Segment &next)
+{
+    writeBack(m_contents);
+    for (const std::span<Piece> pieces : {std::span<Piece>(m_contents.scalars), vectorPieces()}) {
+        for (Piece &piece : pieces) {
+            if (piece.value == noValue)
+                continue;
+            const auto reads = [&](const Step &step) { return std::ranges::contains(step.sources, piece.value); };
+            const auto reader = std::ranges::find_if(next.steps, reads);
+            piece = reader == next.steps.end() ? Piece{} : Piece{piece.value, piece.lane};
+            if (piece.value != noValue)
+                m_nextUses[piece.value] = static_cast<std::uint32_t>(reader - next.steps.begin());
+        }
+    }
+}
+
 void RegisterCache::carry(const Values &values)
 {
-    constexpr std::size_t mostScalars = 4;
-    constexpr std::size_t mostVectors = 8;
+    constexpr std::size_t mostScalars = 5;
+    const std::size_t mostVectors = vectorPieces().size() - 5;
     std::size_t scalars = 0;
     std::size_t vectors = 0;
     for (const Value value : values) {
@@ -367,10 +381,11 @@ void RegisterCache::carry(const Values &values)
         const unsigned length = isRow                ? lanesInVector(value)
             : info(value).kind == RowKind::Predicate ? warpSize
                                                      : info(value).form.runLength;
+        const bool isVector = isRow || info(value).isMadeAsVector;
         for (unsigned lane = 0; lane < m_program.lanes; lane += length)
-            if (isRow ? vectors < mostVectors : scalars < mostScalars)
-                (isRow ? m_contents.vectors[vectors++]
-                       : m_contents.scalars[scalars++]) = {value, static_cast<std::uint8_t>(lane), true};
+            if (isVector ? vectors < mostVectors : scalars < mostScalars)
+                (isVector ? m_contents.vectors[vectors++]
+                          : m_contents.scalars[scalars++]) = {value, static_cast<std::uint8_t>(lane), true};
         m_nextUses[value] = 0;
     }
     reload(m_contents);
@@ -402,13 +417,13 @@ void RegisterCache::arrange(const Contents &wanted)
         swaps ? xchg(scalarRegister(to), scalarRegister(from)) : mov(scalarRegister(to), scalarRegister(from));
     });
     sort(m_contents.vectors, missing.vectors, [&](std::size_t to, std::size_t from, bool swaps) {
-        const Ymm target(static_cast<int>(to));
-        const Ymm origin(static_cast<int>(from));
+        const Ymm target = cacheVector(to);
+        const Ymm origin = cacheVector(from);
         if (swaps)
-            vmovaps(ymm15, target);
+            vmovaps(vec15, target);
         vmovaps(target, origin);
         if (swaps)
-            vmovaps(origin, ymm15);
+            vmovaps(origin, vec15);
     });
     reload(missing);
     m_contents = wanted;
@@ -421,7 +436,7 @@ void RegisterCache::reload(const Contents &contents)
             loadScalar(scalarRegister(index), piece.value, piece.lane);
     for (std::size_t index = 0; index < contents.vectors.size(); ++index)
         if (const Piece &piece = contents.vectors[index]; piece.value != noValue)
-            loadVector(Ymm(static_cast<int>(index)), piece.value, piece.lane);
+            loadVector(cacheVector(index), piece.value, piece.lane);
 }
 
 } // namespace kernelpad::cpu::native

@@ -1,19 +1,16 @@
 #pragma once
 
+#include "engine/cpu/native/emit/VectorCode.h"
 #include "engine/cpu/native/run/Code.h"
-
-#include <xbyak/xbyak.h>
 
 namespace kernelpad::cpu::native {
 
-using Xbyak::Address, Xbyak::Label, Xbyak::Reg, Xbyak::Reg32, Xbyak::Reg64, Xbyak::Xmm, Xbyak::Ymm;
-
 // Every value has a home in memory, and within a segment the processor's registers cache pieces of them: in a general
-// register a run's first lane or a predicate, and in a vector 32 bytes of a row or a run's first lane many times.
+// register a run's first lane or a predicate, and in a vector a part of a row or a run's first lane many times.
 //
-// rbx points to the shared area, rbp to the warp's, and r15d holds the active lanes. rax, rcx, rdx, rsi and ymm13 to
-// ymm15 are spare: only a function that is given one as `spare` or `to` changes it.
-class RegisterCache : public Xbyak::CodeGenerator {
+// rbx points to the shared area, rbp to the warp's, and r15d holds the active lanes. rax, rcx, rdx and rsi are spare,
+// like three vectors: only a function that is given one as `spare` or `to` changes it.
+class RegisterCache : public VectorCode {
 protected:
     static constexpr Value noValue = ptx::none;
     static constexpr Value activeLanes = noValue - 1; // a predicate
@@ -27,22 +24,17 @@ protected:
 
     struct Contents {
         std::array<Piece, 8> scalars;
-        std::array<Piece, 13> vectors;
+        std::array<Piece, 28> vectors; // AVX2 has the first 13
     };
 
     explicit RegisterCache(const Program &program);
 
     const ValueInfo &info(Value value) const { return m_program.values[value]; }
     bool isWide(Value value) const { return value != activeLanes && info(value).kind == RowKind::Wide; }
-    unsigned lanesInVector(Value value) const { return isWide(value) ? 4 : 8; }
+    unsigned lanesInVector(Value value) const { return cellsInVector(isWide(value)); }
     static Reg sized(const Reg64 &reg, bool isWide) { return reg.changeBit(isWide ? 64 : 32); }
 
     Xbyak::RegExp at(Home home) const { return (home.isInWarp ? rbp : rbx) + home.offset; }
-    // A vector in the pool of constants. Cell n holds first + n * step.
-    Address ramp(bool isWide, std::uint64_t first, std::int64_t step);
-    Address repeated(bool isWide, std::uint64_t cell) { return ramp(isWide, cell, 0); }
-    Address pooled(const std::array<std::uint32_t, 8> &words);
-    void emitPool();
 
     // These read a value, into `spare` if need be. The register stays as it is until unpin(). None changes the flags.
     // A narrow scalar's upper half is zero. Only those that give vectors may evict a piece.
@@ -51,14 +43,16 @@ protected:
     Ymm vector(Value value, unsigned lane, const Ymm &spare);
     void copyVector(const Ymm &to, Value value, unsigned lane);
     const Xbyak::Operand &vectorOrMemory(Value value, unsigned lane, const Ymm &spare);
-    Xmm fourLanes(Value narrow, unsigned lane, const Ymm &spare);
+    Xmm halfVector(Value narrow, unsigned lane, const Ymm &spare);
     Ymm broadcastOf(Value value, unsigned lane);
-    // The top bit of each cell is that lane's.
-    void spreadPredicate(const Ymm &to, Value predicate, unsigned lane, bool isWide);
+    // Sets the condition. It may change rsi.
+    void spreadPredicate(Value predicate, unsigned lane, bool isWide);
     // Puts the value's row in memory: at its home, or in this row of the staging area.
-    Xbyak::RegExp rowInMemory(Value value, std::size_t stagingRow);
+    Xbyak::RegExp rowInMemory(Value value, std::size_t spareRow);
+    Xbyak::RegExp stagingRow(std::size_t row) const { return at(m_program.staging) + row * bytesOf(RowKind::Wide); }
 
     Reg64 freshScalar();
+    Reg64 scalarToChange(Value value, unsigned lane); // the one that holds it, or else a fresh one
     Ymm freshVector();
     void setScalar(Value value, unsigned lane, const Reg64 &fresh);
     void setVector(Value value, unsigned lane, const Ymm &fresh);
@@ -73,6 +67,7 @@ protected:
     const Contents &contents() const { return m_contents; }
     void writeBack(const Contents &contents);
     void flush(); // writes back, and forgets all
+    void flushBefore(const Segment &next); // but keeps what that reads
     void reload(const Contents &contents); // from the homes, without noting it
 
     // Loads as many of these values as leave room to compute, into an empty cache. They then count as changed.
@@ -83,6 +78,9 @@ protected:
 
 private:
     static Reg64 scalarRegister(std::size_t index);
+    Ymm cacheVector(std::size_t index) const;
+    std::span<Piece> vectorPieces() { return std::span(m_contents.vectors).first(isAvx512() ? 28 : 13); }
+    Piece &pieceIn(const Ymm &reg);
     unsigned keyOf(Value value, unsigned lane) const;
     Xbyak::RegExp homeOf(Value value, unsigned key) const;
     static Piece *find(std::span<Piece> pieces, Value value, unsigned key);
@@ -96,7 +94,6 @@ private:
 
     Contents m_contents;
     std::vector<std::uint32_t> m_nextUses; // by value, after the current step
-    std::map<std::array<std::uint32_t, 8>, Label> m_pool;
     std::optional<Address> m_memoryOperand;
     Ymm m_registerOperand;
 };

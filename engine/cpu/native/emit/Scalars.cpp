@@ -9,9 +9,11 @@ namespace kernelpad::cpu::native {
 bool Emitter::emitScalar()
 {
     const LaneForm form = info(result()).form;
-    if (form.isVarying())
-        return false;
     const Operation operation = step().operation();
+    const bool copies = operation == Operation::Move || operation == Operation::Select;
+    const bool hasOnlyVectorCode = operation >= Operation::CountOnes && operation <= Operation::PermuteBytes;
+    if (form.isVarying() || hasOnlyVectorCode || (copies && info(result()).isMadeAsVector))
+        return false;
     if (form.stride != 0 && (operation == Operation::Extend || operation == Operation::MultiplyWide)) {
         const Label &wraps = detourTo(interpretFromHere);
         const Value affine = source(info(source(0)).form.stride != 0 ? 0 : 1);
@@ -20,7 +22,8 @@ bool Emitter::emitScalar()
     }
     for (unsigned lane = 0; lane < m_program.lanes; lane += form.runLength) {
         unpin();
-        const Reg64 to = freshScalar();
+        const bool isInPlace = operation == Operation::Add && source(0) == result(); // as in a loop's counter
+        const Reg64 to = isInPlace ? scalarToChange(result(), lane) : freshScalar();
         emitScalarRun(lane, to);
         setScalar(result(), lane, to);
     }
@@ -55,10 +58,21 @@ void Emitter::emitScalarRun(unsigned lane, const Reg64 &to)
     case Truncate: return mov(own, operand(0));
     case MultiplyWide:
     case MultiplyHigh:
+        if (isWide(source(0))) {
+            copyScalar(rax, source(0), lane);
+            const Reg64 factor = scalar(source(1), lane, rcx);
+            isSigned ? imul(factor) : mul(factor);
+            return mov(to, rdx);
+        }
         extend(to, 0);
-        extend(rax, 1);
-        imul(to, rax);
+        if (const std::uint64_t factor = info(source(1)).constant.value_or(~0U); factor < 1U << 31) {
+            imul(to, to, static_cast<int>(factor));
+        } else {
+            extend(rax, 1);
+            imul(to, rax);
+        }
         return operation == MultiplyHigh ? shr(to, 32) : void();
+    case Select: return emitScalarSelection(lane, to);
     case ShiftLeft:
     case ShiftRight: return emitScalarShift(lane, to);
     case Divide:
@@ -68,23 +82,22 @@ void Emitter::emitScalarRun(unsigned lane, const Reg64 &to)
 
     copyScalar(to, source(0), lane);
     switch (operation) {
-    case Add: return add(own, operand(1));
-    case Subtract: return sub(own, operand(1));
+    case Add: return withScalar(source(1), lane, rax, [&](const auto &right) { add(own, right); });
+    case Subtract: return withScalar(source(1), lane, rax, [&](const auto &right) { sub(own, right); });
     case Negate: return neg(own);
     case Multiply: return imul(own, operand(1));
     case MultiplyAdd: imul(own, operand(1)); return add(own, operand(2));
-    case And: return and_(own, operand(1));
-    case Or: return or_(own, operand(1));
-    case Xor: return xor_(own, operand(1));
+    case And: return withScalar(source(1), lane, rax, [&](const auto &right) { and_(own, right); });
+    case Or: return withScalar(source(1), lane, rax, [&](const auto &right) { or_(own, right); });
+    case Xor: return withScalar(source(1), lane, rax, [&](const auto &right) { xor_(own, right); });
     case Not: return not_(own);
     case Absolute: neg(own); return cmovs(own, operand(0));
     case Minimum:
     case Maximum: {
         const Reg other = operand(1);
         operation == Minimum ? cmp(other, own) : cmp(own, other);
-        return isSigned ? cmovl(own, other) : cmovb(own, other);
+        return moveIf(isSigned ? Flag::Less : Flag::Below, own, other);
     }
-    case Select: test(scalar(source(2), 0, rax).cvt32(), 1U << lane); return cmovz(own, operand(1));
     case ExtractField: {
         const auto field = std::bit_cast<BitField>(step().instruction->mode);
         shl(to, 64 - field.bits - field.first);
@@ -102,6 +115,17 @@ void Emitter::emitScalarRun(unsigned lane, const Reg64 &to)
     }
     default: return;
     }
+}
+
+void Emitter::emitScalarSelection(unsigned lane, const Reg64 &to)
+{
+    Flag flag = Flag::NotZero;
+    if (step().comparison)
+        flag = compareScalars(*step().comparison, source(2), source(3), lane);
+    else
+        test(scalar(source(2), 0, rax).cvt32(), 1U << lane);
+    copyScalar(to, source(1), lane);
+    moveIf(flag, to, scalar(source(0), lane, rax));
 }
 
 // A shift by the width or more leaves only the sign, or nothing.
@@ -128,23 +152,26 @@ void Emitter::emitScalarShift(unsigned lane, const Reg64 &to)
 void Emitter::emitScalarDivision(unsigned lane, const Reg64 &to)
 {
     const bool isQuotient = step().operation() == Operation::Divide;
+    const bool wide = isWide(result());
+    const Reg own = sized(to, wide);
+    const Reg divisor = sized(rcx, wide);
     Label done;
     copyScalar(rax, source(0), lane);
     copyScalar(rcx, source(1), lane);
-    mov(to.cvt32(), ~0U);
-    test(ecx, ecx);
+    mov(to, wide ? ~std::uint64_t{0} : ~0U);
+    test(divisor, divisor);
     jz(done);
     if (isSignedInteger(step().meaning.type)) {
-        isQuotient ? imul(to.cvt32(), eax) : xor_(to.cvt32(), to.cvt32());
-        cmp(ecx, -1);
+        isQuotient ? imul(own, sized(rax, wide)) : xor_(own, own);
+        cmp(divisor, -1);
         je(done);
-        cdq();
-        idiv(ecx);
+        wide ? cqo() : cdq();
+        idiv(divisor);
     } else {
         xor_(edx, edx);
-        div(ecx);
+        div(divisor);
     }
-    mov(to.cvt32(), isQuotient ? eax : edx);
+    mov(own, sized(isQuotient ? rax : rdx, wide));
     L(done);
 }
 

@@ -31,28 +31,30 @@ bool Emitter::emitShuffle()
 void Emitter::shuffleByConstant(Shuffle shuffle, std::uint32_t bounds, const Reg64 &inRange)
 {
     const auto distance = static_cast<std::uint32_t>(*info(source(2)).constant);
+    const unsigned cells = cellsInVector(false);
     LaneMask flags = 0;
     eachVector(result(), [&](unsigned first, const Ymm &to) {
-        std::array<std::uint32_t, 8> places{};
-        std::array<std::uint8_t, 4> takers{}; // of each vector of the source
-        for (unsigned lane = first; lane < first + places.size(); ++lane) {
-            const ShuffleSource from = shuffleSource(shuffle, lane, distance, bounds);
-            flags |= LaneMask{from.isInRange} << lane;
-            places[lane - first] = from.lane % 8;
-            takers[from.lane / 8] |= 1U << (lane - first);
+        Words places(cells);
+        std::array<std::uint32_t, 4> takers{}; // of each vector of the source
+        bool isInOrder = true;
+        for (unsigned cell = 0; cell < cells; ++cell) {
+            const ShuffleSource from = shuffleSource(shuffle, first + cell, distance, bounds);
+            flags |= LaneMask{from.isInRange} << (first + cell);
+            places[cell] = from.lane % cells;
+            isInOrder &= places[cell] == cell;
+            takers[from.lane / cells] |= 1U << cell;
         }
-        const bool isInOrder = places == std::array<std::uint32_t, 8>{0, 1, 2, 3, 4, 5, 6, 7};
         if (!isInOrder)
-            vmovups(ymm13, pooled(places));
+            vmovups(vec13, pooled(places));
         bool isFirst = true;
         for (unsigned part = 0; part < takers.size(); ++part) {
             if (takers[part] == 0)
                 continue;
-            const Ymm into = std::exchange(isFirst, false) ? to : ymm14;
-            isInOrder ? copyVector(into, source(1), 8 * part)
-                      : vpermd(into, ymm13, vectorOrMemory(source(1), 8 * part, ymm15));
+            const Ymm into = std::exchange(isFirst, false) ? to : vec14;
+            isInOrder ? copyVector(into, source(1), cells * part)
+                      : vpermd(into, vec13, vectorOrMemory(source(1), cells * part, vec15));
             if (into != to)
-                vpblendd(to, to, into, takers[part]);
+                takeCells(to, into, takers[part]);
         }
     });
     mov(inRange.cvt32(), flags);
@@ -65,27 +67,29 @@ void Emitter::shuffleByRegister(Shuffle shuffle, std::uint32_t bounds, const Reg
     xor_(inRange.cvt32(), inRange.cvt32());
     eachVector(result(), [&](unsigned first, const Ymm &to) {
         const Address own = ramp(false, first, 1);
-        vpand(ymm13, vector(source(2), first, ymm13), repeated(false, shuffle == Shuffle::Index ? 31 & ~segment : 31));
-        vmovups(ymm15, own);
-        vpand(ymm14, ymm15, repeated(false, segment));
+        andBits(vec13, vector(source(2), first, vec13),
+                repeated(false, shuffle == Shuffle::Index ? 31 & ~segment : 31));
+        vmovups(vec15, own);
+        andBits(vec14, vec15, repeated(false, segment));
         switch (shuffle) {
-        case Shuffle::Up: vpsubd(ymm13, ymm15, ymm13); break;
-        case Shuffle::Down: vpaddd(ymm13, ymm15, ymm13); break;
-        case Shuffle::Butterfly: vpxor(ymm13, ymm15, ymm13); break;
-        case Shuffle::Index: vpor(ymm13, ymm14, ymm13); break;
+        case Shuffle::Up: vpsubd(vec13, vec15, vec13); break;
+        case Shuffle::Down: vpaddd(vec13, vec15, vec13); break;
+        case Shuffle::Butterfly: xorBits(vec13, vec15, vec13); break;
+        case Shuffle::Index: orBits(vec13, vec14, vec13); break;
         }
-        vpor(ymm14, ymm14, repeated(false, bounds % warpSize & ~segment));
-        shuffle == Shuffle::Up ? vpcmpgtd(ymm14, ymm14, ymm13) : vpcmpgtd(ymm14, ymm13, ymm14);
-        vblendvps(ymm13, ymm13, ymm15, ymm14);
-        vmovmskps(eax, ymm14);
+        orBits(vec14, vec14, repeated(false, bounds % warpSize & ~segment));
+        shuffle == Shuffle::Up ? compareLess(false, true, vec13, vec14) : compareLess(false, true, vec14, vec13);
+        choose(false, vec13, vec13, vec15);
+        conditionBits(false, eax);
         shl(eax, static_cast<int>(first));
         or_(inRange.cvt32(), eax);
 
-        vpermd(to, ymm13, vectorOrMemory(source(1), 0, ymm15));
-        for (unsigned part = 8; part < warpSize; part += 8) {
-            vpermd(ymm15, ymm13, vectorOrMemory(source(1), part, ymm15));
-            vpcmpgtd(ymm14, ymm13, repeated(false, part - 1));
-            vblendvps(to, to, ymm15, ymm14);
+        vpermd(to, vec13, vectorOrMemory(source(1), 0, vec15));
+        for (unsigned part = cellsInVector(false); part < warpSize; part += cellsInVector(false)) {
+            vpermd(vec15, vec13, vectorOrMemory(source(1), part, vec15));
+            vmovups(vec14, repeated(false, part - 1));
+            compareLess(false, true, vec14, vec13);
+            choose(false, to, to, vec15);
         }
     });
     not_(inRange.cvt32());

@@ -9,16 +9,16 @@ namespace {
 constexpr std::uint64_t widestGroup = 1 << 16; // in bytes; far less than lies between two arrays
 constexpr std::size_t mostOpenGroups = 16;
 
-AccessGroup groupFor(const Program &program, const Step &access)
+AccessGroup groupFor(const Program &program, const Segment &segment, const Step &access)
 {
     AccessGroup group{.mode = std::bit_cast<AccessMode>(access.instruction->mode),
                       .base = access.sources[access.sources.size() - 2],
                       .index = access.sources.back(),
                       .offset = access.instruction->offset,
+                      .isScalar = segment.isScalar,
                       .form = addressForm(program, access)};
     group.keyHasBase = group.mode.form == AddressForm::Row || program.values[group.base].bank != Bank::Launch;
-    group.keyIsIndex = group.form.isVarying() && !group.keyHasBase && !group.hasNarrowAddress()
-        && group.mode.scale % group.mode.width() == 0;
+    group.keyIsIndex = !group.keyHasBase && !group.hasNarrowAddress() && group.mode.scale % group.mode.width() == 0;
     return group;
 }
 
@@ -61,7 +61,7 @@ void groupAccesses(Program &program)
         std::vector<std::uint32_t> open;
         for (Step &step : std::exchange(segment.steps, {})) {
             if (step.operation() == Operation::Load || step.operation() == Operation::Store) {
-                AccessGroup own = groupFor(program, step);
+                AccessGroup own = groupFor(program, segment, step);
                 auto found = std::ranges::find_if(
                     open, [&](std::uint32_t group) { return belongTogether(program.groups[group], own); });
                 if (found == open.end()) {

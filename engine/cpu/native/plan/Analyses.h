@@ -17,7 +17,12 @@ bool findForms(Program &program, std::span<const Indices> live);
 LaneForm resultForm(const Program &program, const Step &step);
 LaneForm addressForm(const Program &program, const Step &access);
 
+// Adds the segments and the values of each ScalarLoop that may pay.
+void addScalarLoops(Program &program, std::span<const Indices> live);
+
 // Puts a Locate before the first access of each group.
 void groupAccesses(Program &program);
+// Then a Preload before loads that are better done together.
+void addPreloads(Program &program);
 
 } // namespace kernelpad::cpu::native

@@ -47,6 +47,7 @@ public:
         const KernelCode &code = m_kernel.code();
         m_program.scratchBytes = code.bankBytes[std::to_underlying(Bank::Scratch)];
         m_program.localStride = draft.code->localStride;
+        m_program.hasProbes = m_kernel.options().hasProbes;
         m_next = code.prologues[std::to_underlying(Bank::Block)].instructions.data();
         for (const Node &node : m_kernel.prologue(Bank::Block))
             add(m_program.prologue, node, false);

@@ -11,7 +11,8 @@ void findWholeSegments(Program &program, const BlockForm &block)
     const auto exitsInPart = [](const Segment &segment) {
         return segment.steps.back().operation() == Operation::Exit && !segment.waiting.empty();
     };
-    const bool mayLackLanes = block.hasPartialWarp || std::ranges::any_of(program.segments, exitsInPart);
+    const bool mayLackLanes =
+        block.hasShorterWarp || program.threads != program.lanes || std::ranges::any_of(program.segments, exitsInPart);
     for (Segment &segment : program.segments)
         segment.isWhole = !mayLackLanes && segment.waiting.empty();
 }
@@ -31,9 +32,9 @@ void findCarriedValues(Program &program, std::span<const Indices> live)
     }
 }
 
-// A comparison whose result only the next step selects by need not become a LaneMask. The interpreter never takes over
-// between the two.
-void joinComparisonsToSelections(Program &program)
+// A comparison whose result only the next step selects or branches by need not become a LaneMask. The interpreter
+// never takes over between the two.
+void joinComparisons(Program &program)
 {
     std::vector<unsigned> reads(program.values.size());
     for (const Segment &segment : program.segments)
@@ -41,25 +42,52 @@ void joinComparisonsToSelections(Program &program)
             for (const Value source : step.sources)
                 ++reads[source];
     const auto isOnlyFor = [&](const Step &comparison, const Step &step) {
-        if (!isComparison(comparison.operation()) || step.operation() != Operation::Select)
+        const bool isBranch = step.operation() == Operation::Branch;
+        if (!isComparison(comparison.operation()) || (!isBranch && step.operation() != Operation::Select))
             return false;
         const Value condition = comparison.results[0];
-        return step.sources[2] == condition && reads[condition] == 1 && program.values[condition].bank == Bank::Scratch
-            && program.values[step.results[0]].isRow()
-            && program.values[step.results[0]].kind == program.values[comparison.sources[0]].kind;
+        if (step.sources.back() != condition || reads[condition] != 1
+            || program.values[condition].bank != Bank::Scratch)
+            return false;
+        if (isBranch)
+            return program.values[condition].form.isUniform();
+        const ValueInfo &result = program.values[step.results[0]];
+        return result.form.stride == 0 && result.kind == program.values[comparison.sources[0]].kind;
     };
     for (Segment &segment : program.segments) {
         for (Step &step : std::exchange(segment.steps, {})) {
             if (!segment.steps.empty() && isOnlyFor(segment.steps.back(), step)) {
                 const Step &comparison = segment.steps.back();
-                const std::size_t ifHolds = comparison.instruction->mode != 0 ? 1 : 0;
-                step.sources = {step.sources[ifHolds], step.sources[1 - ifHolds], comparison.sources[0],
-                                comparison.sources[1]};
+                auto *choices = step.operation() == Operation::Branch ? segment.successors.data() : step.sources.data();
+                if (comparison.instruction->mode != 0)
+                    std::swap(choices[0], choices[1]);
+                step.sources.pop_back();
+                step.sources.insert(step.sources.end(), comparison.sources.begin(), comparison.sources.end());
                 step.comparison = comparison.meaning;
                 step.instruction = comparison.instruction;
                 segment.steps.pop_back();
             }
             segment.steps.push_back(std::move(step));
+        }
+    }
+}
+
+bool comparesFloats(const Step &step)
+{
+    return step.comparison && !isInteger(step.comparison->type);
+}
+
+// A move between a general register and a vector is slow, so a flat float stays in a vector.
+void findVectorValues(Program &program)
+{
+    const auto isVector = [&](Value value) { return program.values[value].isMadeAsVector; };
+    for (const Segment &segment : program.segments) {
+        for (const Step &step : segment.steps) {
+            const bool copies = step.operation() == Operation::Move || step.operation() == Operation::Select;
+            if (step.isFloating() || comparesFloats(step) || (copies && std::ranges::any_of(step.sources, isVector)))
+                for (const Value result : step.results)
+                    program.values[result].isMadeAsVector =
+                        program.values[result].kind != RowKind::Predicate && program.values[result].form.stride == 0;
         }
     }
 }
@@ -79,7 +107,9 @@ void findNextUses(Program &program, Segment &segment, std::span<const Value> liv
             needed = {group.base, group.index};
             used.resize(used.size() - 2);
             used.push_back(group.pointer);
-            if (group.form.isVarying())
+            if (step.preloaded != ptx::none)
+                used.push_back(step.preloaded);
+            else if (group.form.isVarying())
                 used.push_back(group.areNeighbours);
         }
         for (const Values *values : {&step.results, &used, &needed})
@@ -89,8 +119,9 @@ void findNextUses(Program &program, Segment &segment, std::span<const Value> liv
             next[value] = segment.kept.contains(value) ? index : NextUse::never;
         for (const Value value : needed)
             next[value] = std::min(next[value], NextUse::later);
-        const bool isVectorStep = !isInteger(step.meaning.type)
-            || (!step.results.empty() && program.values[step.results[0]].form.isVarying());
+        const ValueInfo *result = step.results.empty() ? nullptr : &program.values[step.results[0]];
+        const bool isVectorStep = step.isFloating() || comparesFloats(step)
+            || (result && (result->form.isVarying() || result->isMadeAsVector));
         for (const Value value : used) {
             next[value] = index;
             program.values[value].isReadAsVector |= isVectorStep;
@@ -119,6 +150,31 @@ void findNextUses(Program &program, std::span<const Indices> live)
     }
 }
 
+// Wider vectors would only slow a segment whose values are all uniform.
+void chooseWidths(Program &program)
+{
+    const auto varies = [&](Value value) { return !program.values[value].form.isUniform(); };
+    const auto hasLanes = [&](const Step &step) {
+        return std::ranges::any_of(step.sources, varies) || std::ranges::any_of(step.results, varies);
+    };
+    for (Segment &segment : program.segments)
+        segment.usesAvx512 = program.mayUseAvx512 && std::ranges::any_of(segment.steps, hasLanes);
+}
+
+void findFollowers(Program &program)
+{
+    std::vector<unsigned> ways(program.segments.size());
+    for (const Segment &segment : program.segments)
+        for (const std::uint32_t next : segment.successors)
+            ++ways[next];
+    for (std::uint32_t index = 1; index < ways.size(); ++index) {
+        Segment &segment = program.segments[index];
+        const Segment &before = program.segments[index - 1];
+        segment.onlyFollows = ways[index] == 1 && !segment.waiters && segment.usesAvx512 == before.usesAvx512
+            && std::ranges::contains(before.successors, index);
+    }
+}
+
 // The small things come first, so that they share few cache lines.
 void giveHomes(Program &program)
 {
@@ -135,10 +191,15 @@ void giveHomes(Program &program)
     std::size_t mostOperands = 0;
     for (const Step &step : program.prologue.steps)
         mostOperands = std::max(mostOperands, step.results.size() + step.sources.size());
-    for (const Segment &segment : program.segments) {
-        for (const std::uint32_t place : segment.waiting)
+    const auto letLanesWait = [&](const Indices &places) {
+        for (const std::uint32_t place : places)
             if (std::optional<Home> &waiters = program.segments[place].waiters; !waiters)
                 waiters = take(true, sizeof(LaneMask), sizeof(LaneMask));
+    };
+    for (const ScalarLoop &loop : program.scalarLoops)
+        letLanesWait(loop.places);
+    for (const Segment &segment : program.segments) {
+        letLanesWait(segment.waiting);
         for (const Step &step : segment.steps)
             mostOperands = std::max(mostOperands, step.results.size() + step.sources.size());
     }
@@ -158,6 +219,7 @@ void giveHomes(Program &program)
                 : take(isOfWarp(value), bytesOf(value.kind), cacheLine);
     }
     program.staging = take(false, mostOperands * bytesOf(RowKind::Wide), cacheLine);
+    program.sharedAreaBytes = static_cast<std::uint32_t>(alignedUp(program.sharedAreaBytes, cacheLine));
     // An odd number of lines spreads the warps over the cache's sets.
     program.warpAreaBytes = static_cast<std::uint32_t>(alignedUp(program.warpAreaBytes, cacheLine) | cacheLine);
 }
@@ -166,18 +228,36 @@ void giveHomes(Program &program)
 
 std::optional<Program> plan(Program program, const BlockForm &block)
 {
-    program.lanes = block.lanes;
-    for (std::size_t index = 0; const Value value : program.warpValues)
-        program.values[value].form = block.warpForms[index++];
-    const std::vector<Indices> live = findLiveValues(program);
-    if (!findForms(program, live))
-        return std::nullopt;
+    program.threads = block.threads;
+    program.hasOneWarp = block.hasOneWarp;
+    program.lanes = block.threads == 1 ? 1 : std::max(8U, std::bit_ceil(block.threads));
+    // A vector must lie within one run.
+    const auto fitsAvx512 = [](LaneForm form) { return form.isVarying() || form.runLength >= 16; };
+    program.mayUseAvx512 =
+        block.mayUseAvx512 && program.lanes >= 16 && std::ranges::all_of(block.warpForms, fitsAvx512);
+    std::vector<Indices> live = findLiveValues(program);
+    if (program.lanes == 1) {
+        for (Segment &segment : program.segments)
+            segment.isScalar = true;
+    } else {
+        for (std::size_t index = 0; const Value value : program.warpValues)
+            program.values[value].form = block.warpForms[index++];
+        if (!findForms(program, live))
+            return std::nullopt;
+    }
     findWholeSegments(program, block);
+    addScalarLoops(program, live);
+    if (!program.scalarLoops.empty())
+        live = findLiveValues(program);
     findCarriedValues(program, live);
-    joinComparisonsToSelections(program);
+    joinComparisons(program);
+    findVectorValues(program);
     groupAccesses(program);
+    addPreloads(program);
     findNextUses(program, live);
     giveHomes(program);
+    chooseWidths(program);
+    findFollowers(program);
     return program;
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/cpu/access/WarpAccess.h"
 #include "engine/cpu/decode/KernelBuilder.h"
+#include "engine/cpu/execute/SharedMargin.h"
 #include "engine/cpu/instructions/Meaning.h"
 
 #include <boost/container/flat_set.hpp>
@@ -50,6 +51,8 @@ struct ValueInfo {
     LaneForm form;
     Home home;
     bool isReadAsVector = false;
+    bool isMadeAsVector = false; // even if it is flat, as a float is
+    Value original = ptx::none; // of a ScalarLoop's copy of one lane
 
     unsigned cellBytes() const { return kind == RowKind::Wide ? 8 : 4; }
     bool isRow() const { return form.isVarying() && kind != RowKind::Predicate; }
@@ -60,11 +63,12 @@ struct ArrayCache {
     std::uint64_t origin; // the key of the lowest access that fits
     std::uint64_t places; // how many do, counted in AccessGroup::unit
     std::uintptr_t data; // what the pointer is for that key
+    std::uint64_t lanePlaces; // how many fit for one lane, if AccessGroup::mayOverhang()
 };
 
 // Loads and stores of one basic block whose addresses differ only by constants. One Locate step checks them all, and
 // gives a pointer into the host's memory for each run of lanes; the first is null if the handlers must do the work.
-// Where the address is varying it gives one pointer, a row of offsets, and whether each 8 lanes are neighbours.
+// Where the address is varying it gives one pointer, a row of offsets, and whether each 4 lanes are neighbours.
 struct AccessGroup {
     AccessMode mode;
     Value base = 0;
@@ -73,6 +77,7 @@ struct AccessGroup {
     std::int64_t lowest = 0;
     std::int64_t highest = 0;
     bool isWritten = false;
+    bool isScalar = false; // as its segment is
 
     LaneForm form; // of the address
     // What is compared with the ArrayCache is a key: the address, less what is the same throughout the launch.
@@ -84,6 +89,11 @@ struct AccessGroup {
     Value areNeighbours = 0;
 
     bool hasNarrowAddress() const { return mode.space == Space::Shared || mode.space == Space::Local; }
+    // Inactive lanes may lie outside the array.
+    bool mayOverhang() const
+    {
+        return mode.space == Space::Shared && form.stride > 0 && form.stride * warpSize <= sharedMarginBytes;
+    }
     unsigned unit() const { return keyIsIndex ? 1 : mode.width(); }
 };
 
@@ -103,30 +113,54 @@ struct Step {
     bool isLanewise = false; // each lane's results follow from its own sources
 
     std::uint32_t group = ptx::none;
-    std::optional<Meaning> comparison; // of a Select: its condition, of its last two sources
+    Value preloaded = ptx::none; // what a Load gives if its group's check passed
+    std::optional<Meaning> comparison; // of a Select or a Branch: its condition, of its last two sources
     boost::container::small_vector<NextUse, 4> nextUses; // of its operands
 
     Operation operation() const { return meaning.operation; }
+    bool isFloating() const
+    {
+        return (!isInteger(meaning.type) && meaning.type != ValueType::Pred) || operation() == Operation::ToFloat
+            || operation() == Operation::ToDouble;
+    }
 };
 
 // A basic block. As in the interpreter, the lanes that are furthest behind run, and the others wait at later segments.
 struct Segment {
-    std::vector<Step> steps; // the last is a Jump, a Branch, an Exit or Interpreted
+    std::vector<Step> steps; // the last is a Jump, a Branch, an Exit, a LeaveLoop or Interpreted
     std::vector<std::uint32_t> successors;
 
     Indices waiting; // the segments where lanes may be waiting while this one runs
     Indices kept; // the values that those lanes need, so that a write must leave their cells alone
     Values carried; // of a loop that is this one segment: those that each pass changes for the next
     bool isWhole = false; // every lane is active
+    bool usesAvx512 = false;
+    bool onlyFollows = false; // lanes come to it only from the segment before, whose registers it can use
+    bool isScalar = false; // one lane is active, and every value is uniform
     std::optional<Home> waiters; // a LaneMask
+    std::uint32_t scalarLoop = ptx::none; // the one that copies the loop which starts here, or that this leaves
+    std::uint32_t loopExit = ptx::none; // where a lane that leaves it goes on
 
     const Instruction *start() const { return steps.front().instruction; }
     bool onlyExits() const { return steps.front().operation() == Operation::Exit; }
 };
 
+// A copy of a loop, for one lane. When few lanes are left in the loop, each in turn runs the copy to its end. Those are
+// several only if the loop writes nothing that another lane could read.
+struct ScalarLoop {
+    std::uint32_t head = 0; // of the original
+    std::uint32_t start = 0; // of the copy
+    unsigned mostLanes = 1;
+    std::vector<Value> inputs;
+    std::vector<Value> changed; // of the Frame bank
+    Indices places; // where lanes may be waiting afterwards
+};
+
 struct BlockForm {
-    unsigned lanes = warpSize; // fewer in a block that is narrower than a warp
-    bool hasPartialWarp = false;
+    unsigned threads = warpSize; // in its first warp
+    bool hasShorterWarp = false; // at its end
+    bool hasOneWarp = false;
+    bool mayUseAvx512 = false;
     std::vector<LaneForm> warpForms; // of Program::warpValues
 
     auto operator<=>(const BlockForm &) const = default;
@@ -139,8 +173,13 @@ struct Program {
     std::vector<Segment> segments;
     std::uint32_t scratchBytes = 0;
     std::uint32_t localStride = 0;
+    bool hasProbes = false;
 
-    unsigned lanes = warpSize;
+    unsigned threads = warpSize; // in the first warp
+    unsigned lanes = warpSize; // that are computed: 1, 8, 16 or 32
+    bool hasOneWarp = false;
+    bool mayUseAvx512 = false;
+    std::vector<ScalarLoop> scalarLoops;
     std::vector<AccessGroup> groups;
     Home staging; // rows for operands that have none of their own
     std::uint32_t sharedAreaBytes = 0;
@@ -148,7 +187,7 @@ struct Program {
 };
 
 // The room at the start of each area, for run/.
-constexpr std::uint32_t areaHeaderBytes = 40;
+constexpr std::uint32_t areaHeaderBytes = 56;
 
 // These give nothing for a kernel that is better interpreted.
 std::optional<Program> lower(KernelBuilder &kernel, const FunctionDraft &draft);

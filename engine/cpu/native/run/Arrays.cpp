@@ -34,7 +34,7 @@ ArrayCache cacheFor(const Extent &extent, const AccessGroup &group, unsigned lan
     const std::int64_t lowest = group.lowest + std::min<std::int64_t>(span, 0);
     const std::int64_t room =
         usableBytes(extent, group) - (group.highest + std::max<std::int64_t>(span, 0) + width - lowest);
-    if (room < 0)
+    if (room + (group.mayOverhang() ? span : 0) < 0)
         return {};
     // Each warp has its own local memory, whose address the code adds.
     const std::uintptr_t data =
@@ -42,14 +42,21 @@ ArrayCache cacheFor(const Extent &extent, const AccessGroup &group, unsigned lan
     const std::uint64_t origin = extent.start - lowest - fixed;
     if (!group.keyIsIndex) {
         const std::int64_t last = group.form.isVarying() ? std::min(room, largestOffset - width) : room;
-        return {origin, static_cast<std::uint64_t>(last >> std::countr_zero(group.mode.width())) + 1, data};
+        const auto placesIn = [&](std::int64_t bytes) {
+            return bytes < 0 ? 0 : static_cast<std::uint64_t>(bytes >> std::countr_zero(group.mode.width())) + 1;
+        };
+        return {origin, placesIn(last), data, placesIn(room + span)};
     }
     const auto distance = static_cast<std::int64_t>(origin);
     const std::int64_t scale = group.mode.scale;
     const std::int64_t leastIndex = group.mode.form == AddressForm::SignedIndex ? -largestOffset : 0;
-    const std::int64_t first = std::max(-flooredQuotient(-distance, scale), leastIndex);
-    const std::int64_t last = std::min({flooredQuotient(distance + room, scale), leastIndex + 2 * largestOffset - 1,
-                                        first + largestOffset / scale - 1});
+    // No lane's index may wrap.
+    const std::int64_t first =
+        std::max(-flooredQuotient(-distance, scale), leastIndex - std::min<std::int64_t>(span, 0) / scale);
+    std::int64_t last = std::min(flooredQuotient(distance + room, scale),
+                                 leastIndex + 2 * largestOffset - 1 - std::max<std::int64_t>(span, 0) / scale);
+    if (group.form.isVarying())
+        last = std::min(last, first + largestOffset / scale - 1);
     if (distance % width != 0 || last < first)
         return {};
     return {static_cast<std::uint64_t>(first), static_cast<std::uint64_t>(last - first + 1),
@@ -119,7 +126,8 @@ void Runner::locateRuns(WarpState &state, LaneMask active, const AccessGroup &gr
             || static_cast<std::int64_t>(last - first) != stride * (high - low) || !isReadable(start, first)
             || !isReadable(start + (length - 1) * stride, last))
             return;
-        any = pointers[run] = reinterpret_cast<std::uintptr_t>(extent.data) + start + run * length * extent.laneStride;
+        const unsigned owner = group.isScalar ? low : run * length; // of local memory
+        any = pointers[run] = reinterpret_cast<std::uintptr_t>(extent.data) + start + owner * extent.laneStride;
     }
     std::ranges::replace(pointers, 0U, any);
     std::memcpy(at(m_program.values[group.pointer].home, state), pointers.data(),

@@ -8,12 +8,22 @@
 namespace kernelpad::cpu::native {
 
 class Runner;
+struct WarpState;
+
+// The first lanes to pass a skip mark. The Block hears of them only if the interpreter takes over.
+struct PassedMark {
+    const Instruction *instruction;
+    WarpState *state;
+    LaneMask lanes;
+};
 
 // The start of the area that the warps share.
 struct SharedState {
     Runner *runner;
-    std::uint64_t passedMarks; // the Block's
-    std::array<std::uint32_t, 4> blockIndex;
+    std::uint64_t passedMarks; // a bit for each barrier
+    PassedMark *nextMark;
+    std::array<std::uint32_t, 3> blockIndex;
+    std::int32_t followingBlocks; // that generated code may go on to by itself
 };
 
 // The start of each warp's area. One more follows the last warp's, and its `resume` ends the round.
@@ -25,6 +35,9 @@ struct WarpState {
     std::int32_t budget; // in bytes of the interpreter's instructions, until it lets the other warps run
     Warp *warp;
     std::byte *local; // its first lane's local memory
+    std::byte *laneLocal; // the active lane's, in a scalar segment
+    std::uint32_t scalarLoop = ptx::none; // that the active lane is in
+    LaneMask queued = 0; // for their turn in it
 };
 
 static_assert(sizeof(SharedState) <= areaHeaderBytes && sizeof(WarpState) <= areaHeaderBytes);
@@ -66,7 +79,8 @@ bool interpretFromHere(Runner &, WarpState &, LaneMask active, const Call &);
 struct Code {
     Program program;
     std::shared_ptr<void> memory;
-    // Runs each warp in turn, from its `resume` to its next stop.
+    // Runs each warp in turn, from its `resume` to its next stop. It goes on to the following blocks until one needs
+    // the Runner.
     void (*runRound)(SharedState *, WarpState *first) = nullptr;
     const void *prologue = nullptr; // goes on to the start
     const void *skipWarp = nullptr;

@@ -64,6 +64,8 @@ bool Runner::callHandler(WarpState &state, LaneMask active, const Call &call)
 {
     for (const auto &[number, row] : call.sources)
         expand(m_program.values[number], at(m_program.values[number].home, state), m_memory.data() + row);
+    if (!call.step().isLanewise)
+        stayInBlock(&state);
     Warp &warp = call.step().isLanewise ? *state.warp : startedWarp(state);
     warp.active = active;
     warp.setLive(state.live);
@@ -82,9 +84,10 @@ bool Runner::callHandler(WarpState &state, LaneMask active, const Call &call)
     for (const auto &[number, row] : call.results)
         contract(m_program.values[number], m_memory.data() + row, active, at(m_program.values[number].home, state));
 
-    sharedState().passedMarks = m_block.passedMarks();
     checkArrays();
-    if (warp.isSpinning() || m_block.isAbandoned() || m_exception) [[unlikely]]
+    // A warp that has not started still has the last block's polls.
+    const bool spins = !call.step().isLanewise && warp.isSpinning();
+    if (spins || m_block.isAbandoned() || m_exception) [[unlikely]]
         return interpretFrom(state, active, call.steps.subspan(1), call.step().instruction + 1);
     return false;
 }

@@ -20,23 +20,26 @@ Runner::Runner(const Code &code, Block &block)
     , m_program(code.program)
     , m_block(block)
     , m_grid(block.warps().front().core().grid())
-    , m_memory(alignedUp(m_program.sharedAreaBytes, 64) + block.warps().size() * m_program.warpAreaBytes
-               + areaHeaderBytes)
+    , m_memory(m_program.sharedAreaBytes + block.warps().size() * m_program.warpAreaBytes + areaHeaderBytes)
+    , m_mayRunAhead(m_grid.sharedBytes() == 0 && !m_grid.probes() && m_grid.code().barrierBits.empty())
     , m_unshareCount(m_grid.memory().unshareCount())
 {
     new (m_memory.data()) SharedState{this};
-    std::byte *next = m_memory.data() + alignedUp(m_program.sharedAreaBytes, 64);
+    std::byte *next = m_memory.data() + m_program.sharedAreaBytes;
     for (Warp &warp : block.warps()) {
         m_states.push_back(new (next) WarpState{.budget = quantum, .warp = &warp});
         next += m_program.warpAreaBytes;
         warp.start();
-        m_states.back()->local = warp.frame().local();
+        m_states.back()->local = m_states.back()->laneLocal = warp.frame().local();
         for (const Value number : m_program.warpValues) {
             const ValueInfo &value = m_program.values[number];
             contract(value, warp.place(*value.place), warp.threads(), at(value.home, *m_states.back()));
         }
     }
     new (next) WarpState{code.endRound};
+    for (const Segment &segment : m_program.segments)
+        if (segment.onlyExits())
+            m_exitWaiters = segment.waiters;
     for (const ValueInfo &value : m_program.values)
         if (value.bank == Bank::Launch && !value.constant)
             contract(value, block.warps().front().place(*value.place), allLanes, at(value.home, *m_states.front()));
@@ -46,6 +49,8 @@ bool Runner::run()
 {
     m_startedWarps = m_pauses = 0;
     m_interruption = {};
+    sharedState().passedMarks = 0;
+    sharedState().nextMark = m_marks.data();
     const void *start = m_code.stops[Stop::Start].resume;
     for (WarpState *state : m_states) {
         state->resume = start;
@@ -72,10 +77,13 @@ bool Runner::runRounds()
     // One by one, since a wider load would wait for the store that has just changed x.
     for (std::size_t axis = 0; const std::uint32_t Dim3::*along : {&Dim3::x, &Dim3::y, &Dim3::z})
         std::atomic_ref(sharedState().blockIndex[axis++]).store(m_block.position().*along, std::memory_order_relaxed);
-    sharedState().passedMarks = 0;
+    if (m_mayRunAhead)
+        sharedState().followingBlocks = static_cast<std::int32_t>(std::min<std::uint64_t>(
+            m_block.warps().front().core().followingBlocks(), m_grid.launch().shape.grid.x - 1 - m_block.position().x));
     m_states.front()->resume = m_code.prologue;
     for (;;) {
         m_code.runRound(&sharedState(), m_states.front());
+        stayInBlock(m_interruption.state);
         if (m_interruption.state)
             return false;
         const std::uint32_t stop = m_states.front()->stop;
@@ -94,9 +102,24 @@ bool Runner::runRounds()
     }
 }
 
+// Tells the Block which one generated code has got to, and keeps the code there.
+void Runner::stayInBlock(const WarpState *running)
+{
+    sharedState().followingBlocks = 0;
+    const std::uint32_t ahead = sharedState().blockIndex[0] - m_block.position().x;
+    if (ahead == 0)
+        return;
+    m_block.moveOn(ahead);
+    m_finishedBlocks += ahead;
+    m_startedWarps = 0;
+    for (WarpState *state : m_states)
+        if (running && state >= running)
+            state->stop = Stop::Start;
+}
+
 bool Runner::mayHaveSkippedBarrier() const
 {
-    return m_block.passedMarks() != 0 && std::ranges::any_of(m_states, [](const WarpState *state) {
+    return sharedState().passedMarks != 0 && std::ranges::any_of(m_states, [](const WarpState *state) {
                return state->stop == Stop::Exit || state->live != state->warp->threads();
            });
 }
@@ -134,8 +157,8 @@ bool Runner::resumePaused()
             state->resume = stop.resume;
             state->budget = quantum;
             LaneMask others = state->live & ~state->active;
-            if (const Segment &last = m_program.segments.back(); last.onlyExits() && last.waiters)
-                others &= ~*reinterpret_cast<const LaneMask *>(at(*last.waiters, *state));
+            if (m_exitWaiters)
+                others &= ~*reinterpret_cast<const LaneMask *>(at(*m_exitWaiters, *state));
             isDivergent |= others != 0;
         }
     }
@@ -157,6 +180,11 @@ bool Runner::interpretFrom(WarpState &state, LaneMask active, std::span<const St
 void Runner::handOver()
 {
     m_block.warps().front().runPrologue(Bank::Block);
+    for (const auto &[mark, state, lanes] : std::span(m_marks.data(), sharedState().nextMark)) {
+        Warp &warp = startedWarp(*state);
+        warp.active = lanes;
+        m_block.passMark(warp, *mark, static_cast<std::uint64_t>(mark->offset));
+    }
     WarpState *interrupted = m_interruption.state;
     for (WarpState *state : m_states)
         handOver(*state, !interrupted || state < interrupted || state->resume == m_code.skipWarp);
@@ -193,7 +221,7 @@ void Runner::handOver(WarpState &state, bool hasRun)
         return warp.takeOver({});
 
     for (const ValueInfo &value : m_program.values)
-        if (value.bank == Bank::Frame)
+        if (value.bank == Bank::Frame && value.original == ptx::none)
             expand(value, at(value.home, state), warp.frame().place<void>(*value.place));
     const Instruction *next =
         isInterrupted ? m_interruption.instruction : stop.instruction + (stop.kind == Stop::Barrier && !hasRun ? 1 : 0);
@@ -202,7 +230,23 @@ void Runner::handOver(WarpState &state, bool hasRun)
         if (segment.waiters)
             if (const LaneMask lanes = std::exchange(*reinterpret_cast<LaneMask *>(at(*segment.waiters, state)), 0))
                 paths.push_back({segment.start(), &warp.frame(), lanes});
+    if (state.scalarLoop != ptx::none)
+        handOverScalarLoop(state, paths);
     warp.takeOver(paths);
+}
+
+void Runner::handOverScalarLoop(WarpState &state, std::vector<Path> &paths)
+{
+    const ScalarLoop &loop = m_program.scalarLoops[std::exchange(state.scalarLoop, ptx::none)];
+    Frame &frame = state.warp->frame();
+    for (const Value number : loop.changed) {
+        const ValueInfo &value = m_program.values[number];
+        std::array<std::uint64_t, warpSize> row{};
+        expand(value, at(value.home, state), row.data());
+        copyRow(frame.place<void>(*value.place), row.data(), value.kind, state.active);
+    }
+    if (state.queued != 0)
+        paths.push_back({m_program.segments[loop.head].start(), &frame, state.queued});
 }
 
 Warp &Runner::startedWarp(const WarpState &state)

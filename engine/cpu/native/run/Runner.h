@@ -10,6 +10,7 @@ namespace kernelpad::cpu::native {
 // Runs a block in rounds, in which each warp goes on to its next barrier, pause or exit. Anything that needs the
 // interpreter's scheduling moves the whole block there: a call, a spin, lanes that wait for others, a barrier that
 // not all threads reach, or an affine index that wraps within a run.
+// A block may take less time than its start, so generated code goes through a row of simple ones by itself.
 class Runner final : public NativeBlock {
 public:
     Runner(const Code &code, Block &block);
@@ -37,11 +38,13 @@ private:
 
     bool probesRuns(WarpState &state, LaneMask active, const Call &call); // false if it needs rows
     bool runRounds();
+    void stayInBlock(const WarpState *running);
     bool resumeAfterRound();
     bool resumePaused();
     bool mayHaveSkippedBarrier() const;
     void handOver();
     void handOver(WarpState &state, bool hasRun);
+    void handOverScalarLoop(WarpState &state, std::vector<Path> &paths);
     Warp &startedWarp(const WarpState &state);
     void checkArrays();
     void locateRuns(WarpState &state, LaneMask active, const AccessGroup &group, const Extent &extent);
@@ -53,12 +56,15 @@ private:
     Grid &m_grid;
     HostMemory m_memory;
     std::vector<WarpState *> m_states;
+    std::optional<Home> m_exitWaiters;
+    bool m_mayRunAhead; // its blocks need nothing between one and the next
     std::uint32_t m_startedWarps = 0; // a bit for each Warp that handlers may use
     std::uint64_t m_unshareCount = 0;
     unsigned m_pauses = 0;
     std::uint64_t m_finishedBlocks = 0;
     std::uint64_t m_interpretedBlocks = 0;
     Interruption m_interruption;
+    std::array<PassedMark, 64> m_marks; // each adds a bit
     std::exception_ptr m_exception; // which cannot pass through generated code
 };
 
