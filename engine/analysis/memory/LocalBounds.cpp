@@ -4,7 +4,7 @@ namespace kernelpad::analysis {
 
 void LocalBounds::access(cpu::WarpView warp, const cpu::MemoryEvent &event)
 {
-    const LocalPointers::Variables *variables = m_pointers.behind(warp, event.site);
+    const LocalPointers::Variables *variables = m_pointers.behind(warp, event);
     for (const unsigned lane : eachLane(variables ? event.lanes | event.faulted : 0)) {
         const FrameVariable *variable = (*variables)[lane];
         if (!variable)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace kernelpad::analysis {
 
@@ -14,6 +15,34 @@ const LocalPointers::Variables *LocalPointers::behind(cpu::WarpView warp, const 
         ? m_results.find({frame.key(), source.place, source.offset})
         : m_results.end();
     return result == m_results.end() ? nullptr : &result->second;
+}
+
+// A subscript goes forward from the start of the chosen variable. Going back, that may be the end of another.
+const LocalPointers::Variables *LocalPointers::behind(cpu::WarpView warp, const cpu::MemoryEvent &event)
+{
+    const cpu::Site &site = event.site;
+    if (const Variables *known = behind(warp, site))
+        return known;
+    const auto [source, frame] =
+        m_tracer.follow(warp.frame(), m_tracer.addressOf(site), [](const cpu::FrameView &, const PointerUse &) {});
+    const debug::Function *function =
+        source.kind == PointerSource::Kind::Choice ? m_debugInfo.findFunction(frame.function().name) : nullptr;
+    if (!function)
+        return nullptr;
+    const auto [subscripts, isNew] = m_subscripts.try_emplace(&site);
+    if (isNew)
+        subscripts->second = ptx::subscriptsOf(*site.function, *site.statement);
+    const std::uint64_t *starts =
+        subscripts->second.empty() ? nullptr : warp.frame().wideRegister(subscripts->second.back().array);
+    const std::uint64_t depot = frame.localOffset(function->frameSymbol).value_or(0);
+    m_chosen = {};
+    for (const unsigned lane : eachLane(starts ? event.lanes : 0)) {
+        const std::uint64_t start = offsetInFrame(starts[lane]);
+        if (const Variables *there =
+                std::cmp_less(event.targets.offsets[lane], start) ? nullptr : variableAt(frame, start - depot))
+            m_chosen[lane] = there->front();
+    }
+    return &m_chosen;
 }
 
 const LocalPointers::Variables *LocalPointers::variableAt(const cpu::FrameView &frame, std::uint64_t offset)

@@ -3,6 +3,7 @@
 #include "engine/analysis/RegionAccess.h"
 #include "engine/analysis/memory/PointerTracer.h"
 #include "engine/debug/DebugInfo.h"
+#include "engine/ptx/RowAccess.h"
 
 namespace kernelpad::analysis {
 
@@ -10,6 +11,12 @@ struct FrameVariable {
     const debug::LocalVariable *description = nullptr;
     std::int64_t start = 0; // in the frame's Region
 };
+
+// A local frame's Region has no address, but starts at a multiple of twice the largest frame.
+constexpr std::uint64_t offsetInFrame(DeviceAddress address)
+{
+    return address % (2 * cpu::addresses::largestLocalFrame);
+}
 
 // Knows which local variable a pointer was made from, also after it was passed, returned or kept in local memory.
 class LocalPointers {
@@ -28,6 +35,9 @@ public:
     {
         return behind(warp, m_tracer.addressOf(access));
     }
+
+    // The same for an access that has happened, which also tells apart the variables that a pointer was chosen from.
+    const Variables *behind(cpu::WarpView warp, const cpu::MemoryEvent &event);
 
     void access(cpu::WarpView warp, const cpu::MemoryEvent &event); // of local memory
     void leave(cpu::WarpView warp);
@@ -59,6 +69,8 @@ private:
     boost::unordered_map<const std::byte *, StoredPointer> m_stored; // by where it lies
     boost::unordered_map<ResultKey, Variables> m_results;
     std::map<const ptx::Function *, Results> m_returned;
+    std::map<const cpu::Site *, std::vector<ptx::Subscript>> m_subscripts;
+    Variables m_chosen{};
 };
 
 } // namespace kernelpad::analysis

@@ -147,6 +147,8 @@ PointerSource PointerSources::of(std::string_view pointer) const
     const Ends ends = endsOf(pointer, [](const Statement &) { return false; });
     const PointerSource first = ends.all.empty() ? PointerSource() : madeBy(ends.all.front());
     const bool isOne = std::ranges::all_of(ends.all, [&](End end) { return madeBy(end) == first; });
+    if (!isOne && std::ranges::all_of(ends.all, [](End end) { return makesFrameAddress(*end.statement); }))
+        return {PointerSource::Kind::Choice};
     return isOne && !(first.kind == PointerSource::Kind::Result && ends.mayBeFromEarlierTurn) ? first : PointerSource();
 }
 

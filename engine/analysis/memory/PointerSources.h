@@ -13,6 +13,7 @@ struct PointerSource {
     enum class Kind : std::uint8_t {
         Unknown,
         Frame, // `place` is a variable's offset in the function's frame
+        Choice, // among several of the frame's variables
         Parameter, // its index
         Result, // of a load or a call: that statement's index
     };
@@ -28,7 +29,7 @@ struct PointerSource {
 std::string_view addressRegisterOf(const ptx::Statement &access);
 
 // Follows registers back through one function of a -G build, where a local variable's address is always made by
-// `add %rd, %SP, offset`. A pointer that has two sources is Unknown.
+// `add %rd, %SP, offset`. A pointer with sources of two kinds is Unknown.
 class PointerSources {
 public:
     explicit PointerSources(const ptx::Function &function);

@@ -8,12 +8,10 @@ namespace {
 
 using Basis = ptx::IndexedRow::Basis;
 
-// A local frame's Region has no address, but starts at a multiple of twice the largest frame.
 std::int64_t offsetIn(const cpu::Region &region, DeviceAddress address)
 {
-    return static_cast<std::int64_t>(region.space == cpu::Space::Local
-                                         ? address % (2 * cpu::addresses::largestLocalFrame)
-                                         : address - region.address);
+    return static_cast<std::int64_t>(region.space == cpu::Space::Local ? offsetInFrame(address)
+                                                                       : address - region.address);
 }
 
 // The row or member array that starts at `offset`, whose subscripts and members are added to `path`.
@@ -82,7 +80,7 @@ bool RowBounds::report(const RegionAccess &request, const ptx::IndexedRow &row, 
 {
     const bool isLocal = request.region.space == cpu::Space::Local;
     const unsigned lane = firstLane(lanes);
-    const LocalPointers::Variables *locals = isLocal ? m_locals.behind(request.view, request.event.site) : nullptr;
+    const LocalPointers::Variables *locals = isLocal ? m_locals.behind(request.view, request.event) : nullptr;
     const auto [local, start] = locals && (*locals)[lane] ? *(*locals)[lane] : FrameVariable();
     const Type *type = local ? &local->type : isLocal ? nullptr : m_names.typeOf(request.region);
     std::optional<Type> buffer;

@@ -229,3 +229,18 @@ KERNEL(restrictVariablesInTurn, 2, 32)
         *to = *from + 1;
     }
 }
+
+KERNEL(chosenArrayTooShort, 1, 32)
+{
+    int even[4] = {}, odd[4] = {};
+    int *from = even, *to = odd;
+    for (int round = 0; round < in[1]; ++round) {
+        for (int k = 0; k < 4; ++k)
+            to[k] = from[k + EITHER(1 - round, 0)]; // out_of_bounds
+        int *spare = from;
+        from = to;
+        to = spare;
+    }
+    const int *end = T % 2 ? even + 4 : odd + 4;
+    out[T] = end[-in[0]];
+}
