@@ -1,6 +1,7 @@
 #include "engine/analysis/values/FoldedReads.h"
 
 #include "engine/analysis/values/ScalarMentions.h"
+#include "engine/ptx/Loops.h"
 
 #include <algorithm>
 #include <ranges>
@@ -83,13 +84,17 @@ private:
             const Reached reached = reachedFrom(from);
             return std::ranges::any_of(to, [&](std::size_t index) { return reached[index]; });
         };
+        const auto mayRepeat = [&] {
+            return reads.empty() ? !ptx::loopsOf(*m_sites.front().function).empty()
+                                 : leadsTo({reads.back()}, {reads.front()});
+        };
         if (write.statement.data() == read.statement.data()) {
             const bool isLast = write.token == read.token || (write.isTarget && write.token->text == read.target);
-            return !isLast || (read.isInLoop && (reads.empty() || leadsTo({reads.back()}, {reads.front()})));
+            return !isLast || mayRepeat();
         }
         if (write.token < read.token)
             return writes.empty() || reads.empty() || leadsTo(writes, reads) || leadsTo(reads, writes);
-        return read.isInLoop && (writes.empty() || reads.empty() || leadsTo(writes, reads));
+        return writes.empty() || reads.empty() ? mayRepeat() : leadsTo(writes, reads);
     }
 
     void findUnsetReads(const debug::LocalVariable &variable)
@@ -195,6 +200,8 @@ private:
 std::vector<FoldedRead> foldedReadsIn(std::span<const cpu::Site> sites, const debug::Function *function,
                                       SourceTokens &source)
 {
+    if (sites.empty())
+        return {};
     return FoldFinder(sites, function ? function->variables : std::span<const debug::LocalVariable>(), source).find();
 }
 

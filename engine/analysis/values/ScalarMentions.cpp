@@ -36,7 +36,11 @@ void forEachOpenBracket(Tokens tokens, std::size_t at, auto visit)
 {
     for (int depth = 0; at-- > 0;) {
         depth += tokens[at].isOneOf({")", "}"}) ? 1 : 0;
-        if (tokens[at].isOneOf({"(", "{"}) && (depth > 0 ? (--depth, false) : !visit(at)))
+        if (!tokens[at].isOneOf({"(", "{"}))
+            continue;
+        if (depth > 0)
+            --depth;
+        else if (!visit(at))
             return;
     }
 }
@@ -45,7 +49,10 @@ void forEachOpenBracket(Tokens tokens, std::size_t at, auto visit)
 const Token &wordBefore(Tokens tokens, std::size_t close)
 {
     std::size_t open = tokens.size();
-    forEachOpenBracket(tokens, close, [&](std::size_t at) { return open = at, false; });
+    forEachOpenBracket(tokens, close, [&](std::size_t at) {
+        open = at;
+        return false;
+    });
     return tokenAt(tokens, open - (tokenAt(tokens, open - 1) == "constexpr" ? 2 : 1));
 }
 
@@ -79,9 +86,8 @@ void findSurroundings(Mention &mention, Tokens tokens, std::size_t at)
         return true;
     });
 
-    const auto [first, last] =
-        std::pair(mention.file->lineOf(mention.statement.front()), mention.file->lineOf(mention.statement.back()));
-    const Tokens lines = mention.file->onLines(first, last);
+    const SourceTokens::File &file = *mention.file;
+    const Tokens lines = file.onLines(file.lineOf(mention.statement.front()), file.lineOf(mention.statement.back()));
     const auto count = [&](std::initializer_list<std::string_view> words) {
         return std::ranges::count_if(lines, [&](const Token &token) { return token.isOneOf(words); });
     };
@@ -110,10 +116,6 @@ void findTarget(Mention &mention)
 // After the first of `tokens`, which is a declared name or the end of a statement.
 std::vector<Mention> mentionsIn(const SourceTokens::File &file, Tokens tokens, std::string_view name)
 {
-    // A loop need not have braces, so any that starts earlier may hold a mention.
-    const auto firstLoop = source::containsToken(tokens, {"goto"})
-        ? tokens.begin()
-        : std::ranges::find_if(tokens, [](const Token &token) { return token.isOneOf({"for", "while", "do"}); });
     std::vector<Mention> mentions;
     for (std::size_t at = 1; at < tokens.size(); ++at) {
         if (tokens[at] != name || tokenAt(tokens, at - 1).isOneOf({".", "->", "::"}))
@@ -128,7 +130,6 @@ std::vector<Mention> mentionsIn(const SourceTokens::File &file, Tokens tokens, s
             while (begin < at && !tokens[begin].startsLine);
         const auto end = std::ranges::find_if(tokens.subspan(at, tokens.size() - at - 1), endsStatement);
         mention.statement = {tokens.begin() + static_cast<std::ptrdiff_t>(begin), end + 1};
-        mention.isInLoop = firstLoop < end;
         findRole(mention, tokens, at);
         findSurroundings(mention, tokens, at);
         findTarget(mention);
@@ -150,7 +151,11 @@ std::vector<Mention> mentionsOfUnset(const debug::LocalVariable &variable, Sourc
     const SourceTokens::File &file = source.file(variable.declaration.file);
     const Tokens line = file.onLines(variable.declaration.line, variable.declaration.line);
     const auto declared = std::ranges::find(line, std::string_view(variable.name), &Token::text);
-    if (declared == line.end())
+    // In parentheses it is the argument of a macro that declares it.
+    const Tokens before(line.begin(), declared);
+    if (declared == line.end()
+        || std::ranges::count(before, "(", &Token::text) != std::ranges::count(before, ")", &Token::text)
+        || (!before.empty() && !before.back().isIdentifier() && before.back() != ","))
         return {};
     Tokens scope(&*declared, file.tokens.data() + file.tokens.size());
     if (!tokenAt(scope, 1).isOneOf({";", ","}) || source::containsToken(line, {"__shared__", "static", "extern", "for"})

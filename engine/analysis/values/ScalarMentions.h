@@ -21,7 +21,6 @@ struct Mention {
     bool isWrite = false;
     bool isTarget = false;
     bool isDeclaration = false; // the statement declares its target
-    bool isInLoop = false; // or goto may lead back to it
 
     bool covers(std::string_view path, int line) const;
     bool isBefore(const Mention &later) const { return &statement.back() < later.token && later.token < branchEnd; }

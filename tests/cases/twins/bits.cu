@@ -8,6 +8,8 @@
     if (in[T] > 4)                \
     name = in[T]
 
+#define EACH(index, count) for (int index = 0; index < count; ++index)
+
 __device__ constexpr float missing = NAN;
 
 struct Fields {
@@ -239,7 +241,7 @@ KERNEL(foldedValueIsNotUsed, 1, 32)
     int bias, last;
     const int doubled = bias * 2;
     out[T] = in[0] < 0 ? doubled : 0;
-    for (int k = 0; k < in[3]; ++k) {
+    EACH(k, in[3]) {
         if (k > 0)
             out[T] += last * 2;
         last = in[k];
