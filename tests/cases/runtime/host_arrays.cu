@@ -18,7 +18,7 @@ void correct(int* array) {
     array[0] = 0x0bad0bad;
     EXPECT(*(volatile int*)array == 0x0bad0bad);
     for (int index = 0; index < n; ++index) sscanf("0", "%d", managed + index);
-    Three* points; // the compiler gives the store of a returned struct no hook
+    Three* points;
     OK(cudaMallocHost(&points, 100 * sizeof(Three)));
     for (int index = 0; index < 100; ++index) points[index] = zeros();
     increase<<<1, n>>>(managed);
@@ -60,5 +60,6 @@ int main(int count, char** arguments) {
         set<<<1, 2048>>>(v);
         (void)cudaGetLastError();
     }
+    if (mistake == "returned_struct_not_waited") set<<<1, n>>>(pinned), *(Three*)pinned = zeros();
     if (mistake.empty()) correct(array);
 }
