@@ -39,6 +39,10 @@ SpelledArrays spelledIn(source::Tokens tokens)
             continue;
         }
         const source::Token &after = source::tokenAt(tokens, end + 1);
+        // An array is declared here, and its initialiser is a flat loop.
+        if ((before.isIdentifier() && !before.isOneOf({"return", "else", "do"}))
+            || (after == "=" && end + 2 == tokens.size()))
+            continue;
         spelled.flattens |= before == "&" && subscripts > 1
             && (after.isOneOf({"+", "-"}) || (isZero.back() && after == ")" && source::tokenAt(tokens, at - 2) == "("));
         for (unsigned count = 1; count <= subscripts && !isZero.back(); ++count)
@@ -228,8 +232,9 @@ std::vector<ptx::IndexedRow> InnerArrays::subscripted(const cpu::Site &access, b
     std::erase_if(subscripts, [&](const ptx::Subscript &subscript) {
         return std::ranges::contains(rows, subscript.array, &ptx::IndexedRow::address) && !subscript.offset;
     });
-    const debug::Function *function =
-        subscripts.empty() && rows.empty() ? nullptr : m_debugInfo.findFunction(access.function->name);
+    const debug::Function *function = access.isMerged || (subscripts.empty() && rows.empty())
+        ? nullptr
+        : m_debugInfo.findFunction(access.function->name);
     const SpelledArrays spelled =
         function ? spelledIn(m_source.statementAt(access.file, access.line)) : SpelledArrays();
     if (spelled.flattens)

@@ -244,3 +244,15 @@ KERNEL(chosenArrayTooShort, 1, 32)
     const int *end = T % 2 ? even + 4 : odd + 4;
     out[T] = end[-in[0]];
 }
+
+KERNEL(tablesAreInitialisedByLoops, 1, 32)
+{
+    struct Plane {
+        int cells[8][8];
+    };
+    float sums[8][8] = {0.f}, others[16][8] = {};
+    const int weights[8][8] = {{1, 2}, {3, 4}};
+    Plane planes[2] = {};
+    planes[in[0]] = planes[0], sums[T % 8][in[0]] = planes[1].cells[T % 8][in[0]];
+    out[T] = sums[T % 8][T / 8] + others[T % 16][T / 8] + weights[T % 8][T / 8];
+}
