@@ -12,8 +12,10 @@ Result<Project> RemoteLaunches::withLaunch(Project project, std::uint32_t launch
     std::unique_lock lock(m_mutex, std::defer_lock);
     while (!lock.try_lock_for(std::chrono::milliseconds(50)))
         KP_TRY(job.checkStop());
-    if (!m_folder)
+    if (!m_folder) {
+        trimFolder(cacheFolder("launches"), 8 * maxKeptBytes); // left behind by killed processes
         m_folder.emplace(KP_TRY(program::ScratchFolder::create(cacheFolder("launches"))));
+    }
     const std::string file = m_folder->path() / std::to_string(launch);
     if (fileStamp(file).empty()) {
         std::string bytes;
