@@ -115,13 +115,18 @@ private:
         return !m_exits.empty();
     }
 
-    // A result that is not varying has no room for one lane's value beside the others'.
     bool mayRunInAnyOrder() const
     {
-        for (const std::uint32_t exit : m_exits)
-            for (const Value value : m_live[exit])
+        for (auto exit = m_exits.begin(); exit != m_exits.end(); ++exit) {
+            // A result that is not varying has no room for one lane's value beside the others'.
+            for (const Value value : m_live[*exit])
                 if (m_written.contains(value) && !m_program.values[value].form.isVarying())
                     return false;
+            // Another block may change a flag between two turns, so even a uniform branch may part the lanes.
+            if (!std::ranges::includes(m_program.segments[*exit].waiting,
+                                       std::ranges::subrange(exit + 1, m_exits.end())))
+                return false;
+        }
         return m_isUnseen;
     }
 
