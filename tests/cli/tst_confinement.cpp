@@ -62,6 +62,8 @@ private slots:
         QVERIFY(!built.errors.contains("leaked"));
     }
 
+    void aTemporaryFileWorks() { QCOMPARE(probe({"temporary", "kept"}).output, "kept\n"); }
+
     void writesOnlyInTheFolderOfItsRun()
     {
         const nlohmann::json files = probe({"write", "data.txt"}, {"--json"}).json()["program"]["files"];

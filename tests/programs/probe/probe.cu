@@ -1,4 +1,4 @@
-// Tries one thing that confinement may refuse: read FILE, write FILE, remove FILE, connect PORT, or leave 0|1.
+// Tries one thing that confinement may refuse: read FILE, write FILE, remove FILE, temporary TEXT, connect PORT, or leave 0|1.
 #include <arpa/inet.h>
 #include <cstdio>
 #include <cstdlib>
@@ -20,6 +20,11 @@ bool attempt(const char *action, const char *argument)
     if (!strcmp(action, "remove")) {
         chmod(argument, 0);
         return truncate(argument, 0) == 0 || remove(argument) == 0;
+    }
+    if (!strcmp(action, "temporary")) {
+        char word[32];
+        FILE *file = tmpfile();
+        return file && fputs(argument, file) >= 0 && fseek(file, 0, SEEK_SET) == 0 && fgets(word, 32, file) && puts(word);
     }
     if (!strcmp(action, "connect")) {
         sockaddr_in address = {AF_INET, htons(atoi(argument)), {htonl(INADDR_LOOPBACK)}};
