@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 namespace kernelpad {
@@ -27,16 +28,30 @@ std::filesystem::path placeInMirror(const std::string &path)
     return mirrorFolder() / (std::filesystem::path("/") / path).lexically_normal().relative_path();
 }
 
-} // namespace
-
-std::filesystem::path mirrorFolder()
+// The first name that no running worker holds. A program's build depends on its paths, so the next worker should get
+// the same one.
+std::pair<std::string, Descriptor> claimMirrorName()
 {
     // A cluster's nodes share one home folder.
     std::array<char, 256> host{};
     ::gethostname(host.data(), host.size() - 1);
+    for (int slot = 0;; ++slot) {
+        const std::string name = fmt::format("{}-slot{}", host.data(), slot);
+        Descriptor lock(::open((cacheFolder("mirror-locks") / name).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+        if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0)
+            return {name, std::move(lock)};
+        if (errno != EWOULDBLOCK) // a file system with no locks
+            return {fmt::format("{}-{}", host.data(), ::getpid()), Descriptor()};
+    }
+}
+
+} // namespace
+
+std::filesystem::path mirrorFolder()
+{
+    static const auto claim = claimMirrorName();
     std::error_code ignored;
-    return std::filesystem::weakly_canonical(cacheFolder("mirrors"), ignored)
-        / fmt::format("{}-{}", host.data(), ::getpid());
+    return std::filesystem::weakly_canonical(cacheFolder("mirrors"), ignored) / claim.first;
 }
 
 Result<MirrorRequest::Reply> serve(const MirrorRequest &request)

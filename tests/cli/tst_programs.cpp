@@ -6,6 +6,7 @@
 #include "engine/project/ProjectFile.h"
 #include "engine/source/Tokens.h"
 #include "engine/tasks/Worker.h"
+#include "engine/worker/RemoteHost.h"
 #include "tests/support/Programs.h"
 
 using namespace kernelpad;
@@ -76,12 +77,17 @@ private slots:
         QCOMPARE(launch.launches.at(0).counters->total.globalStores.requests, 2U);
     }
 
-    void aRemoteWorkerGetsWhatTheProgramNeeds()
+    void aRemoteWorkerGetsWhatTheProgramNeedsAndBuildsOnce()
     {
-        const Ran ran =
-            cliIn(folder("steps"), {"run", "main.cu", "--device", "cpu", "--remote", cliPath() + " worker", "--", "2"},
-                  "3\n");
-        QVERIFY2(ran.output == "out[5] = 45\n", ran.errors.c_str());
+        for (const std::string log : {"first.log", "second.log"}) {
+            const std::string worker = fmt::format(
+                "env XDG_CACHE_HOME={} KERNELPAD_LOG={} {} worker", shellQuoted(m_scratch.path("server").string()),
+                shellQuoted(m_scratch.path(log).string()), shellQuoted(cliPath().toStdString()));
+            const Ran ran = cliIn(folder("steps"),
+                                  {"run", "main.cu", "--device", "cpu", "--remote", worker.c_str(), "--", "2"}, "3\n");
+            QVERIFY2(ran.output == "out[5] = 45\n", ran.errors.c_str());
+            QCOMPARE(must(readFile(m_scratch.path(log))).contains("making"), log == "first.log");
+        }
     }
 
     void oneKernelRunsAloneOnTheStatedLaunch()
