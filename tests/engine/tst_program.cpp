@@ -72,6 +72,9 @@ private slots:
         QTest::newRow("a member of std") << "int a;\nstd::map<int, int> m;"
                                          << "/p/a.cu:2:6: error: 'map' in namespace 'std' does not name a template type"
                                          << "#include <map>\nint a;\nstd::map<int, int> m;";
+        QTest::newRow("a member of Thrust") << "thrust::host_vector<int> v;"
+                                            << "/p/a.cu(1): error: namespace \"thrust\" has no member \"host_vector\""
+                                            << "#include <thrust/host_vector.h>\nthrust::host_vector<int> v;";
         QTest::newRow("only the prefix") << "#include <iostream>\nauto &o = cout;"
                                          << "/p/a.cu(2): error: identifier \"cout\" is undefined"
                                          << "#include <iostream>\nauto &o = std::cout;";

@@ -101,13 +101,42 @@ constexpr TextPair namesOfHeaders[]{
     {"vector", "vector"},
 };
 
-void adviseHeader(Diagnostic &diagnostic, const std::string &name, bool isQualified, std::string_view text)
+constexpr TextPair namesOfThrustHeaders[]{
+    {"thrust/copy.h", "copy copy_n copy_if"},
+    {"thrust/count.h", "count count_if"},
+    {"thrust/device_ptr.h", "device_ptr device_pointer_cast"},
+    {"thrust/device_vector.h", "device_vector"},
+    {"thrust/execution_policy.h", "device host seq"},
+    {"thrust/extrema.h", "min_element max_element minmax_element"},
+    {"thrust/fill.h", "fill fill_n"},
+    {"thrust/for_each.h", "for_each for_each_n"},
+    {"thrust/gather.h", "gather"},
+    {"thrust/generate.h", "generate"},
+    {"thrust/host_vector.h", "host_vector"},
+    {"thrust/inner_product.h", "inner_product"},
+    {"thrust/iterator/constant_iterator.h", "constant_iterator make_constant_iterator"},
+    {"thrust/iterator/counting_iterator.h", "counting_iterator make_counting_iterator"},
+    {"thrust/iterator/zip_iterator.h", "zip_iterator make_zip_iterator"},
+    {"thrust/random.h", "default_random_engine uniform_real_distribution uniform_int_distribution"},
+    {"thrust/reduce.h", "reduce reduce_by_key"},
+    {"thrust/remove.h", "remove remove_if"},
+    {"thrust/scan.h", "inclusive_scan exclusive_scan inclusive_scan_by_key exclusive_scan_by_key"},
+    {"thrust/scatter.h", "scatter"},
+    {"thrust/sequence.h", "sequence"},
+    {"thrust/sort.h", "sort sort_by_key stable_sort stable_sort_by_key is_sorted"},
+    {"thrust/transform.h", "transform"},
+    {"thrust/transform_reduce.h", "transform_reduce"},
+    {"thrust/unique.h", "unique unique_by_key"},
+};
+
+void adviseHeader(Diagnostic &diagnostic, std::span<const TextPair> headers, const std::string &name, bool isQualified,
+                  std::string_view text)
 {
-    const auto *row = std::ranges::find_if(
-        namesOfHeaders, [&](const TextPair &each) { return std::ranges::contains(split(each.second, ' '), name); });
-    if (row == std::end(namesOfHeaders))
+    const auto row = std::ranges::find_if(
+        headers, [&](const TextPair &each) { return std::ranges::contains(split(each.second, ' '), name); });
+    if (row == headers.end())
         return;
-    const bool isOfC = row->first.ends_with(".h");
+    const bool isOfC = row->first.ends_with(".h") && !row->first.starts_with("thrust/");
     const std::string header = isOfC && isQualified ? "c" + replaced(row->first, ".h", "") : std::string(row->first);
     const std::string line = fmt::format("#include <{}>", header);
     const bool needsPrefix = !isOfC && !isQualified && !text.contains("using namespace std");
@@ -167,9 +196,11 @@ void addHostAdvice(Diagnostic &diagnostic, std::string_view text)
         diagnostic.explanation = known->second;
     using source::tokenAt;
     if (Captures name; matchesPattern("identifier \"*\" is undefined", message, &name)) {
-        adviseHeader(diagnostic, name[0], false, text);
+        adviseHeader(diagnostic, namesOfHeaders, name[0], false, text);
     } else if (matchesPattern("namespace \"std\" has no member \"*\"", message, &name)) {
-        adviseHeader(diagnostic, name[0], true, text);
+        adviseHeader(diagnostic, namesOfHeaders, name[0], true, text);
+    } else if (matchesPattern("namespace \"thrust\" has no member \"*\"", message, &name)) {
+        adviseHeader(diagnostic, namesOfThrustHeaders, name[0], true, text);
     } else if (const std::size_t type = message.rfind("entity of type \"");
                message.starts_with("a value of type \"void *\"") && type != std::string::npos) {
         addInsertion(
