@@ -4,17 +4,10 @@
 #include "engine/cpu/execute/Grid.h"
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 #include <utility>
 
 namespace kernelpad::analysis {
-namespace {
-
-constexpr std::uint64_t cellBytes = 4;
-constexpr std::size_t mostCellsOfRegion = 1 << 21; // about 300 MB
-
-} // namespace
 
 bool ChildRaces::isNeededBy(cpu::LaunchView launch)
 {
@@ -35,7 +28,8 @@ ChildRaces::ChildRaces(cpu::LaunchView launch, const ArrayNames &names)
 
 ChildRaces::Moment ChildRaces::now(std::uint64_t block, std::uint32_t thread)
 {
-    return {m_running, block, m_grids.size() - 1, thread, m_phases[block]};
+    return {block, static_cast<std::uint32_t>(m_running), static_cast<std::uint32_t>(m_grids.size() - 1), thread,
+            m_phases[block]};
 }
 
 void ChildRaces::queue(cpu::WarpView warp, unsigned lane, const cpu::ChildLaunch &child)
@@ -82,33 +76,52 @@ bool ChildRaces::isBeforeRunningGrid(const Moment &earlier) const
 void ChildRaces::access(const RegionAccess &request)
 {
     const cpu::MemoryEvent &event = request.event;
-    const bool isWeak = event.ordering == cpu::Ordering::Weak;
-    const bool writes = event.kind != cpu::AccessKind::Load;
-    m_grids[m_running].signals |= !isWeak;
+    m_grids[m_running].signals |= event.ordering != cpu::Ordering::Weak;
     if (request.region.space != cpu::Space::Global)
         return;
-    auto &cells = m_cells[request.region.id];
-    for (const unsigned lane : eachLane(request.lanes)) {
-        const std::uint64_t offset = request.offset(lane);
-        const auto bytes =
-            static_cast<std::uint8_t>(event.width < cellBytes ? ((1U << event.width) - 1) << offset % cellBytes : 0xf);
-        const Use use{
-            now(request.block, request.thread(lane)), request.site.file, request.site.line, bytes, event.kind, isWeak};
-        // A store of the value that is there changes nothing for anybody.
-        const bool changes = writes
-            && std::memcmp(event.values + lane * event.width, event.previous + lane * event.width, event.width) != 0;
-        for (std::uint64_t place = offset / cellBytes; place * cellBytes < offset + event.width; ++place) {
-            if (cells.size() >= mostCellsOfRegion && !cells.contains(place))
-                continue;
-            Cell &cell = cells[place];
-            for (const Use *earlier : {&cell.write, &cell.read})
-                if ((earlier->bytes & bytes) != 0 && earlier->moment.grid != m_running && (isWeak || earlier->isWeak)
-                    && (writes ? changes : earlier == &cell.write) && !isBeforeRunningGrid(earlier->moment))
-                    report(request, lane, *earlier);
-            if (changes || !writes)
-                (writes ? cell.write : cell.read) = use;
+    // A store of the value that is there changes nothing for anybody.
+    const LaneMask lanes = event.kind == cpu::AccessKind::Load ? request.lanes : changingLanes(request);
+    LaneMask inOnePage = event.targets.following;
+    for (const unsigned lane : eachLane(inOnePage))
+        inOnePage &= ~(LaneMask{request.offset(lane) % GridUses::pageBytes == 0} << lane);
+    forEachRun(lanes, inOnePage, [&](unsigned first, unsigned last) { enter(request, first, last); });
+}
+
+void ChildRaces::enter(const RegionAccess &request, unsigned first, unsigned last)
+{
+    const cpu::MemoryEvent &event = request.event;
+    const auto begin = static_cast<std::uint16_t>(request.offset(first) % GridUses::pageBytes);
+    const Use use{.moment = now(request.block, request.thread(first)),
+                  .file = request.site.file,
+                  .line = request.site.line,
+                  .begin = begin,
+                  .end = static_cast<std::uint16_t>(begin + (last - first + 1) * event.width),
+                  .width = static_cast<std::uint8_t>(event.width),
+                  .kind = event.kind,
+                  .isWeak = event.ordering == cpu::Ordering::Weak};
+    const bool writes = event.kind != cpu::AccessKind::Load;
+    // Gives whether the earlier use is needless from now on.
+    const auto compare = [&](const Use &earlier) {
+        if (!use.isWeak && !earlier.isWeak)
+            return false;
+        bool isOrdered = true;
+        for (unsigned lane = first; lane <= last; ++lane) {
+            const unsigned start = use.begin + (lane - first) * use.width;
+            for (unsigned byte = std::max<unsigned>(start, earlier.begin);
+                 byte < std::min<unsigned>(start + use.width, earlier.end); byte += earlier.width) {
+                if (const Use one = earlier.at(byte); !isBeforeRunningGrid(one.moment)) {
+                    report(request, lane, one);
+                    isOrdered = false;
+                }
+            }
         }
-    }
+        return isOrdered && writes && use.isWeak && use.begin <= earlier.begin && earlier.end <= use.end;
+    };
+    Page &page = m_pages[request.region.id][request.offset(first) / GridUses::pageBytes];
+    page.writes.compareWithOtherGrids(use, compare);
+    if (writes)
+        page.reads.compareWithOtherGrids(use, compare);
+    (writes ? page.writes : page.reads).add(use);
 }
 
 void ChildRaces::report(const RegionAccess &request, unsigned lane, const Use &earlier)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/analysis/ArrayNames.h"
-#include "engine/analysis/RegionAccess.h"
+#include "engine/analysis/children/GridUses.h"
 #include "engine/cpu/children/ChildObserver.h"
 
 #include <unordered_map>
@@ -23,19 +23,13 @@ public:
     void noteWarpSynchronised() { m_grids[m_running].synchronisesWarps = true; }
     void noteEvent() { m_grids[m_running].usesEvents = true; }
     void access(const RegionAccess &request);
-    void forget(const cpu::Region &region) { m_cells.erase(region.id); }
+    void forget(const cpu::Region &region) { m_pages.erase(region.id); }
 
     std::vector<Finding> endGrid();
 
 private:
-    // When a thread did something.
-    struct Moment {
-        std::uint64_t grid = 0;
-        std::uint64_t block = 0;
-        std::uint64_t launches = 0; // the number of the latest child so far
-        std::uint32_t thread = 0;
-        std::uint32_t phase = 0; // the barriers that its block had passed
-    };
+    using Moment = GridUses::Moment;
+    using Use = GridUses::Use;
 
     struct Grid {
         std::string name;
@@ -48,31 +42,22 @@ private:
         bool usesEvents = false;
     };
 
-    struct Use {
-        Moment moment;
-        std::string_view file;
-        int line = 0;
-        std::uint8_t bytes = 0; // a bit for each of the cell's
-        cause::AccessKind kind = cause::AccessKind::Load;
-        bool isWeak = true;
-    };
-
-    // Four bytes.
-    struct Cell {
-        Use write;
-        Use read;
+    struct Page {
+        GridUses reads;
+        GridUses writes;
     };
 
     Moment now(std::uint64_t block, std::uint32_t thread);
     bool mayPrecede(const Moment &earlier, std::uint64_t child) const;
     bool isBeforeRunningGrid(const Moment &earlier) const;
+    void enter(const RegionAccess &request, unsigned first, unsigned last);
     void report(const RegionAccess &request, unsigned lane, const Use &earlier);
 
     const ArrayNames &m_names;
     std::vector<Grid> m_grids; // by number
     std::uint64_t m_running = 0;
     std::unordered_map<std::uint64_t, std::uint32_t> m_phases; // of the running grid's blocks
-    std::unordered_map<std::uint64_t, std::unordered_map<std::uint64_t, Cell>> m_cells; // by region, and by place
+    std::unordered_map<std::uint64_t, std::unordered_map<std::uint64_t, Page>> m_pages; // by region, and by place
     std::map<std::pair<int, int>, RepeatedFinding> m_findings; // by their lines
 };
 
