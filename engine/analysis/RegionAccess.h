@@ -68,6 +68,12 @@ struct RegionAccess {
     std::uint64_t owner() const { return region.peer ? view.block().indexOfRank(*region.peer) : block; }
 };
 
+// As memcmp() == 0, with no call for the usual widths.
+[[gnu::always_inline]] inline bool areSameBytes(const std::byte *a, const std::byte *b, std::size_t bytes)
+{
+    return bytes == 4 ? std::memcmp(a, b, 4) == 0 : bytes == 1 ? *a == *b : std::memcmp(a, b, bytes) == 0;
+}
+
 // Of a store or an atomic: the lanes that left other bytes than were there.
 inline LaneMask changingLanes(const RegionAccess &request)
 {
@@ -75,7 +81,7 @@ inline LaneMask changingLanes(const RegionAccess &request)
     LaneMask changing = 0;
     for (const unsigned lane : eachLane(request.lanes)) {
         const std::size_t start = std::size_t{lane} * event.width;
-        changing |= LaneMask{std::memcmp(event.values + start, event.previous + start, event.width) != 0} << lane;
+        changing |= LaneMask{!areSameBytes(event.values + start, event.previous + start, event.width)} << lane;
     }
     return changing;
 }

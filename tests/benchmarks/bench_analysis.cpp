@@ -95,8 +95,8 @@ public:
     {
         fmt::print("{} elements; milliseconds of processor time on one core, and their ratio to a plain run\n",
                    m_elements);
-        fmt::print("{:<16}{:>8}{:>9}{:>9}{:>9}{:>8}{:>8}  speed-up on", "kernel", "plain", "counted", "exact", "search",
-                   "", "memory");
+        fmt::print("{:<16}{:>8}{:>9}{:>9}{:>8}{:>9}{:>8}{:>8}  speed-up on", "kernel", "plain", "counted", "exact",
+                   "memory", "search", "", "memory");
         for (unsigned cores = 2; cores <= m_device->info().multiprocessors; cores *= 2)
             fmt::print(" {}", m_speedUps.try_emplace(cores).first->first);
         fmt::println(" cores");
@@ -123,9 +123,12 @@ public:
         const auto ratio = [&](const Cost &cost) {
             return m_isQuick ? "" : fmt::format("{:.1f}×", cost.processor / plain.processor);
         };
-        fmt::print("{:<16}{:>8.1f}{:>9}{:>9}{:>9.1f}{:>7.1f}×{:>8}  ", measured.kernel, plain.processor, ratio(counted),
-                   ratio(exact), searched[1].processor, m_ratio.add(searched[1].processor / plain.processor),
-                   touched < 1e6 ? "" : fmt::format("{:.2f}×", searched.rbegin()->second.bytes / touched));
+        const auto memory = [&](const Cost &cost) {
+            return touched < 1e6 ? "" : fmt::format("{:.2f}×", cost.bytes / touched);
+        };
+        fmt::print("{:<16}{:>8.1f}{:>9}{:>9}{:>8}{:>9.1f}{:>7.1f}×{:>8}  ", measured.kernel, plain.processor,
+                   ratio(counted), ratio(exact), m_isQuick ? "" : memory(exact), searched[1].processor,
+                   m_ratio.add(searched[1].processor / plain.processor), memory(searched.rbegin()->second));
         for (auto &[cores, speedUp] : m_speedUps)
             fmt::print("{:>6.2f}", speedUp.add(searched[1].wall / searched[cores].wall));
         fmt::println("");
@@ -134,7 +137,7 @@ public:
 
     void printMeans() const
     {
-        fmt::print("{:<51}{:>7.1f}×{:>10}", "geometric mean", m_ratio.mean(), "");
+        fmt::print("{:<59}{:>7.1f}×{:>10}", "geometric mean", m_ratio.mean(), "");
         for (const auto &[cores, speedUp] : m_speedUps)
             fmt::print("{:>6.2f}", speedUp.mean());
         fmt::println("");

@@ -102,14 +102,19 @@ bool RaceLog::comesFirst(Record current, Record earlier) const
 Diagnosis *RaceLog::add(const cpu::Region &region, unsigned width, const Conflict &race)
 {
     const auto [kind, offset, earlier, current] = race;
-    const auto useOf = [this](Record record) { return Use{originNumber(record), RecordFormat::role(record)}; };
     const ArrayKey array{region.space, region.id};
-    const auto [first, second] = std::minmax({useOf(earlier), useOf(current)});
-    const auto [index, isNew] = m_entryIndices.try_emplace({array, first, second}, m_entries.size());
-    if (isNew)
-        m_entries.push_back({array});
+    const std::tuple routes(array, earlier % RecordFormat::nextLane, current % RecordFormat::nextLane);
+    bool isNew = false;
+    if (m_entries.empty() || routes != m_latestRace.first) {
+        const auto useOf = [this](Record record) { return Use{originNumber(record), RecordFormat::role(record)}; };
+        const auto [first, second] = std::minmax({useOf(earlier), useOf(current)});
+        m_latestRace = {routes, m_entryIndices.try_emplace({array, first, second}, m_entries.size()).first->second};
+        isNew = m_latestRace.second == m_entries.size();
+        if (isNew)
+            m_entries.push_back({array});
+    }
 
-    Entry &entry = m_entries[index->second];
+    Entry &entry = m_entries[m_latestRace.second];
     entry.threads.add(m_format.block(current), m_format.warp(current), laneBit(RecordFormat::lane(current)));
     if (!isNew && m_format.distance(earlier, current) <= m_format.distance(entry.earlier, entry.later))
         return nullptr;

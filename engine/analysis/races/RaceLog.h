@@ -101,6 +101,7 @@ private:
 
     std::vector<Entry> m_entries; // in the order found
     boost::unordered_flat_map<std::tuple<ArrayKey, Use, Use>, std::size_t> m_entryIndices;
+    std::pair<std::tuple<ArrayKey, Record, Record>, std::size_t> m_latestRace; // its routes and roles, and its Entry
     std::set<std::pair<ArrayKey, std::uint32_t>> m_unorderedWrites; // with their Origin
 };
 

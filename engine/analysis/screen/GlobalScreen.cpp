@@ -179,7 +179,7 @@ bool GlobalScreen::addCopySource(const cpu::Region &region, cpu::Probe probe)
     const cpu::Probe probe = withoutRuns(given);
     if (array.screened->isHandedOver && !isAcquired(array, region, probe))
         return false;
-    array.wasLoadedBeforeTicket |= isLastBlock && !m_acquirer && loads(probe.kind);
+    array.wasLoadedBeforeTicket |= isLastBlock && !m_acquirer && loads(probe.kind) && probe.kind != ProbeKind::Atomic;
     if (isTicket(region, probe))
         return addTo(array, probe) && takeTicket(probe, isLastBlock);
     if (m_followsTickets) {

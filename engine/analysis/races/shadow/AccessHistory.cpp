@@ -2,8 +2,6 @@
 
 #include "engine/analysis/races/shadow/ShadowFastPath.h"
 
-#include <cstring>
-
 namespace kernelpad::analysis {
 namespace {
 
@@ -13,7 +11,7 @@ bool storesSameValue(const WarpRequest &request, unsigned lane, std::uint64_t fr
 {
     const std::uint64_t start = (std::uint64_t{lane} << request.widthBits) + from;
     return RecordFormat::role(request.laneZero) >= Role::Flag
-        && std::memcmp(request.values + start, request.previous + start, bytes) == 0;
+        && areSameBytes(request.values + start, request.previous + start, bytes);
 }
 
 // How many lanes in a row after `lane` are in the mask.
