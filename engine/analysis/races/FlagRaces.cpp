@@ -38,7 +38,8 @@ void RaceDetector::accessStrongly(const RegionAccess &request, BlockState &block
     const cpu::MemoryEvent &event = request.event;
     BlockOrder &order = block.order;
     const RouteTraits traits = m_log.routeTraits()[route];
-    const bool isLibraryFlag = m_traits.isLibrary && event.site.isLibrary;
+    // Where a module has no line of the user's, its sites have the PTX's lines and no file.
+    const bool isLibraryFlag = m_traits.isLibrary && (event.site.isLibrary || event.site.place == ptx::none);
     if (isLibraryFlag && role == Role::VolatileWrite)
         role = Role::Atomic;
     const StrongAccess access{request.warp,
