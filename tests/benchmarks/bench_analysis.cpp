@@ -206,9 +206,8 @@ private:
 
 } // namespace
 
-// Arguments pick kernels. `--quick` leaves out counting, the exact checks alone and the kernels that need libraries,
-// and
-// `--large` takes 4 times the elements.
+// Arguments pick kernels. `--quick` leaves out counting, the exact checks alone, the kernels that need libraries and
+// the one that is faulty in every block. `--large` takes 4 times the elements.
 int main(int count, char **words)
 try {
     std::vector<std::string_view> arguments(words + 1, words + count);
@@ -268,7 +267,8 @@ try {
     }
     Bench bench(code, isLarge ? 4096 : 2048, isQuick);
     for (const Case &measured : cases)
-        if (arguments.empty() || std::ranges::contains(arguments, measured.kernel))
+        if (arguments.empty() ? !isQuick || measured.kernel != "missingBarrier"
+                              : std::ranges::contains(arguments, measured.kernel))
             bench.print(measured);
     bench.printMeans();
 } catch (const std::exception &error) {

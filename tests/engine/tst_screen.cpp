@@ -160,6 +160,12 @@ private slots:
         }
     }
 
+    void tellsBitFieldsApart()
+    {
+        QVERIFY(m_mistakes.agree("setFields", {{1}, {64}}, {0}, "those that are set").wasScreened);
+        QVERIFY(!m_mistakes.agree("setFields", {{1}, {64}}, {1}, "the other").findings.empty());
+    }
+
     void followsTexturesAndMatrices()
     {
         QVERIFY(m_mistakes.agree("lookUp", {{4}, {64}}, {-1}, "a texture").wasScreened);
@@ -232,6 +238,11 @@ private slots:
             const Searched result = bench.agree("lastBlock", {{5}, {64}}, {way}, fmt::format("way {}", way));
             QVERIFY(result.wasScreened || !std::ranges::contains(std::array{0, 3, 8, 25}, way));
         }
+    }
+
+    void handsAnAtomicSumToTheLastBlock()
+    {
+        QVERIFY(m_scripted.agree("lastSum", {{5}, {64}}, {0}, "a sum").wasScreened);
     }
 
     void outlastsItsClock()

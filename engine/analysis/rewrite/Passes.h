@@ -6,7 +6,7 @@
 namespace kernelpad::rewrite {
 
 // Traps where an effect or a branch would use an undefined value. Whatever is computed from one counts as undefined,
-// and so does whatever the value tracker takes to be.
+// unless its bits are masked out, and so does whatever the value tracker takes to be.
 void checkUndefinedValues(Graph &graph);
 
 // These three come first. They prepare for what looks like a mistake or depends on the order of the blocks, and need

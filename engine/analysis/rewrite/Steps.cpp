@@ -211,6 +211,11 @@ std::optional<Source> StepReader::findName(std::string_view name, std::uint32_t 
         return m_names[{scope, name}] = {.kind = Source::Kind::Register,
                                          .index = static_cast<std::uint32_t>(m_routine.registers.size() - 1)};
     }
+    // The screen takes no launch with clusters.
+    if (isOneOf(name, {"%cluster_ctarank", "%cluster_ctaid", "%cluster_nctarank", "%cluster_nctaid"}))
+        return Source{.bits = name.starts_with("%cluster_n")};
+    if (m_setting.module.functionsByName.contains(name))
+        return Source{.bits = cpu::addresses::ofFunction(name)};
     if (isKnownSpecial(name))
         return Source{.kind = Source::Kind::Special};
     const ptx::Variable *chosen = nullptr;
@@ -229,10 +234,12 @@ std::optional<Source> StepReader::sourceOf(const ptx::Argument &argument, std::u
     if (argument.name.empty())
         return Source{.bits = ptx::constantBits(argument, type)};
     std::optional<Source> source = findName(argument.name, scope);
-    if (!source || (!argument.selector.empty() && source->kind != Source::Kind::Special))
+    if (!source
+        || (!argument.selector.empty() && source->kind != Source::Kind::Special
+            && source->kind != Source::Kind::Number))
         return std::nullopt;
     source->negated = argument.negated;
-    source->bits = argument.bits;
+    source->bits += argument.bits;
     source->written = &argument;
     const bool isRegister = source->kind == Source::Kind::Register;
     const bool isPredicate = isRegister && m_routine.registers[source->index] == Width::Predicate;

@@ -1,6 +1,7 @@
 #include "engine/analysis/rewrite/Passes.h"
 
 #include <algorithm>
+#include <bit>
 #include <fmt/format.h>
 #include <ranges>
 #include <utility>
@@ -12,13 +13,13 @@ class UndefinedChecker {
 public:
     explicit UndefinedChecker(Graph &graph)
         : m_graph(graph)
-        , m_mayBeUndefined(graph.values.size())
+        , m_suspectBits(graph.values.size())
         , m_flags(graph.values.size(), none)
     {
         for (bool changed = true; std::exchange(changed, false);) {
-            for (ValueId id = 0; id < m_mayBeUndefined.size(); ++id) {
-                if (!m_mayBeUndefined[id] && mayBeUndefined(id))
-                    m_mayBeUndefined[id] = changed = true;
+            for (ValueId id = 0; id < m_suspectBits.size(); ++id) {
+                const std::uint64_t bits = m_suspectBits[id] | suspectBitsOf(id);
+                changed |= std::exchange(m_suspectBits[id], bits) != bits;
             }
         }
     }
@@ -42,10 +43,38 @@ private:
             && extended(m_graph.bitsOf(value.operands[1]).value_or(0), value.bytes, false) == 0;
     }
 
-    bool mayBeUndefined(ValueId id) const
+    // Setting a bit field clears its bits in a word that may have no value yet, and reading it masks the others.
+    std::uint64_t suspectBitsOf(ValueId id) const
     {
         const Value &value = m_graph[id];
-        const auto isSuspect = [&](ValueId operand) { return m_mayBeUndefined[operand]; };
+        if (!followsFromUndefined(id))
+            return 0;
+        if (id == undefinedValue)
+            return ~std::uint64_t{0};
+        std::uint64_t any = 0;
+        for (const ValueId operand : value.operands)
+            any |= m_suspectBits[operand];
+        const auto number = value.operands.size() == 2 ? m_graph.bitsOf(value.operands[1]) : std::nullopt;
+        if (value.op == Op::Phi || value.text.starts_with("or.b") || value.text.starts_with("and.b"))
+            return number && value.text.starts_with("and.b") ? any & *number : any;
+        if (value.op == Op::Extract && !value.text.starts_with("cvt.s"))
+            return extended(any >> 8 * value.bits, value.bytes, false);
+        if (value.op == Op::Pack)
+            return extended(m_suspectBits[value.operands[0]], value.bytes, false)
+                | extended(m_suspectBits[value.operands[1]], value.bytes, false) << 8 * value.bytes;
+        if (value.op == Op::Multiply && std::has_single_bit(value.bits))
+            return any * value.bits;
+        if (number && *number < 32 && (value.text.starts_with("shr.u32") || value.text.starts_with("shr.u64")))
+            return extended(any, value.width == Width::Wide ? 8 : 4, false) >> *number;
+        return ~std::uint64_t{0};
+    }
+
+    bool mayBeUndefined(ValueId id) const { return m_suspectBits[id] != 0; }
+
+    bool followsFromUndefined(ValueId id) const
+    {
+        const Value &value = m_graph[id];
+        const auto isSuspect = [&](ValueId operand) { return mayBeUndefined(operand); };
         if (value.op == Op::Shuffle)
             return isSuspect(value.operands[0]) || !namesAllLanes(value);
         if (value.op == Op::Result)
@@ -57,7 +86,7 @@ private:
     // A predicate that holds in the lanes where a value is undefined.
     ValueId flagOf(ValueId id)
     {
-        return id == undefinedValue || !m_mayBeUndefined[id] ? m_graph.constant(id == undefinedValue) : m_flags[id];
+        return id == undefinedValue || !mayBeUndefined(id) ? m_graph.constant(id == undefinedValue) : m_flags[id];
     }
 
     // A value's operands come before it, except a phi's.
@@ -67,7 +96,7 @@ private:
         std::vector<ValueId> phis;
         for (ValueId id = 1; id < live.size(); ++id) {
             const Value &value = m_graph[id];
-            if (!live[id] || !m_mayBeUndefined[id])
+            if (!live[id] || !mayBeUndefined(id))
                 continue;
             m_graph.current = value.block;
             if (value.op == Op::Phi) {
@@ -104,7 +133,7 @@ private:
     {
         Block &block = m_graph.blocks[m_graph.current = id];
         const auto check = [&](ValueId used) {
-            if (m_mayBeUndefined[used])
+            if (mayBeUndefined(used))
                 block.effects.push_back(m_graph.check(flagOf(used)));
         };
         bool hasAllLanes = false;
@@ -124,7 +153,7 @@ private:
     }
 
     Graph &m_graph;
-    std::vector<bool> m_mayBeUndefined;
+    std::vector<std::uint64_t> m_suspectBits; // that may be undefined
     std::vector<ValueId> m_flags;
     std::map<ValueId, ValueId> m_secondShuffles;
 };

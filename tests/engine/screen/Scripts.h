@@ -55,6 +55,12 @@ extern "C" __global__ void lastBlock(const int *in, int *out, int *data) {
     if (isLast && t < gridDim.x) out[200 + t] = out[t];
     if (isLast && t == 1) data[0] = way & 128 ? data[0] - 9 : 0;
 }
+extern "C" __global__ void lastSum(const int *in, int *out, int *data) {
+    if (threadIdx.x != 0) return;
+    atomicAdd(data + 1, blockIdx.x);
+    __threadfence();
+    if (atomicAdd(data, 1) == gridDim.x - 1) out[0] = data[1];
+}
 extern "C" __global__ void manySyncs(const int *in, int *out, int *data) {
     __shared__ int words[64];
     words[threadIdx.x] = 1;
@@ -187,6 +193,11 @@ READS_BACK(afterUpdate, data[i] += 1 << 20; at = data[i])
 READS_BACK(afterBranch, if (data[i] == 0) data[i] = 1 << 20; at = data[i])
 READS_BACK(inLoop, for (int turn = 0; turn < in[0]; ++turn) { at = data[i]; data[i] = 1 << 20; })
 READS_BACK(inLaterLoop, at = data[i]; for (int turn = 0; turn < in[0]; ++turn) { at = data[i]; data[i] = 1 << 20; })
+struct Fields { unsigned low : 4, middle : 9, high : 19; };
+extern "C" __global__ void setFields(const int *in, int *out, int *data) {
+    Fields fields; fields.low = in[0]; fields.middle = threadIdx.x;
+    out[threadIdx.x] = fields.low + fields.middle + (in[0] ? fields.high : 0);
+}
 // The texture is over `data`, which in[0] makes the kernel write too.
 extern "C" __global__ void lookUp(const int *in, int *out, int *data) {
     const int i = blockIdx.x * 64 + threadIdx.x;
