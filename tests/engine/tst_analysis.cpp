@@ -255,7 +255,7 @@ private slots:
                 atomicAdd(zeros, 1);
             }
         })";
-        const RunResult result = search(project, 1e-3);
+        const RunResult result = search(project, 1e-6);
         QCOMPARE(result.analysis, Coverage::Partial);
         QCOMPARE(listed(result.findings), "");
     }
