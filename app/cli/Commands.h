@@ -40,7 +40,6 @@ struct Arguments {
     std::optional<double> budgetSeconds;
     bool requiresAll = false;
     bool fresh = false;
-    bool acceptsPartial = false;
     bool adopts = false;
     bool watches = false;
     std::string kernel;

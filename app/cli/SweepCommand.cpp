@@ -79,9 +79,8 @@ std::string tableOf(const Sweep &sweep, std::span<const std::size_t> winners)
 void reportSweep(const Sweep &sweep, const SweepSpace &space, const estimate::GpuName &gpu, Answer &answer)
 {
     std::vector<std::size_t> winners;
-    std::vector<std::size_t> unproven;
     for (const std::vector<std::size_t> &ranking : sweep.rankings())
-        (sweep.mayWin(ranking.front()) ? winners : unproven).push_back(ranking.front());
+        winners.push_back(ranking.front());
     std::set<std::string> names;
     for (const SweepRow &row : sweep.rows) {
         answer.json["runs"].push_back(rowAsJson(row, answer));
@@ -95,7 +94,6 @@ void reportSweep(const Sweep &sweep, const SweepSpace &space, const estimate::Gp
     answer.json.update({{"device", devices},
                         {"simulated", sweep.isSimulated()},
                         {"best", orNull(sweep.best())},
-                        {"fastest", orNull(sweep.fastest())},
                         {"best_of_each_device", winners},
                         {"estimated_for", sweep.hasEstimates() ? Json(gpu.id) : Json()},
                         {"complete", sweep.isComplete},
@@ -109,11 +107,11 @@ void reportSweep(const Sweep &sweep, const SweepSpace &space, const estimate::Gp
                     counted(sweep.rows.size(), "result"));
     if (least == Coverage::Partial)
         answer.line("The search for bugs was partial in some variants. --analyze has no budget.");
-    for (const std::size_t row : unproven)
-        answer.line("{} is fastest, but is not named best, since its search for bugs did not end in time. Give it a "
-                    "longer --timeout, or add --accept-partial.",
-                    describeVariant(sweep.rows[row].constants));
-    if (winners.size() + unproven.size() > 1)
+    for (const std::size_t row : winners)
+        if (sweep.rows[row].analysis == Coverage::Partial)
+            answer.line("{} is too large to search within --timeout, so a bug in the other blocks is not ruled out.",
+                        describeVariant(sweep.rows[row].constants));
+    if (winners.size() > 1)
         answer.line("The workers have unlike devices, whose times are not ranked together.");
     if (!devices.empty())
         answer.line("On {}.{}", devices,
@@ -128,9 +126,8 @@ Result<> adoptBest(const Sweep &sweep, const std::string &file, Answer &answer)
     const std::optional<std::size_t> best = sweep.best();
     if (!best || sweep.rows[*best].isSimulationTime())
         return fail("No variant was adopted: {}.",
-                    best                  ? "a simulation's times do not tell which is fastest on a GPU"
-                        : sweep.fastest() ? "the fastest was searched for bugs only in part"
-                                          : "unlike devices each have their own fastest");
+                    best ? "a simulation's times do not tell which is fastest on a GPU"
+                         : "unlike devices each have their own fastest");
     Project project = KP_TRY(loadProject(file)).project;
     setConstants(project, sweep.rows[*best].constants);
     KP_TRY(saveProject(project, file));
@@ -152,7 +149,7 @@ Result<Status> sweepCommand(const Arguments &arguments, Answer &answer)
     }
     const SweepSpace space = KP_TRY(SweepSpace::create(project, std::move(axes), arguments.constraints));
     SweepOptions options{KP_TRY(runOptionsFrom(arguments, project)), arguments.budgetSeconds, !arguments.fresh,
-                         KP_TRY(chosenGpu(arguments)), arguments.acceptsPartial};
+                         KP_TRY(chosenGpu(arguments))};
     options.run.timing = TimingOptions{.coldCache = !arguments.warmCache};
     if (arguments.analyse)
         options.run.searchSeconds = unlimitedSearchSeconds;

@@ -86,8 +86,6 @@ public:
             ->check(CLI::PositiveNumber.description(""));
         sweep->add_flag("--require-all", to.requiresAll, "Exit with 1 unless every variant passes")
             ->excludes("--budget");
-        sweep->add_flag("--accept-partial", to.acceptsPartial,
-                        "Name a best variant even if it was searched for bugs only in part");
         sweep->add_flag("--fresh", to.fresh, "Also run the variants that an earlier sweep measured");
         sweep->add_flag("--adopt", to.adopts, "Save the fastest variant's constants in the project");
         sweep->add_flag("--warm", to.warmCache, "Leave the L2 cache warm between samples");

@@ -266,16 +266,10 @@ args = ["a", "S"]
         WorkerPool pool(worker);
         const RunOptions run{
             .device = {DeviceKind::Cpu}, .timeLimitSeconds = 600, .search = Search::AfterRun, .searchSeconds = 1e-6};
-        Sweep sweep = must(runSweep(pool, project, space, {.run = run, .reusesRows = false, .gpu = {"h200"}}));
+        const Sweep sweep = must(runSweep(pool, project, space, {.run = run, .reusesRows = false, .gpu = {"h200"}}));
         QCOMPARE(sweep.rows[1].findings.at(0).kind, FindingKind::Race);
         QCOMPARE(sweep.best(), 0U);
         QCOMPARE(sweep.rows[0].analysis, Coverage::Complete);
-
-        sweep.rows[0].analysis = Coverage::Partial;
-        QCOMPARE(sweep.best(), std::nullopt);
-        QCOMPARE(sweep.fastest(), 0U);
-        sweep.acceptsPartial = true;
-        QCOMPARE(sweep.best(), 0U);
     }
 
     void unlikeGpusAreNotRankedTogether()

@@ -255,13 +255,12 @@ QString SweepModel::status() const
                     .arg(toQt(m_gpu.label()), describe(m_sweep.rows[*m_best]));
     else if (m_best && !m_sweep.isSimulated())
         text += tr(" The fastest correct one is %1.").arg(describe(m_sweep.rows[*m_best]));
-    else if (const auto fastest = m_sweep.fastest(); fastest && !m_sweep.mayWin(*fastest))
-        text += tr(" The fastest, %1, was searched for bugs only in part. Double-click it to adopt it all the same.")
-                    .arg(describe(m_sweep.rows[*fastest]));
     else if (!m_best && passed > 0)
         text += tr(" They ran on unlike GPUs, whose times are not ranked together.");
     else if (m_best)
         text += tr(" These are the simulation's times, which say nothing about a GPU's.");
+    if (m_best && m_sweep.rows[*m_best].analysis == Coverage::Partial)
+        text += tr(" It was searched for bugs only in part.");
     return text;
 }
 

@@ -61,7 +61,6 @@ public:
 
     Result<Sweep> run(const Job &job) &&
     {
-        m_sweep.acceptsPartial = m_options.acceptsPartial;
         const Result<> ran =
             (m_options.budgetSeconds ? search(job) : runAll(job)).and_then([&] { return searchFastest(job); });
         if (m_sweep.rows.empty() && !ran)
@@ -138,7 +137,8 @@ private:
         while (m_run.searchSeconds < unlimitedSearchSeconds) {
             std::vector<std::size_t> rows;
             for (const std::vector<std::size_t> &ranking : m_sweep.rankings())
-                if (!m_sweep.mayWin(ranking.front()) && searched.insert(ranking.front()).second)
+                if (m_sweep.rows[ranking.front()].analysis == Coverage::Partial
+                    && searched.insert(ranking.front()).second)
                     rows.push_back(ranking.front());
             if (rows.empty())
                 break;

@@ -16,7 +16,6 @@ struct SweepOptions {
     std::optional<double> budgetSeconds;
     bool reusesRows = true; // of earlier sweeps
     estimate::GpuName gpu; // that variants on the CPU device are estimated for; with no id, they are not
-    bool acceptsPartial = false; // as in Sweep; the fastest variant is then not searched again
 };
 
 // Runs the variants that the space allows. `onRow` hears of each row as it comes, from any thread but one at a time,

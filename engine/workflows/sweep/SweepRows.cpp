@@ -76,16 +76,10 @@ std::vector<std::vector<std::size_t>> Sweep::rankings() const
     return std::ranges::to<std::vector>(groups | std::views::values);
 }
 
-std::optional<std::size_t> Sweep::fastest() const
+std::optional<std::size_t> Sweep::best() const
 {
     const auto all = rankings();
     return all.size() == 1 ? std::optional(all[0][0]) : std::nullopt;
-}
-
-std::optional<std::size_t> Sweep::best() const
-{
-    const std::optional<std::size_t> row = fastest();
-    return row && mayWin(*row) ? row : std::nullopt;
 }
 
 std::vector<std::string> Sweep::hardware() const

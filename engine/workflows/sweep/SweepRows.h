@@ -31,15 +31,12 @@ std::string hardwareOf(const DeviceInfo &device);
 struct Sweep {
     std::vector<SweepRow> rows;
     bool isComplete = false; // every variant that the constraints allow has a row
-    bool acceptsPartial = false; // a variant can be the best although its search for bugs did not end
     std::optional<Error> error; // why it ended early, unless its budget did that
 
     // The rows that passed, fastest first, in one list for each kind of GPU and one for estimates. A simulation's
     // times count only when there are no others.
     std::vector<std::vector<std::size_t>> rankings() const;
-    std::optional<std::size_t> fastest() const; // none when there are several rankings
-    bool mayWin(std::size_t row) const { return acceptsPartial || rows[row].analysis != Coverage::Partial; }
-    std::optional<std::size_t> best() const; // the fastest, if it may win
+    std::optional<std::size_t> best() const; // none when there are several rankings
     std::vector<std::string> hardware() const; // all that the rows ran on
     bool hasEstimates() const;
     bool isSimulated() const; // no row ran on a GPU
