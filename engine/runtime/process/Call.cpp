@@ -77,8 +77,6 @@ void Call::record(const Failure &failure, std::string_view errorName, bool isLas
         return;
     if (name != chevronLaunch && !dropsResult(site, name))
         return;
-    // What the call should have written stays unwritten, which is the same mistake.
-    m_process.memory.markAllWritten();
     m_process.errors.addUnseen({failure.kernel.empty() ? name : "the launch of " + failure.kernel,
                                 std::string(errorName), failure.reason, failure.advice},
                                site, isLastError);

@@ -15,6 +15,7 @@ thread_local cudaError_t lastError = cudaSuccess;
 
 void Errors::addUnseen(cause::ApiError error, const program::HostSite &site, bool isLastError)
 {
+    m_hasNewUnseen = true;
     // No thread has the empty id, so nothing can look at those later.
     const auto [entry, isNew] =
         m_unseen[isLastError ? std::this_thread::get_id() : std::thread::id()].try_emplace(&site);

@@ -5,6 +5,7 @@
 
 #include <map>
 #include <thread>
+#include <utility>
 
 namespace kernelpad::runtime {
 
@@ -21,6 +22,8 @@ public:
 
     // A failure whose result was dropped. With `isLastError`, cudaGetLastError() can still show it.
     void addUnseen(cause::ApiError error, const program::HostSite &site, bool isLastError);
+    // True once after such a failure, unless the program has looked at it since.
+    bool takeNewUnseen() { return std::exchange(m_hasNewUnseen, false) && !m_unseen.empty(); }
     void setLast(cudaError_t code);
     cudaError_t last(bool clears);
     void reportUnseen();
@@ -28,6 +31,7 @@ public:
 private:
     cudaError_t m_fault = cudaSuccess;
     bool m_isFaultSeen = false;
+    bool m_hasNewUnseen = false;
     std::map<std::thread::id, std::map<const program::HostSite *, std::pair<std::uint64_t, Finding>>> m_unseen;
     std::uint64_t m_failures = 0; // numbers them, since the first is most often the cause of the rest
 };

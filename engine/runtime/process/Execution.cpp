@@ -68,8 +68,17 @@ Status<> Process::run(Stream &target, const Operation &operation, const program:
     return {};
 }
 
+// What a failed call should have written stays unwritten. While the failure itself is a finding, that is the same
+// mistake.
+void Process::excuseUnwrittenAfterFailure()
+{
+    if (errors.takeNewUnseen())
+        memory.markAllWritten();
+}
+
 Status<> Process::start(const Operation &operation, Actor &actor, const Clock &after)
 {
+    excuseUnwrittenAfterFailure();
     const auto *launch = std::get_if<KernelWork>(&operation);
     if (errors.hasFault() && !launch)
         return {};

@@ -130,6 +130,8 @@ Status<> Process::waitInCall(const Clock &clock)
     m_kernels->estimates().clock.wait(clock);
     noteFinished(clock, host::isAlone());
     errors.noteWait();
+    if (memory.hasBlocksOnHost())
+        excuseUnwrittenAfterFailure();
     if (errors.hasFault())
         printOutput(streams.everything());
     return checkFault();

@@ -116,6 +116,7 @@ private:
         std::string errorText;
     };
 
+    void excuseUnwrittenAfterFailure();
     Status<> start(const Operation &operation, Actor &actor, const Clock &after);
     Status<> startPausable(Moment moment, std::function<Status<>(const Pause &)> work);
     void hold(Operation operation, const Actor &actor, const Clock &after);

@@ -76,6 +76,11 @@ int main(int, char** arguments) {
         cudaMemcpy(v, host.data(), 512, cudaMemcpyHostToDevice);
         sum<<<1, 32>>>(v, out);
     }
+    if (mistake == "goes_on_after_failed_launch") {
+        set<<<1, 2048>>>(v, 1);
+        puts(cudaGetErrorName(cudaGetLastError()));
+        sum<<<1, 32>>>(v, out);
+    }
     if (mistake == "call_that_is_lacking") {
         cudaIpcMemHandle_t handle;
         OK(cudaIpcGetMemHandle(&handle, v));
