@@ -262,7 +262,8 @@ Result<std::vector<std::string>> filesNeededBy(Project &project, bool withLikely
     std::ranges::copy_if(project.program->readable, std::inserter(paths, paths.end()),
                          [](const std::string &path) { return openRegularFile(path).has_value(); });
     for (const std::string &given : project.program->readable)
-        std::ranges::move(filesBelow(given, own), std::inserter(paths, paths.end()));
+        if (own.holdsData(given))
+            std::ranges::move(filesBelow(given, own), std::inserter(paths, paths.end()));
     project.compile.includePaths = tree.includePaths();
     return std::vector(paths.begin(), paths.end());
 }

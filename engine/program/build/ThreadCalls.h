@@ -16,7 +16,8 @@
     X(meetAtFirst, pthread_rwlock_timedwrlock) X(meetAtFirst, pthread_rwlock_clockwrlock) \
     X(meetAtFirst, pthread_rwlock_unlock) \
     X(meetAtFirst, pthread_spin_lock) X(meetAtFirst, pthread_spin_trylock) X(meetAtFirst, pthread_spin_unlock) \
-    X(meetAtFirst, pthread_barrier_wait) \
+    X(meetAtFirst, pthread_barrier_wait) X(runOnce, pthread_once) \
+    X(meetAtFirst, __cxa_guard_acquire) X(meetAtFirst, __cxa_guard_release) \
     X(meetAtFirst, pthread_cond_signal) X(meetAtFirst, pthread_cond_broadcast) \
     X(meetAtFirst, _ZNSt18condition_variable10notify_oneEv) X(meetAtFirst, _ZNSt18condition_variable10notify_allEv) \
     X(awaitCondition, pthread_cond_wait) X(awaitCondition, pthread_cond_timedwait) \

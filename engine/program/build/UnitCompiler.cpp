@@ -5,7 +5,6 @@
 #include "engine/base/Text.h"
 #include "engine/program/build/OwnFolders.h"
 #include "engine/program/build/RuntimeFlags.h"
-#include "engine/source/Tokens.h"
 
 #include <algorithm>
 #include <future>
@@ -59,15 +58,6 @@ cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind)
 #endif
 )";
 
-bool mayHaveDestructor(const std::string &text)
-{
-    const std::vector<source::Token> tokens = source::tokenize(text);
-    for (std::size_t index = 2; index < tokens.size(); ++index)
-        if (tokens[index - 2] == "~" && tokens[index - 1].isIdentifier() && tokens[index] == "(")
-            return true;
-    return false;
-}
-
 // Of the files that nvcc kept.
 std::string keptFile(const fs::path &folder, std::string_view extension)
 {
@@ -97,11 +87,6 @@ public:
     {
         std::vector<std::string> hostFlags = hostFlagsFor(m_tools);
         hostFlags.insert(hostFlags.begin(), m_request.hostFlags.begin(), m_request.hostFlags.end());
-        // Only so does a struct that is passed or returned by value get its hooks. A class that frees what it holds may
-        // rely on there being no copy.
-        if (m_tools.device == DeviceKind::Cpu
-            && std::ranges::none_of(m_request.unit.files | std::views::values, mayHaveDestructor))
-            hostFlags.emplace_back("-fno-elide-constructors");
         hostFlags.push_back("-D__cudaRegisterFatBinary=" + m_register);
         KP_TRY(writeScratchFile(m_scratch / "flags", responseFileOf(hostFlags)));
 

@@ -14,6 +14,13 @@ inline Word &wordAt(DeviceAddress address)
     return *reinterpret_cast<Word *>(address);
 }
 
+// Only a marker goes, since another thread may be storing there.
+inline void clearMarkers(DeviceAddress begin, DeviceAddress end)
+{
+    for (DeviceAddress word = begin; word < end; word += wordBytes)
+        __sync_bool_compare_and_swap(&wordAt(word), unwrittenMarker, 0);
+}
+
 // The markers around the one at `word`, between two addresses.
 inline std::pair<DeviceAddress, DeviceAddress> markersAround(DeviceAddress word, DeviceAddress begin, DeviceAddress end)
 {

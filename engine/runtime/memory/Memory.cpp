@@ -391,6 +391,12 @@ void Memory::setWritten(Block &block, std::shared_ptr<const WrittenBits> bits)
     noteChange(block);
 }
 
+bool Memory::hasHadBlockOf(std::uint64_t bytes) const
+{
+    const auto hasSize = [&](const auto &entry) { return entry.second.size == bytes; };
+    return std::ranges::any_of(m_blocks, hasSize) || std::ranges::any_of(m_freed, hasSize);
+}
+
 void Memory::markAllWritten()
 {
     while (!m_incomplete.empty())

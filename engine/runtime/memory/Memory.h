@@ -90,6 +90,7 @@ public:
     const std::set<DeviceAddress> &incompleteBlocks() const { return m_incomplete; }
     // The addresses around this one of the host's that are in no block, freed or not.
     std::pair<DeviceAddress, DeviceAddress> gapAround(DeviceAddress address) const;
+    bool hasHadBlockOf(std::uint64_t bytes) const;
     bool hasBlocksOnHost() const { return !m_blocks.empty() && m_blocks.begin()->second.isOnHost(); }
     std::uint64_t usedBytes() const { return m_usedBytes; }
     std::uint64_t capacity() const { return m_device.info().memoryBytes; }

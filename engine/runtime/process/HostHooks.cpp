@@ -65,10 +65,27 @@ struct QuietRanges {
         askHostWatch({address, bytes, isWrite, usesValue}, function);
 }
 
+constexpr std::uint64_t page = WatchedPages::pageBytes;
+
+// A store of a part of a word may leave it equal to the marker, and must not then be taken for one.
+[[gnu::noinline]] void clearBeforePartialStore(DeviceAddress word)
+{
+    const DeviceAddress start = word / page * page;
+    const auto [begin, end] =
+        markersAround(word, std::max(start, word - wordBytes), std::min(start + page, word + 2 * wordBytes));
+    if (end - begin >= 2 * wordBytes)
+        clearMarkers(word, word + wordBytes);
+}
+
+[[gnu::always_inline]] inline void notePartialStore(DeviceAddress address)
+{
+    if (const DeviceAddress word = address / wordBytes * wordBytes; wordAt(word) == unwrittenMarker) [[unlikely]]
+        clearBeforePartialStore(word);
+}
+
 // One marker alone may be the program's own number.
 [[gnu::noinline]] void meetMarker(DeviceAddress word, bool usesValue, const char *function)
 {
-    constexpr std::uint64_t page = 1 << WatchedPages::pageBits;
     const auto [begin, end] = markersAround(word, word / page * page, word / page * page + page);
     if (end - begin < 2 * wordBytes || isInsideRuntime)
         return;
@@ -78,7 +95,7 @@ struct QuietRanges {
         scope.process().hostWatch().checkHeap(word, usesValue && scope.process().kernels().hasLaunched(), function);
         errno = savedError;
     }
-    std::memset(reinterpret_cast<void *>(begin), 0, end - begin);
+    clearMarkers(begin, end);
 }
 
 template <std::uint64_t bytes, bool isWrite>
@@ -89,11 +106,12 @@ template <std::uint64_t bytes, bool isWrite>
     if (const DeviceAddress word = address / wordBytes * wordBytes; !isWrite && wordAt(word) == unwrittenMarker)
         [[unlikely]]
         meetMarker(word, bytes <= 8, nullptr);
+    if constexpr (isWrite && bytes < wordBytes)
+        notePartialStore(address);
 }
 
 void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char *function, bool usesValue = false)
 {
-    constexpr std::uint64_t page = 1 << WatchedPages::pageBits;
     const DeviceAddress address = addressOf(start);
     if (bytes == 0 || isDeviceAddress(bytes))
         return;
@@ -102,6 +120,14 @@ void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char 
         isWatched = watchedPages.countOf(at, isWrite) != 0;
     if (isWatched)
         lookCloser(address, bytes, isWrite, usesValue, function);
+}
+
+void noteFill(void *start, std::uint64_t bytes, const char *function)
+{
+    noteRange(start, bytes, true, function);
+    for (const DeviceAddress edge : {addressOf(start), addressOf(start) + bytes})
+        if (bytes > 0 && edge % wordBytes != 0)
+            notePartialStore(edge);
 }
 
 // The function compares these bytes, or writes them to a file.
@@ -263,20 +289,20 @@ void __tsan_func_exit() {}
 void *__wrap_memcpy(void *to, const void *from, std::size_t bytes)
 {
     noteRange(from, bytes, false, "memcpy");
-    noteRange(to, bytes, true, "memcpy");
+    noteFill(to, bytes, "memcpy");
     return std::memcpy(to, from, bytes);
 }
 
 void *__wrap_memmove(void *to, const void *from, std::size_t bytes)
 {
     noteRange(from, bytes, false, nullptr);
-    noteRange(to, bytes, true, nullptr);
+    noteFill(to, bytes, nullptr);
     return std::memmove(to, from, bytes);
 }
 
 void *__wrap_memset(void *to, int value, std::size_t bytes)
 {
-    noteRange(to, bytes, true, "memset");
+    noteFill(to, bytes, "memset");
     return std::memset(to, value, bytes);
 }
 
@@ -289,7 +315,7 @@ int __wrap_memcmp(const void *a, const void *b, std::size_t bytes)
 
 std::size_t __wrap_fread(void *to, std::size_t size, std::size_t count, std::FILE *file)
 {
-    noteRange(to, size * count, true, "fread");
+    noteFill(to, size * count, "fread");
     return std::fread(to, size, count, file);
 }
 
@@ -302,7 +328,7 @@ std::size_t __wrap_fwrite(const void *from, std::size_t size, std::size_t count,
 // std::istream::read() and std::ostream::write()
 std::istream &__wrap__ZNSi4readEPcl(std::istream &stream, char *to, std::streamsize bytes)
 {
-    noteRange(to, static_cast<std::uint64_t>(bytes), true, "read");
+    noteFill(to, static_cast<std::uint64_t>(bytes), "read");
     return stream.read(to, bytes);
 }
 

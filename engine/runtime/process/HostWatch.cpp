@@ -7,13 +7,12 @@
 #include "engine/runtime/order/HostOrder.h"
 #include "engine/runtime/process/HostHeap.h"
 
-#include <cstring>
 #include <utility>
 
 namespace kernelpad::runtime {
 namespace {
 
-constexpr std::uint64_t hostPageBytes = 1 << WatchedPages::pageBits;
+constexpr std::uint64_t hostPageBytes = WatchedPages::pageBytes;
 // How far ahead to look for the next unwritten byte.
 constexpr std::uint64_t lookAhead = 1 << 16;
 
@@ -152,7 +151,10 @@ void HostWatch::checkHeap(DeviceAddress word, bool isReported, const char *funct
     const std::optional<HostHeap::HeapBlock> block = hostHeap.holding(word);
     if (!block)
         return;
-    if (isReported) {
+    const auto runs = markersIn(wordsInside({block->start, block->start + block->bytes}), 2 * wordBytes);
+    // A copy that is missing or short leaves one run, or two in a huge array; many are the unset members of structs. An
+    // array that is as large as none of the device's is the host's own affair.
+    if (isReported && runs.size() <= 2 && m_memory.hasHadBlockOf(block->bytes)) {
         const program::HostSite &site = program::hostSiteOf({&block->caller, 1});
         std::string array = program::hostArrayNameAt(site);
         if (array.empty())
@@ -161,8 +163,8 @@ void HostWatch::checkHeap(DeviceAddress word, bool isReported, const char *funct
                                                          function ? function : "", true},
                                   program::currentHostSite()));
     }
-    for (const auto &[begin, end] : markersIn(wordsInside({block->start, block->start + block->bytes}), 2 * wordBytes))
-        std::memset(reinterpret_cast<void *>(begin), 0, end - begin);
+    for (const auto &[begin, end] : runs)
+        clearMarkers(begin, end);
 }
 
 HostWatch::Range HostWatch::checkBlock(Block &block, const HostUse &use)
@@ -208,7 +210,7 @@ HostWatch::Range HostWatch::checkCopy(UnwrittenCopy &copy, const HostUse &use)
         touched.first - begin, touched.second - touched.first, [&](std::uint64_t offset, std::uint64_t bytes) {
             for (DeviceAddress word = begin + offset; word < begin + offset + bytes; word += wordBytes)
                 if (wordAt(word) == unwrittenMarker) {
-                    wordAt(word) = 0;
+                    clearMarkers(word, word + wordBytes);
                     firstMarked = markedBytes == 0 ? word : firstMarked;
                     markedBytes += wordBytes;
                 }

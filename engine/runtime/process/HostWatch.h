@@ -9,6 +9,7 @@ namespace kernelpad::runtime {
 // The host's pages in which a load, or a store, needs a closer look. Pages that are 8 GiB apart share a count.
 struct WatchedPages {
     static constexpr unsigned pageBits = 12;
+    static constexpr std::uint64_t pageBytes = 1 << pageBits;
     static constexpr std::uint64_t size = 1 << 21;
 
     std::array<std::array<std::uint16_t, size>, 2> counts;

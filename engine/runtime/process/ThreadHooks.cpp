@@ -60,6 +60,19 @@ Slot awaitStdCondition(ThreadFunction real, const Slots &arguments)
     return result;
 }
 
+Slot runOnce(ThreadFunction real, Slots arguments)
+{
+    static thread_local std::pair<Slot, Slot> pending; // pthread_once() gives its function no argument
+    pending = {arguments[0], arguments[1]};
+    void (*const run)() = [] {
+        const auto [flag, function] = pending;
+        reinterpret_cast<void (*)()>(function)();
+        host::release(flag);
+    };
+    arguments[1] = reinterpret_cast<Slot>(run);
+    return meetAtFirst(real, arguments);
+}
+
 Slot meetTeam(ThreadFunction real, const Slots &arguments)
 {
     static constexpr char anyTeam = 0;

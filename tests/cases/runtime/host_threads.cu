@@ -42,6 +42,12 @@ void properWays() {
     handOver([&] { flag = true; }, [&] { while (!flag) usleep(100); });
     static volatile bool plain;
     handOver([] { plain = true; }, [] { while (!plain) usleep(100); });
+    const auto initialise = [] { [[maybe_unused]] static const int value = (launch(), wait(), turn); read(); };
+    std::once_flag once;
+    for (const std::function<void()>& use : {std::function<void()>(initialise), std::function<void()>([&] { std::call_once(once, [] { launch(), wait(); }), read(); })}) {
+        std::thread first(use);
+        usleep(200000), use(), first.join();
+    }
     std::promise<void> promise;
     handOver([&] { promise.set_value(); }, [&] { promise.get_future().wait(); });
     std::mutex mutex;
