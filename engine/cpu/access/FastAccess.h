@@ -108,10 +108,42 @@ private:
         m_origin -= start;
     }
 
+    [[KP_WIDE, gnu::always_inline]] bool spansBuffers(LaneMask lanes) const
+    {
+        if (form != AddressForm::Row || (m_space != Space::Global && m_space != Space::Generic))
+            return false;
+        const __m256i first = _mm256_set1_epi64x(static_cast<long long>(m_bases[firstLane(lanes)]));
+        LaneMask same = 0;
+#pragma GCC unroll 8
+        for (unsigned lane = 0; lane < warpSize; lane += 4) {
+            const __m256i bases = _mm256_loadu_si256(reinterpret_cast<const __m256i *>(m_bases + lane));
+            const __m256i slots = _mm256_srli_epi64(bases ^ first, addresses::slotBits);
+            same |= static_cast<LaneMask>(_mm256_movemask_pd(_mm256_castsi256_pd(slots == 0))) << lane;
+        }
+        return (lanes & ~same) != 0;
+    }
+
+    // Each lane looks up its own buffer, so that no branch depends on which it is.
+    [[KP_WIDE, gnu::always_inline]] LaneMask moveAcrossBuffers(const Warp &warp)
+    {
+        const std::uint64_t origin = m_origin;
+        LaneMask undone = 0;
+        for (const unsigned lane : eachLane(warp.active)) {
+            m_origin = origin;
+            if (findArray(warp, lane))
+                moveOne(lane, 0, undone);
+            else
+                undone |= LaneMask{1} << lane;
+        }
+        return undone;
+    }
+
     // Returns the lanes that it left undone, because they fault or are in another array.
     [[KP_WIDE, gnu::always_inline]] LaneMask moveGroups(const Warp &warp)
     {
         const LaneMask active = warp.active;
+        if (spansBuffers(active))
+            return moveAcrossBuffers(warp);
         if (!findArray(warp, firstLane(active)) || m_places == 0) {
             const Extent extent = useAnyArray(warp, firstLane(active));
             if (extent.laneStride != 0)
