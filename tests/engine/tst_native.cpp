@@ -9,6 +9,7 @@
 #include <QJsonObject>
 #include <QRegularExpression>
 #include <bit>
+#include <cstring>
 #include <sched.h>
 
 using namespace kernelpad;
@@ -88,6 +89,16 @@ Outcome runPtx(const std::string &ptx, const LaunchShape &shape, unsigned seed, 
     return outcome;
 }
 
+// For runPtx(). `own` points to the thread's word of `o`.
+std::string kernelWith(const std::string &body)
+{
+    return ".version 8.0\n.target sm_90\n.address_size 64\n"
+           ".visible .entry k(.param .u64 in, .param .u64 out, .param .u32 n) {\n"
+           ".reg .b32 t, c, h, v; .reg .b64 o, own, from; .reg .pred p, q, r;\n"
+           "ld.param.u64 o, [out]; mov.u32 t, %tid.x; mad.wide.u32 own, t, 4, o;"
+        + body + "\nret;\n}\n";
+}
+
 // Drops the lines that a failure does not need, but no label, and no register's first write while others read it.
 std::string shrunk(const std::string &ptx, const std::function<bool(const std::string &)> &fails)
 {
@@ -160,6 +171,48 @@ private slots:
         }
     }
 
+    // Another warp sets a flag while two lanes take turns in a loop, so they may leave it by different uniform
+    // branches.
+    void noLaneIsLostAtAnotherExit()
+    {
+        for (unsigned passes = 2000; passes <= 8000; passes += 1000) {
+            const std::string ptx = kernelWith(fmt::format(R"(
+                setp.ge.u32 p, t, 32; @p bra SET; setp.ge.u32 p, t, 2; @p bra DONE;
+                mov.u32 c, 0; add.u32 h, t, 9;
+                LOOP: ld.global.u32 v, [o+1024]; setp.eq.u32 q, v, 1; @q bra SEEN;
+                div.u32 h, 99999, h; add.u32 c, c, 1; setp.lt.u32 r, c, {}; @r bra LOOP;
+                st.global.u32 [own+256], h; st.global.u32 [own], 0x01010101; bra DONE;
+                SEEN: st.global.u32 [own+512], h; st.global.u32 [own], 0x01010101; bra DONE;
+                SET: st.global.u32 [o+1024], 1;
+                DONE:)",
+                                                           passes));
+            for (const char *way : ways) {
+                const Outcome outcome = runPtx(ptx, {{1}, {64}}, 1, way);
+                QCOMPARE(outcome.text, "");
+                QCOMPARE(std::ranges::count(std::span(outcome.memory).first(8), std::byte{1}), 8);
+            }
+        }
+    }
+
+    void lanesLoadFromTwoArrays()
+    {
+        const std::string ptx = kernelWith(R"(
+            st.global.u32 [own+1024], t; rem.u32 c, t, 3; setp.eq.u32 p, c, 0;
+            ld.param.u64 from, [in]; add.u64 o, o, 1024; selp.b64 from, o, from, p; mad.wide.u32 from, t, 4, from;
+            setp.eq.u32 p, t, 7; @p add.u64 from, from, 16384;
+            ld.global.u32 v, [from]; st.global.u32 [own], v;)");
+        std::array<std::uint32_t, 64> expected{};
+        std::memcpy(expected.data(), randomInput(1).data(), sizeof expected);
+        for (std::uint32_t thread = 0; thread < expected.size(); thread += 3)
+            expected[thread] = thread;
+        expected[7] = 0;
+        for (const char *way : ways) {
+            const Outcome outcome = runPtx(ptx, {{1}, {64}}, 1, way);
+            QVERIFY(outcome.text.starts_with("out_of_bounds") && outcome.text.contains(" 1 times"));
+            QVERIFY(std::memcmp(outcome.memory.data(), expected.data(), sizeof expected) == 0);
+        }
+    }
+
     void cases_data()
     {
         QTest::addColumn<Project>("project");
@@ -216,6 +269,26 @@ private slots:
             "out[i] = __float_as_int(y) + 3 * __float_as_int(exp2f(x)) + 5 * __float_as_int(expf(x * 0.7f));");
         row("atomics that change nothing, and a rare instruction on the block's index",
             "for (int j = 0; j < 4; j++) atomicMax(s + j, 0); out[i] = __sad(blockIdx.x, n, 1);");
+        const auto retries = [](const std::string &address, const std::string &more = "") {
+            return "int *p = " + address + ", o = *p, e, c = 0; do { e = o; o = atomicCAS(p, e, e * 3 + t); " + more
+                + " } while (o != e); __syncthreads(); if (i >= 8) out[i] = o + c;";
+        };
+        row("lanes retry a swap on one address", retries("out"));
+        row("lanes retry swaps on several addresses", retries("out + t % 3"));
+        row("lanes retry a swap in shared memory", retries("s + t / 40"));
+        row("lanes count their retries", retries("out", "c++;"));
+        row("lanes retry a wide swap from different guesses",
+            "unsigned long long o = t % 5, e; do { e = o; o = atomicCAS((unsigned long long *)s, e, e * 3 + t); } "
+            "while (o != e); out[i] = o ^ o >> 32;");
+        row("a block finds no trace of the last in shared memory",
+            "volatile int *v = s; out[i] = v[95 - t]; __syncthreads(); if (t < blockIdx.x * 7 % 97) v[t] = i; "
+            "if (i % 500 == 499) atomicAdd(s + 95, 1); if (i == 1000) v[90] = twice(n);");
+        row("lanes need a loop's counter after it",
+            "int j = i + 1, c = 0; for (; j < 96 * blockIdx.x + 150; j++) c += out[j] & 3; "
+            "for (j -= t; j < n && j < i + 99; j++) c += out[j]; __syncthreads(); out[i] = c + j;");
+        row("such a counter wraps within a warp",
+            "unsigned j = t - 110; size_t c = t; for (; c % 37 != 0; j += 3) c = c * 3 / 2 + j; "
+            "out[i] = j + (c >> 20);");
         row("bits are rotated",
             "out[i] = __funnelshift_l(out[i], t, 7) ^ __funnelshift_r(out[i], ~t, 45) ^ __funnelshift_rc(t, i, 40);");
     }

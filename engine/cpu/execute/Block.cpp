@@ -47,6 +47,9 @@ void Block::start(std::uint64_t index)
         ++m_position.x;
     else
         m_position = positionIn(grid.launch().shape.grid, index);
+    // Generated code that finishes a block retires no warp, and clears what it has written.
+    if (m_liveWarps == 0)
+        std::fill_n(m_shared.data() + sharedMarginBytes, grid.sharedBytes(), std::byte{0});
     m_liveWarps = m_readyWarps = allLanes >> (warpSize - m_warps.size());
     m_passedMarks = 0;
     m_releasedBarriers = 0;
@@ -56,7 +59,6 @@ void Block::start(std::uint64_t index)
         m_barriers[number] = {};
     if (!m_countedLanes.empty())
         m_countedLanes.clear();
-    std::fill_n(m_shared.data() + sharedMarginBytes, grid.sharedBytes(), std::byte{0});
     // Generated code keeps the core until the block ends or spins, so no other block may be waiting for its turn.
     m_startsNatively = m_native && m_core.runningBlocks() == 1;
     if (m_startsNatively)

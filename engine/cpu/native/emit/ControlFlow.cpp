@@ -30,6 +30,13 @@ void Emitter::emitNextBlock(const Label &prologue)
     sub(dword[rbx + offsetof(SharedState, followingBlocks)], 1);
     js(m_endRound);
     add(dword[rbx + offsetof(SharedState, blockIndex)], 1);
+    Label ready;
+    mov(rax, ptr[rbx + offsetof(SharedState, betweenBlocks)]);
+    jumpUnless(rax, ready);
+    mov(rdi, ptr[rbx + offsetof(SharedState, runner)]);
+    vzeroupper();
+    call(rax);
+    L(ready);
     lea(rbp, ptr[rbx + m_program.sharedAreaBytes]);
     mov(r15d, warpField(offsetof(WarpState, active)));
     jmp(prologue);
@@ -45,7 +52,7 @@ void Emitter::emitNextWarp()
 // Ends the warp's turn. The label is for where it goes on.
 Label &Emitter::addStop(Stop::Kind kind, const Instruction *instruction)
 {
-    if (kind == Stop::Pause)
+    if (kind == Stop::Pause || (kind == Stop::Barrier && m_program.hasOneWarp))
         mov(dword[rbx + offsetof(SharedState, followingBlocks)], 0);
     if (kind == Stop::Barrier || kind == Stop::Pause) {
         mov(warpField(offsetof(WarpState, active)), r15d);
@@ -98,23 +105,28 @@ void Emitter::splitLanes(std::optional<Flag> flag, std::uint32_t later, const La
     mov(r15d, eax);
 }
 
-void Emitter::repeatSegment(std::optional<Flag> flag, std::uint32_t later)
+void Emitter::repeatLoop(std::optional<Flag> flag, std::uint32_t head, std::uint32_t later)
 {
-    const auto own = static_cast<std::uint32_t>(m_segment - m_program.segments.data());
     Label done;
     arrange(m_carried);
     splitLanes(flag, later, done);
-    if (const std::uint32_t loop = m_segment->scalarLoop; !flag && loop != ptx::none) {
-        jumpIfFewLanes(m_program.scalarLoops[loop], aside([this, loop, carried = m_carried] {
-                           writeBack(carried);
-                           jmp(m_scalarLoopLabels[loop].front());
-                       }));
+    if (const std::uint32_t index = m_segment->scalarLoop; !flag && index != ptx::none) {
+        const ScalarLoop &loop = m_program.scalarLoops[index];
+        if (loop.expected != ptx::none) {
+            writeBack(m_carried);
+            jumpIfLanesAgree(loop.expected, m_scalarLoopLabels[index].front());
+        } else {
+            jumpIfFewLanes(loop, aside([this, index, carried = m_carried] {
+                               writeBack(carried);
+                               jmp(m_scalarLoopLabels[index].front());
+                           }));
+        }
     }
-    chargeBackEdge(own);
+    chargeBackEdge(head);
     jns(*m_loopStart);
     writeBack(m_carried);
-    L(addStop(Stop::Pause, m_segment->start()));
-    jmp(m_segmentLabels[own]);
+    L(addStop(Stop::Pause, m_program.segments[head].start()));
+    jmp(m_segmentLabels[head]);
     L(done);
     flush();
     emitEdge(later, m_segment->waiting, true);
@@ -134,9 +146,9 @@ void Emitter::emitBranch()
         copyScalar(rax, source(0), 0);
     }
     endStep(step());
-    if (!m_segment->carried.empty())
-        return repeatSegment(flag, later);
     const auto own = static_cast<std::uint32_t>(m_segment - m_program.segments.data());
+    if (m_program.segments[earlier].latch == own)
+        return repeatLoop(flag, earlier, later);
     const bool fallsThrough = (earlier == own + 1 || later == own + 1) && m_program.segments[own + 1].onlyFollows;
     fallsThrough ? flushBefore(m_program.segments[own + 1]) : flush();
     const Indices &waiting = m_segment->waiting;

@@ -121,7 +121,7 @@ void Emitter::emitStep()
     switch (operation) {
     case Load: return emitLoad();
     case Preload: return loadTransposed(checkedAccess());
-    case Store: return emitStore();
+    case Store: return step().isSwap ? emitSwap() : emitStore();
     case Locate: return group().form.isVarying() ? locateLanes(group()) : locateRuns(group());
     case SkipMark: return emitSkipMark();
     case WholeWarp: return gatherLiveLanes(true);

@@ -83,7 +83,7 @@ private:
     void emitBranch();
     // These take the condition from the flag, or else from eax.
     void splitLanes(std::optional<Flag> flag, std::uint32_t later, const Label &ifAllLater);
-    void repeatSegment(std::optional<Flag> flag, std::uint32_t later);
+    void repeatLoop(std::optional<Flag> flag, std::uint32_t head, std::uint32_t later);
     void runFirstOf(const Indices &places); // where any lanes wait
     void emitExit();
     void emitBarrier();
@@ -92,6 +92,7 @@ private:
 
     // LaneTurns.cpp
     void jumpIfFewLanes(const ScalarLoop &loop, const Label &label);
+    void jumpIfLanesAgree(Value row, const Label &label); // which must be at its home
     void enterScalarLoop(const ScalarLoop &loop, Label &nextLane);
     void leaveScalarLoop();
     void takeLane(Value copy);
@@ -198,6 +199,7 @@ private:
     // Stores.cpp
     struct StoredRows;
     void emitStore();
+    void emitSwap();
     StoredRows storedRows(const Access &access);
     void storeNeighbours(unsigned bytes, const Xbyak::RegExp &address, const Xmm &cells);
     void storeMasked(const Access &access);
@@ -220,7 +222,7 @@ private:
     std::deque<Detour> m_detours;
     std::deque<std::pair<Label, std::function<void()>>> m_laterCode;
     Label m_endRound;
-    std::optional<Label> m_loopStart; // of the current segment, with its carried values in registers
+    std::optional<Label> m_loopStart; // of the current loop, with its carried values in registers
     Contents m_carried;
 };
 

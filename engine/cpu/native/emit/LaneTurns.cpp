@@ -13,6 +13,22 @@ void Emitter::jumpIfFewLanes(const ScalarLoop &loop, const Label &label)
     jbe(label);
 }
 
+void Emitter::jumpIfLanesAgree(Value row, const Label &label)
+{
+    const Reg first = sized(rax, isWide(row));
+    const Address cell = ptr[at(info(row).home) + rcx * static_cast<int>(info(row).cellBytes())];
+    Label differ;
+    tzcnt(ecx, r15d);
+    mov(first, cell);
+    mov(edx, r15d);
+    eachLaneInEdx([&] {
+        cmp(first, cell);
+        jne(differ);
+    });
+    jmp(label);
+    L(differ);
+}
+
 void Emitter::enterScalarLoop(const ScalarLoop &loop, Label &nextLane)
 {
     const Address queued = warpField(offsetof(WarpState, queued));

@@ -4,6 +4,8 @@
 
 #include "engine/cpu/decode/InstructionSet.h"
 
+#include <bit>
+
 namespace kernelpad::cpu::native {
 
 bool Emitter::emitScalar()
@@ -66,7 +68,7 @@ void Emitter::emitScalarRun(unsigned lane, const Reg64 &to)
         }
         extend(to, 0);
         if (const std::uint64_t factor = info(source(1)).constant.value_or(~0U); factor < 1U << 31) {
-            imul(to, to, static_cast<int>(factor));
+            std::has_single_bit(factor) ? shl(to, std::countr_zero(factor)) : imul(to, to, static_cast<int>(factor));
         } else {
             extend(rax, 1);
             imul(to, rax);

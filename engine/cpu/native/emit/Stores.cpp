@@ -45,6 +45,27 @@ void Emitter::emitStore()
     storeAllLanes(access);
 }
 
+// For one lane. A swap that is bound to fail takes no lock.
+void Emitter::emitSwap()
+{
+    const Access access = checkedAccess();
+    const bool wide = isWide(result());
+    const Reg64 to = freshScalar();
+    const Address address = ptr[access.addressOf(scalar(access.group.pointer, 0, rdx), 0)];
+    const Reg value = sized(scalar(source(1), 0, rcx), wide);
+    Label done;
+    copyScalar(rax, source(0), 0);
+    mov(sized(to, wide), address);
+    cmp(to, rax);
+    jne(done);
+    if (access.mode.space != Space::Shared)
+        lock();
+    cmpxchg(address, value);
+    mov(to, rax);
+    L(done);
+    setScalar(result(), 0, to);
+}
+
 // Elements that fit in one cell together, as those of a uchar4 do, become one.
 Emitter::StoredRows Emitter::storedRows(const Access &access)
 {

@@ -17,6 +17,13 @@ bool findForms(Program &program, std::span<const Indices> live);
 LaneForm resultForm(const Program &program, const Step &step);
 LaneForm addressForm(const Program &program, const Step &access);
 
+// Gives an affine copy to each loop counter that is varying only because lanes need it after the loop. If there is
+// any, the live values and the forms must be found again.
+bool addAffineCounters(Program &program);
+
+// Of a segment that is a loop by itself: the value that its compare-and-swap expects, if the loop only retries that.
+Value expectedInRetryLoop(const Program &program, std::uint32_t index, const Indices &live);
+
 // Adds the segments and the values of each ScalarLoop that may pay.
 void addScalarLoops(Program &program, std::span<const Indices> live);
 

@@ -143,6 +143,8 @@ std::vector<Indices> findLiveValues(const Program &program)
 
 bool findForms(Program &program, std::span<const Indices> live)
 {
+    for (Segment &segment : program.segments)
+        segment.waiting = segment.kept = {};
     return FormFinder(program, live).run();
 }
 

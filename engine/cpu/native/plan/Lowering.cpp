@@ -79,11 +79,33 @@ private:
         return value;
     }
 
+    const auto &statementOf(const Node &node) const { return *m_kernel.code().sites[node.site].statement; }
+
+    // In local memory, lanes that have the same address still have different bytes.
+    bool mayBeLocal(const Node &access) const
+    {
+        return std::bit_cast<AccessMode>(access.mode).space == Space::Generic
+            && m_kernel.code().kernel->local.size != 0;
+    }
+
+    bool mayWriteShared(const Node &node, const Step &step) const
+    {
+        if (node.pattern != Pattern::Access)
+            return !step.isLanewise && step.operation() != Operation::Collective && !isShuffle(step.operation());
+        const Space space = std::bit_cast<AccessMode>(node.mode).space;
+        return step.operation() != Operation::Load && (space == Space::Shared || space == Space::Generic);
+    }
+
+    bool isSwap(const Node &node) const
+    {
+        return node.pattern == Pattern::Access && node.destinations.size() == 1 && statementOf(node).opcode == "atom"
+            && std::ranges::contains(statementOf(node).modifiers, "cas")
+            && std::bit_cast<AccessMode>(node.mode).width() >= 4 && !mayBeLocal(node);
+    }
+
     Operation accessOf(const Node &node, bool isInLoop) const
     {
-        const Space space = std::bit_cast<AccessMode>(node.mode).space;
-        // In local memory, lanes that have the same address still have different bytes.
-        if (space == Space::Generic && m_kernel.code().kernel->local.size != 0)
+        if (mayBeLocal(node))
             return Operation::Unknown;
         if (node.accessHandler == wideStoreHandlers(false))
             return Operation::Store;
@@ -117,6 +139,9 @@ private:
             step.meaning.operation = Operation::Branch;
             step.sources = {condition};
         }
+        step.mayWriteShared = mayWriteShared(node, step);
+        step.isSwap = isSwap(node);
+        m_program.hasBarrier |= step.operation() == Operation::Barrier;
         segment.steps.push_back(std::move(step));
     }
 
@@ -125,6 +150,26 @@ private:
     std::vector<Value> m_values; // by register
     const Instruction *m_next = nullptr;
 };
+
+// The bits of a NaN do not matter to a comparison, nor to `abs` and `neg`, which give their own.
+void leaveUnseenNans(Program &program)
+{
+    std::vector<bool> isSeen(program.values.size());
+    for (const Segment &segment : program.segments) {
+        for (const Step &step : segment.steps) {
+            const Operation operation = step.operation();
+            const bool hides =
+                isComparison(operation) || operation == Operation::Absolute || operation == Operation::Negate;
+            if (!hides || step.meaning.type != ValueType::F32)
+                for (const Value source : step.sources)
+                    isSeen[source] = true;
+        }
+    }
+    for (Segment &segment : program.segments)
+        for (Step &step : segment.steps)
+            if (step.meaning.hasOneNan && program.values[step.results[0]].bank == Bank::Scratch)
+                step.meaning.hasOneNan = isSeen[step.results[0]];
+}
 
 } // namespace
 
@@ -136,6 +181,7 @@ std::optional<Program> lower(KernelBuilder &kernel, const FunctionDraft &draft)
     Program program = Lowering(kernel).run(draft);
     if (std::ranges::contains(program.segments.front().steps, Operation::Interpreted, &Step::operation))
         return std::nullopt;
+    leaveUnseenNans(program);
     return program;
 }
 

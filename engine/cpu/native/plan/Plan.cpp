@@ -17,18 +17,26 @@ void findWholeSegments(Program &program, const BlockForm &block)
         segment.isWhole = !mayLackLanes && segment.waiting.empty();
 }
 
+// Only for innermost loops.
 void findCarriedValues(Program &program, std::span<const Indices> live)
 {
-    for (std::uint32_t index = 0; index < program.segments.size(); ++index) {
-        Segment &segment = program.segments[index];
-        const auto &next = segment.successors;
-        if (next.size() != 2 || std::min(next[0], next[1]) != index || next[0] == next[1])
+    std::uint32_t firstHead = 0;
+    for (std::uint32_t latch = 0; latch < program.segments.size(); ++latch) {
+        const auto &next = program.segments[latch].successors;
+        const std::uint32_t index = next.empty() ? ptx::none : std::ranges::min(next);
+        if (index > latch || index < std::exchange(firstHead, latch + 1))
             continue;
-        for (const Step &step : segment.steps)
-            for (const Value value : step.results)
-                if ((live[index].contains(value) || segment.kept.contains(value))
-                    && !std::ranges::contains(segment.carried, value))
-                    segment.carried.push_back(value);
+        Segment &head = program.segments[index];
+        if (next.size() != 2 || std::ranges::max(next) <= latch || (index != latch && !head.isScalar))
+            continue;
+        for (const Segment &segment : std::span(program.segments).subspan(index, latch + 1 - index))
+            for (const Step &step : segment.steps)
+                for (const Value value : step.results)
+                    if ((live[index].contains(value) || head.kept.contains(value))
+                        && !std::ranges::contains(head.carried, value))
+                        head.carried.push_back(value);
+        if (!head.carried.empty())
+            head.latch = latch;
     }
 }
 
@@ -244,6 +252,11 @@ std::optional<Program> plan(Program program, const BlockForm &block)
             program.values[value].form = block.warpForms[index++];
         if (!findForms(program, live))
             return std::nullopt;
+        if (addAffineCounters(program)) {
+            live = findLiveValues(program);
+            if (!findForms(program, live))
+                return std::nullopt;
+        }
     }
     findWholeSegments(program, block);
     addScalarLoops(program, live);

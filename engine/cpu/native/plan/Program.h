@@ -111,6 +111,8 @@ struct Step {
     Values results;
     Values sources;
     bool isLanewise = false; // each lane's results follow from its own sources
+    bool mayWriteShared = false;
+    bool isSwap = false; // a compare-and-swap of 4 or 8 bytes. In a ScalarLoop it may be a Store with a result.
 
     std::uint32_t group = ptx::none;
     Value preloaded = ptx::none; // what a Load gives if its group's check passed
@@ -132,7 +134,9 @@ struct Segment {
 
     Indices waiting; // the segments where lanes may be waiting while this one runs
     Indices kept; // the values that those lanes need, so that a write must leave their cells alone
-    Values carried; // of a loop that is this one segment: those that each pass changes for the next
+    // Of the head of a loop that is this one segment, or is scalar: those that each pass changes for the next.
+    Values carried;
+    std::uint32_t latch = ptx::none; // which hands them back in registers
     bool isWhole = false; // every lane is active
     bool usesAvx512 = false;
     bool onlyFollows = false; // lanes come to it only from the segment before, whose registers it can use
@@ -146,11 +150,12 @@ struct Segment {
 };
 
 // A copy of a loop, for one lane. When few lanes are left in the loop, each in turn runs the copy to its end. Those are
-// several only if the loop writes nothing that another lane could read.
+// several only if the loop writes nothing that another lane could read, or only retries a compare-and-swap.
 struct ScalarLoop {
     std::uint32_t head = 0; // of the original
     std::uint32_t start = 0; // of the copy
     unsigned mostLanes = 1;
+    Value expected = ptx::none; // of a retry loop: any number of lanes take turns if they agree on it
     std::vector<Value> inputs;
     std::vector<Value> changed; // of the Frame bank
     Indices places; // where lanes may be waiting afterwards
@@ -174,6 +179,7 @@ struct Program {
     std::uint32_t scratchBytes = 0;
     std::uint32_t localStride = 0;
     bool hasProbes = false;
+    bool hasBarrier = false;
 
     unsigned threads = warpSize; // in the first warp
     unsigned lanes = warpSize; // that are computed: 1, 8, 16 or 32

@@ -78,8 +78,13 @@ public:
         const bool mayHaveWaiters = !head.waiting.empty() && *head.waiting.begin() <= m_latch;
         if (head.isWhole || head.scalarLoop != ptx::none || mayHaveWaiters || !survey(room))
             return;
-        m_loop.mostLanes = std::min(m_costs.vector / m_costs.scalar, mayRunInAnyOrder() ? warpSize : 1);
-        if (m_loop.mostLanes == 0)
+        const bool mayTakeTurns = mayLeaveApart();
+        if (mayTakeTurns && m_latch == m_loop.head)
+            m_loop.expected = expectedInRetryLoop(m_program, m_latch, m_live[m_latch]);
+        // A retry loop's first pass is left to the handler, which notices a spin.
+        const unsigned mostLanes = isRetryLoop() ? 0 : mayTakeTurns && m_isUnseen ? warpSize : 1;
+        m_loop.mostLanes = std::min(m_costs.vector / m_costs.scalar, mostLanes);
+        if (m_loop.mostLanes == 0 && !isRetryLoop())
             return;
         room -= m_steps;
         m_loop.places = head.waiting;
@@ -93,6 +98,8 @@ public:
     }
 
 private:
+    bool isRetryLoop() const { return m_loop.expected != ptx::none; }
+
     bool survey(std::size_t room)
     {
         for (std::uint32_t index = m_loop.head; index <= m_latch; ++index) {
@@ -115,7 +122,7 @@ private:
         return !m_exits.empty();
     }
 
-    bool mayRunInAnyOrder() const
+    bool mayLeaveApart() const
     {
         for (auto exit = m_exits.begin(); exit != m_exits.end(); ++exit) {
             // A result that is not varying has no room for one lane's value beside the others'.
@@ -127,7 +134,7 @@ private:
                                        std::ranges::subrange(exit + 1, m_exits.end())))
                 return false;
         }
-        return m_isUnseen;
+        return true;
     }
 
     Value copyOf(Value original)
@@ -153,10 +160,13 @@ private:
     {
         const Segment &original = m_program.segments[index];
         Segment copy{.steps = original.steps, .successors = original.successors, .isScalar = true};
-        for (Step &step : copy.steps)
+        for (Step &step : copy.steps) {
             for (Values *values : {&step.results, &step.sources})
                 for (Value &value : *values)
                     value = copyOf(value);
+            if (step.isSwap && isRetryLoop())
+                step.meaning.operation = Operation::Store;
+        }
         for (std::uint32_t &next : copy.successors) {
             if (next > m_latch)
                 next = m_latch + 1 + static_cast<std::uint32_t>(m_exits.index_of(m_exits.find(next)));

@@ -4,6 +4,7 @@
 #include "engine/cpu/native/run/Runner.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 namespace kernelpad::cpu::native {
@@ -81,7 +82,9 @@ std::uint64_t Runner::addressOf(WarpState &state, const AccessGroup &group, unsi
 void Runner::findArray(WarpState &state, LaneMask active, const Call &call)
 {
     const AccessGroup &group = m_program.groups[call.step().group];
-    const Extent extent = startedWarp(state).extentAt(addressOf(state, group, firstLane(active)));
+    Extent extent = startedWarp(state).extentAt(addressOf(state, group, firstLane(active)));
+    if (group.isWritten && extent.data && extent.region->space == Space::Shared)
+        extent.writable = openShared(state, active, group, extent);
     const ValueInfo &base = m_program.values[group.base];
     const std::uint64_t fixed = group.offset + (group.keyHasBase ? 0 : cellOf(base, at(base.home, state), 0));
     new (at(group.cache, state)) ArrayCache(cacheFor(extent, group, m_program.lanes, fixed));
@@ -89,6 +92,30 @@ void Runner::findArray(WarpState &state, LaneMask active, const Call &call)
     std::memset(at(m_program.values[group.pointer].home, state), 0, sizeof(void *));
     if (!group.form.isVarying())
         locateRuns(state, active, group, extent);
+}
+
+// Lets generated code store to as much of a shared array as this access needs, and gives that many bytes.
+std::uint64_t Runner::openShared(WarpState &state, LaneMask active, const AccessGroup &group, const Extent &extent)
+{
+    std::uint64_t &open = m_openBytes[extent.region->id];
+    // The check of a run takes in its inactive lanes.
+    for (const unsigned lane : eachLane(group.form.isVarying() ? active : lowLanes(m_program.lanes))) {
+        const auto end = static_cast<std::int64_t>(addressOf(state, group, lane) - extent.start + group.highest
+                                                   + group.mode.width());
+        if (end > 0)
+            open = std::max(open, std::min(std::bit_ceil(static_cast<std::uint64_t>(end)), extent.writable));
+    }
+    return open;
+}
+
+// For the next block. A small block may use little of a large array.
+void Runner::clearShared()
+{
+    for (std::size_t index = 0; index < m_openBytes.size(); ++index) {
+        const Extent &array = m_block.sharedExtents()[index];
+        if (const std::uint64_t bytes = m_hasOtherStores ? array.writable : m_openBytes[index]; bytes != 0)
+            std::memset(array.data, 0, bytes);
+    }
 }
 
 // Loads read for inactive lanes too. So a run that has none active borrows another's pointer, and those of other runs

@@ -24,6 +24,7 @@ struct SharedState {
     PassedMark *nextMark;
     std::array<std::uint32_t, 3> blockIndex;
     std::int32_t followingBlocks; // that generated code may go on to by itself
+    void (*betweenBlocks)(Runner &) = nullptr; // if they need anything
 };
 
 // The start of each warp's area. One more follows the last warp's, and its `resume` ends the round.

@@ -66,6 +66,7 @@ bool Runner::callHandler(WarpState &state, LaneMask active, const Call &call)
         expand(m_program.values[number], at(m_program.values[number].home, state), m_memory.data() + row);
     if (!call.step().isLanewise)
         stayInBlock(&state);
+    m_hasOtherStores |= call.step().mayWriteShared;
     Warp &warp = call.step().isLanewise ? *state.warp : startedWarp(state);
     warp.active = active;
     warp.setLive(state.live);

@@ -21,10 +21,17 @@ Runner::Runner(const Code &code, Block &block)
     , m_block(block)
     , m_grid(block.warps().front().core().grid())
     , m_memory(m_program.sharedAreaBytes + block.warps().size() * m_program.warpAreaBytes + areaHeaderBytes)
-    , m_mayRunAhead(m_grid.sharedBytes() == 0 && !m_grid.probes() && m_grid.code().barrierBits.empty())
+    , m_mayRunAhead(!m_grid.probes() && (m_program.hasOneWarp || !m_program.hasBarrier))
     , m_unshareCount(m_grid.memory().unshareCount())
+    , m_openBytes(m_grid.sharedVariables().size())
 {
     new (m_memory.data()) SharedState{this};
+    if (m_grid.sharedBytes() != 0 || !m_grid.code().barrierBits.empty()) {
+        sharedState().betweenBlocks = [](Runner &runner) {
+            runner.forgetMarks();
+            runner.clearShared();
+        };
+    }
     std::byte *next = m_memory.data() + m_program.sharedAreaBytes;
     for (Warp &warp : block.warps()) {
         m_states.push_back(new (next) WarpState{.budget = quantum, .warp = &warp});
@@ -49,8 +56,8 @@ bool Runner::run()
 {
     m_startedWarps = m_pauses = 0;
     m_interruption = {};
-    sharedState().passedMarks = 0;
-    sharedState().nextMark = m_marks.data();
+    m_hasOtherStores = m_program.hasProbes;
+    forgetMarks();
     const void *start = m_code.stops[Stop::Start].resume;
     for (WarpState *state : m_states) {
         state->resume = start;
@@ -61,6 +68,7 @@ bool Runner::run()
     const bool isWorthTrying = m_interpretedBlocks < blocksToTry + m_finishedBlocks;
     if (isWorthTrying && runRounds()) {
         ++m_finishedBlocks;
+        clearShared();
         return true;
     }
     ++m_interpretedBlocks;
@@ -69,6 +77,12 @@ bool Runner::run()
     if (!m_block.isAbandoned())
         handOver();
     return false;
+}
+
+void Runner::forgetMarks()
+{
+    sharedState().passedMarks = 0;
+    sharedState().nextMark = m_marks.data();
 }
 
 bool Runner::runRounds()
@@ -221,7 +235,7 @@ void Runner::handOver(WarpState &state, bool hasRun)
         return warp.takeOver({});
 
     for (const ValueInfo &value : m_program.values)
-        if (value.bank == Bank::Frame && value.original == ptx::none)
+        if (value.bank == Bank::Frame && value.place && value.original == ptx::none)
             expand(value, at(value.home, state), warp.frame().place<void>(*value.place));
     const Instruction *next =
         isInterrupted ? m_interruption.instruction : stop.instruction + (stop.kind == Stop::Barrier && !hasRun ? 1 : 0);
@@ -241,6 +255,8 @@ void Runner::handOverScalarLoop(WarpState &state, std::vector<Path> &paths)
     Frame &frame = state.warp->frame();
     for (const Value number : loop.changed) {
         const ValueInfo &value = m_program.values[number];
+        if (!value.place)
+            continue;
         std::array<std::uint64_t, warpSize> row{};
         expand(value, at(value.home, state), row.data());
         copyRow(frame.place<void>(*value.place), row.data(), value.kind, state.active);

@@ -37,6 +37,7 @@ private:
     }
 
     bool probesRuns(WarpState &state, LaneMask active, const Call &call); // false if it needs rows
+    void forgetMarks();
     bool runRounds();
     void stayInBlock(const WarpState *running);
     bool resumeAfterRound();
@@ -47,6 +48,8 @@ private:
     void handOverScalarLoop(WarpState &state, std::vector<Path> &paths);
     Warp &startedWarp(const WarpState &state);
     void checkArrays();
+    std::uint64_t openShared(WarpState &state, LaneMask active, const AccessGroup &group, const Extent &extent);
+    void clearShared();
     void locateRuns(WarpState &state, LaneMask active, const AccessGroup &group, const Extent &extent);
     std::uint64_t addressOf(WarpState &state, const AccessGroup &group, unsigned lane) const;
 
@@ -57,9 +60,11 @@ private:
     HostMemory m_memory;
     std::vector<WarpState *> m_states;
     std::optional<Home> m_exitWaiters;
-    bool m_mayRunAhead; // its blocks need nothing between one and the next
+    bool m_mayRunAhead; // its blocks mostly end within one round
     std::uint32_t m_startedWarps = 0; // a bit for each Warp that handlers may use
     std::uint64_t m_unshareCount = 0;
+    std::vector<std::uint64_t> m_openBytes; // at the start of each shared array: generated code stores to no others
+    bool m_hasOtherStores = false; // a handler may have written anywhere in this block's shared memory
     unsigned m_pauses = 0;
     std::uint64_t m_finishedBlocks = 0;
     std::uint64_t m_interpretedBlocks = 0;
