@@ -40,6 +40,7 @@ struct FunctionCode {
     std::vector<Row> results;
     std::int64_t signature = 0; // equal where the rows of the parameters and the results are
     std::uint32_t registerBytes = 0;
+    std::uint32_t counterBytes = 0; // the first of those, which hold WaitLoopRegisters::counters
     std::uint32_t localStride = 0;
     Region local{.space = Space::Local};
     std::map<std::string_view, std::uint64_t> localOffsets;

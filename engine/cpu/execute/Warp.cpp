@@ -341,7 +341,7 @@ std::uint64_t Warp::fingerprint() const
         hash = hash * 31 + reinterpret_cast<std::uintptr_t>(path.at) + path.lanes;
         for (const Frame *frame = path.frame; frame; frame = frame->caller) {
             const std::string_view bytes(frame->place<const char>({}), frame->function->frameBytes());
-            hash = hash * 31 + std::hash<std::string_view>()(bytes);
+            hash = hash * 31 + std::hash<std::string_view>()(bytes.substr(frame->function->counterBytes));
         }
     }
     return hash;

@@ -5,6 +5,7 @@
 #include "engine/cpu/decode/InstructionSet.h"
 #include "engine/cpu/native/Native.h"
 #include "engine/cpu/passes/Passes.h"
+#include "engine/cpu/passes/WaitLoops.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -152,7 +153,14 @@ Result<> Assembler::assemble(FunctionDraft &draft)
     FunctionCode &function = *draft.code;
     Room &frame = m_rooms[std::to_underlying(Bank::Frame)] = {};
     findLifetimes(draft.graph);
+    const WaitLoopRegisters waits = findWaitLoopRegisters(draft.graph, m_code.sites);
+    for (const Operand input : waits.inputs)
+        m_lifetimes[input.code].isTemporary = false;
     placeTemporaries(draft.graph);
+    for (const Operand counter : waits.counters)
+        placed(counter);
+    frame.nextPredicate = 0; // no other predicate may share their row
+    function.counterBytes = frame.end;
 
     std::vector<std::size_t> starts{0};
     for (const BasicBlock &block : draft.graph) {
