@@ -20,6 +20,15 @@ bool arrivalReleases(const ptx::Statement &statement)
     return statement.opcode == "cp" ? has("reduce") : statement.opcode != "mbarrier" || !has("relaxed");
 }
 
+// cuda::memcpy_async() asks for no proxy fence, and it is the library that chooses a bulk copy.
+bool isMemcpyAsync(const RegionAccess &request)
+{
+    CallPath path;
+    findCallPath(path, request.view, request.event.site);
+    return std::ranges::any_of(
+        path, [](const cpu::Site *site) { return site->function->name.contains("__cp_async_bulk_shared_global"); });
+}
+
 } // namespace
 
 void RaceDetector::addPending(const RegionAccess &request, LaneMask lanes, Record laneZero)
@@ -128,6 +137,8 @@ void RaceDetector::checkProxyFence(const RegionAccess &request, const BlockOrder
                                    Record laneZero)
 {
     if (!request.isShared() && !accesses.written.overlaps(request.span))
+        return;
+    if (request.isShared() && request.event.kind == cpu::AccessKind::Store && isMemcpyAsync(request))
         return;
     for (const unsigned lane : eachLane(request.lanes)) {
         const Record current = RecordFormat::inLane(laneZero, lane);
