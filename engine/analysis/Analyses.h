@@ -2,6 +2,7 @@
 
 #include "engine/analysis/Replayer.h"
 #include "engine/analysis/counters/Counters.h"
+#include "engine/compiler/Diagnostic.h"
 
 namespace kernelpad {
 
@@ -18,6 +19,7 @@ struct SearchOutcome {
     std::map<DeviceAddress, std::shared_ptr<const WrittenBits>> written; // lacks new heap blocks that nothing touched
     // When Partial, the memory is not the launch's result, and all of it counts as written.
     Coverage coverage = Coverage::Complete;
+    std::optional<Diagnostic> warning; // why it is Partial, where the budget is not the reason
     double seconds = 0; // of processor time, on the calling thread
     bool wasScreened = false; // the screen showed that there is nothing to find
     bool wasDivided = false; // the exact checks took only some blocks, or took them in ranges

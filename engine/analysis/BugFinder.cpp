@@ -257,7 +257,7 @@ void BugFinder::barrierReleased(cpu::BlockView block, const cpu::Site &site, uns
 void BugFinder::warpSynchronised(cpu::WarpView warp, const cpu::Site &, LaneMask lanes, bool ordersMemory)
 {
     if (m_children)
-        m_children->noteWarpSynchronised();
+        m_children->noteWarpSynchronised(warp);
     if (ordersMemory)
         orderOf(warp).synchroniseLanes(warp.index(), lanes);
     else
@@ -272,6 +272,8 @@ void BugFinder::clusterBarrierReached(cpu::WarpView warp, bool releases)
 void BugFinder::clusterBarrierCompleted(cpu::BlockView block)
 {
     m_races->orderOf(block.index()).completeClusterBarrier();
+    if (m_children)
+        m_children->noteOtherBarrier();
 }
 
 void BugFinder::clusterBarrierPassed(cpu::WarpView warp)
@@ -282,6 +284,8 @@ void BugFinder::clusterBarrierPassed(cpu::WarpView warp)
 void BugFinder::fenced(cpu::WarpView warp, const cpu::Site &site, cpu::Scope scope)
 {
     m_races->fence(warp, site, scope);
+    if (m_children)
+        m_children->noteFence();
 }
 
 void BugFinder::proxyFenced(cpu::WarpView warp, const cpu::Site &site)
@@ -292,6 +296,8 @@ void BugFinder::proxyFenced(cpu::WarpView warp, const cpu::Site &site)
 void BugFinder::mbarrierUsed(cpu::WarpView warp, const cpu::MbarrierEvent &event)
 {
     m_races->useMbarrier(warp, event);
+    if (m_children)
+        m_children->noteOtherBarrier();
 }
 
 void BugFinder::copiesCommitted(cpu::WarpView warp, cpu::AsyncGroup group)
@@ -314,9 +320,14 @@ void BugFinder::childStarts(const cpu::ChildLaunch &child)
     m_children->start(child);
 }
 
-void BugFinder::streamWaits()
+void BugFinder::eventRecorded(std::uint64_t event, std::uint64_t stream)
 {
-    m_children->noteEvent();
+    m_children->recordEvent(event, stream);
+}
+
+void BugFinder::eventAwaited(std::uint64_t event, std::uint64_t stream)
+{
+    m_children->awaitEvent(event, stream);
 }
 
 } // namespace kernelpad::analysis

@@ -19,6 +19,7 @@ public:
 
     void stop(); // the launch that is running, and its children
     auto takeWritten() { return m_initialisation.takeWritten(); }
+    std::optional<Diagnostic> doubt() const { return m_children ? m_children->doubt() : std::nullopt; }
 
     cpu::Interests interests() const override;
     void freed(const cpu::Region &region) override;
@@ -46,7 +47,8 @@ public:
     void copiesAwaited(cpu::WarpView warp, cpu::AsyncGroup group, unsigned groupsLeft) override;
     void childQueued(cpu::WarpView warp, unsigned lane, const cpu::ChildLaunch &child) override;
     void childStarts(const cpu::ChildLaunch &child) override;
-    void streamWaits() override;
+    void eventRecorded(std::uint64_t event, std::uint64_t stream) override;
+    void eventAwaited(std::uint64_t event, std::uint64_t stream) override;
 
 private:
     // What needs the statements, registers and variables of a -G build.

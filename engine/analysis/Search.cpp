@@ -238,6 +238,9 @@ private:
         SearchOutcome outcome{KP_TRY(std::move(launched)), finder.takeWritten()};
         if (budget.hasSkipped() || (isStopped && !outcome.launch.finished))
             markSkipped(outcome, isStopped);
+        outcome.warning = finder.doubt();
+        if (outcome.warning)
+            markPartial(outcome);
         return outcome;
     }
 

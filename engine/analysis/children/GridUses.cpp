@@ -12,7 +12,9 @@ std::uint8_t distanceFromLatest(const GridUses::Moment &earlier, const GridUses:
         return 3;
     if (earlier.phase != latest.phase || earlier.thread == latest.thread)
         return 0;
-    return earlier.thread / warpSize == latest.thread / warpSize ? 1 : 2;
+    if (earlier.thread / warpSize != latest.thread / warpSize)
+        return 2;
+    return earlier.warpPhase == latest.warpPhase ? 1 : 0;
 }
 
 } // namespace

@@ -19,6 +19,7 @@ public:
         std::uint32_t launches = 0; // the number of the latest child so far
         std::uint32_t thread = 0;
         std::uint32_t phase = 0; // the barriers that its block had passed
+        std::uint32_t warpPhase = 0; // the times that lanes of its warp had met
 
         bool operator==(const Moment &) const = default;
     };

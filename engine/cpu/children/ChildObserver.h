@@ -25,7 +25,9 @@ public:
 
     virtual void childQueued(WarpView warp, unsigned lane, const ChildLaunch &child) = 0;
     virtual void childStarts(const ChildLaunch &child) = 0; // before its launchBegan()
-    virtual void streamWaits() = 0; // for an event, in the running grid
+    // By the running grid, with streams numbered as in ChildLaunch.
+    virtual void eventRecorded(std::uint64_t event, std::uint64_t stream) = 0;
+    virtual void eventAwaited(std::uint64_t event, std::uint64_t stream) = 0;
 };
 
 } // namespace kernelpad::cpu

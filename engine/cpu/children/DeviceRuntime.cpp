@@ -173,6 +173,13 @@ public:
                       stream);
     }
 
+    std::uint64_t numberOfStream(std::uint64_t stream) const
+    {
+        const auto [block, inBlock] = thread();
+        const bool isOwn = stream == 2 || (stream == 0 && (m_instruction.mode & perThreadBit) != 0);
+        return stream > 2 ? stream : ~(block << 11 | (isOwn ? inBlock + 1 : 0));
+    }
+
     void tell(const std::function<void(ChildObserver &)> &event) const
     {
         for (Observer *observer : m_warp.observers())
@@ -195,9 +202,7 @@ private:
                 std::memcpy(&bytes[offset], &word, sizeof word);
             }
         }
-        const auto [block, inBlock] = thread();
-        const bool isOwn = stream == 2 || (stream == 0 && (m_instruction.mode & perThreadBit) != 0);
-        child.stream = stream > 2 ? stream : ~(block << 11 | (isOwn ? inBlock + 1 : 0));
+        child.stream = numberOfStream(stream);
         child.location = m_warp.userSite(m_warp.siteOf(m_instruction), &m_warp.frame()).location();
         child.launch.deadline = grid().launch().deadline;
         child.launch.limits = grid().launch().limits;
@@ -234,9 +239,15 @@ std::uint64_t allocateForKernel(const RuntimeCall &call)
     return address == 0 ? noMemory.code : call.give(address);
 }
 
+std::uint64_t recordEvent(const RuntimeCall &call)
+{
+    call.tell([&](ChildObserver &observer) { observer.eventRecorded(call[0], call.numberOfStream(call[1])); });
+    return 0;
+}
+
 std::uint64_t waitForEvent(const RuntimeCall &call)
 {
-    call.tell([](ChildObserver &observer) { observer.streamWaits(); });
+    call.tell([&](ChildObserver &observer) { observer.eventAwaited(call[1], call.numberOfStream(call[0])); });
     return 0;
 }
 
@@ -266,8 +277,8 @@ constexpr auto deviceFunctions = std::to_array<DeviceFunction>({
     {"StreamDestroy", "n", "w", KP_CALL(0)},
     {"StreamWaitEvent", "n", "wwn", waitForEvent},
     {"EventCreateWithFlags", "n", "wn", KP_CALL(call.give(call.queue().newHandle()))},
-    {"EventRecord", "n", "ww", KP_CALL(0)},
-    {"EventRecordWithFlags", "n", "wwn", KP_CALL(0)},
+    {"EventRecord", "n", "ww", recordEvent},
+    {"EventRecordWithFlags", "n", "wwn", recordEvent},
     {"EventDestroy", "n", "w", KP_CALL(0)},
     {"GraphSetConditional", "", "wn", KP_CALL(call.give(static_cast<std::uint32_t>(call[1])))},
     {"Malloc", "n", "ww", allocateForKernel},

@@ -201,6 +201,8 @@ KernelRunner::Searched KernelRunner::search(const KernelWork &work, const Actor 
         if (Result<SearchOutcome> outcome = searchForBugs(capture, *replayer, {stop.get_token()}, seconds)) {
             searched = {std::move(outcome->launch.findings), std::move(outcome->written),
                         outcome->coverage == Coverage::Complete};
+            if (outcome->warning)
+                program::send(*std::move(outcome->warning));
             if (!outcome->launch.finished)
                 searched.written.clear();
         }

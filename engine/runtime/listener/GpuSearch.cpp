@@ -92,6 +92,8 @@ void searchCaptures(const std::vector<GpuCapture> &captures, const GpuArrays &ar
         const std::clock_t start = std::clock();
         auto outcome = searchOnCpu(launch.capture, seconds);
         budget.spend(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+        if (outcome && outcome->warning)
+            program::send(*std::move(outcome->warning));
         std::vector<Finding> findings = outcome ? std::move(outcome->launch.findings) : std::vector<Finding>();
         runtime::judgeLibraryFindings(findings, launch.capture.launch.symbol);
         runtime::placeAtLaunch(findings, *launch.site);
