@@ -35,6 +35,17 @@ struct ByteSpan {
     }
 };
 
+// Calls visit(word, bits) for the bits of a span's bytes.
+template <class Visit>
+[[gnu::always_inline]] inline void forEachWordOf(ByteSpan span, Visit visit)
+{
+    const std::uint64_t last = (span.end - 1) / 64;
+    std::uint64_t bits = ~std::uint64_t{0} << span.begin % 64;
+    for (std::uint64_t word = span.begin / 64; word < last; ++word, bits = ~std::uint64_t{0})
+        visit(word, bits);
+    visit(last, bits & ~std::uint64_t{0} >> -span.end % 64);
+}
+
 // The bytes of a run of adjoining lanes.
 inline ByteSpan spanOf(const cpu::MemoryEvent &event, unsigned first, unsigned last)
 {

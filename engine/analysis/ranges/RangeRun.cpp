@@ -185,7 +185,9 @@ void RangeRun::search(Core &core, Range &range, const std::function<bool()> &has
     };
     Result<LaunchOutcome> outcome = core.device.launch(core.module, m_search.capture.launch, {core.job.stop, report});
     core.device.options() = before;
-    report({"Looking for bugs"});
+    // After an error, the finder still points into the launch that is gone.
+    if (outcome)
+        report({"Looking for bugs"});
 
     const std::scoped_lock lock(m_mutex);
     if (!outcome) {
@@ -196,7 +198,8 @@ void RangeRun::search(Core &core, Range &range, const std::function<bool()> &has
     m_watched.merge(watched);
     const bool isOutOfTime = std::ranges::contains(range.outcome.findings, FindingKind::Timeout, &Finding::kind);
     m_hasTimedOut = m_hasTimedOut || isOutOfTime;
-    m_isShortOfTime = m_isShortOfTime || isCut;
+    if (isCut)
+        m_isShortOfTime = true;
     m_result.isPartial |= isCut && !range.outcome.finished;
     // After a trap, no later block runs.
     const bool hasEndedLaunch = !range.outcome.finished && !isCut && !isOutOfTime && m_ranges.size() > 1;

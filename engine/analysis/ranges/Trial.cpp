@@ -14,7 +14,7 @@ constexpr double workInSecond = 2e6; // on a slow core
 bool mayPoll(const cpu::Site &site)
 {
     const auto isStrong = [](std::string_view word) {
-        return word == "volatile" || word == "relaxed" || word == "acquire";
+        return word == "volatile" || word == "cv" || word == "relaxed" || word == "acquire";
     };
     return site.statement->opcode == "atom" || std::ranges::any_of(site.statement->modifiers, isStrong);
 }
@@ -61,17 +61,17 @@ public:
         count(1 + event.sites.size() / statementsForEvent);
     }
 
-    void stop() const { m_launch->stop(); }
-
-    Trial trial;
-
-private:
     void count(std::uint64_t events)
     {
         trial.work = std::min(trial.work + events, mostWork);
         if (trial.work == mostWork)
             stop();
     }
+
+    Trial trial;
+
+private:
+    void stop() const { m_launch->stop(); }
 
     cpu::Interests m_interests;
     std::optional<cpu::LaunchView> m_launch;
@@ -116,7 +116,7 @@ Result<Trial> tryBlock(const ScreenSetting &setting, std::optional<std::uint64_t
     TrialObserver observer(BugFinder(setting.debugInfo, setting.names, setting.tokens, watched).interests());
     const auto report = [&, end = std::chrono::steady_clock::now() + longestTime](const Progress &) {
         if (std::chrono::steady_clock::now() > end)
-            observer.stop();
+            observer.count(mostWork);
     };
     KP_TRY(setting.replayer.device().restoreMemory(capture.memory));
     KP_TRY(

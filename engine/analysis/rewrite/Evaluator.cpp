@@ -85,9 +85,10 @@ void Evaluator::renew(ObjectId id, Path &path)
 {
     const Object &object = m_setting.objects[id];
     path.memory.forget(id);
-    if (object.isInMemory)
-        probe({cpu::ProbeKind::Fresh, cpu::Space::Local, 1, 1, static_cast<std::uint32_t>(object.bytes)},
-              {addressOf(id)});
+    if (!object.isInMemory)
+        return;
+    m_loads.clear();
+    probe({cpu::ProbeKind::Fresh, cpu::Space::Local, 1, 1, static_cast<std::uint32_t>(object.bytes)}, {addressOf(id)});
 }
 
 bool Evaluator::callFunction(const Step &step, Path &path)

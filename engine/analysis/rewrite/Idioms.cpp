@@ -106,6 +106,9 @@ void markFirstGuesses(Graph &graph)
             latest = graph[id].op == Op::Probe ? id : latest;
             const std::string &text = graph[id].text;
             const bool isCas = text.starts_with("atom") && text.contains(".cas");
+            // The guess races with any other update, and the atomicCAS that would excuse it may never run.
+            if (!isCas && (text.starts_with("atom") || text.starts_with("red.")))
+                return;
             if (latest != none && probesOneAccess(graph[latest]) && (isCas || text.starts_with("ld.")))
                 probes[id] = latest;
         }
@@ -137,9 +140,14 @@ std::optional<RewrittenKernel::Ticket> checkTicket(Graph &graph)
             const Value &value = graph[atomic];
             if (value.op != Op::Atomic || value.width != Width::Narrow
                 || !(value.text.contains(".inc.") || value.text.contains(".add.u") || value.text.contains(".add.s"))
-                || !std::ranges::all_of(value.operands, [&](ValueId each) { return graph.isKnownAtLaunch(each); }))
+                || !std::ranges::all_of(value.operands, [&](ValueId each) { return graph.isKnownAtLaunch(each); })
+                || graph.bitsOf(value.operands[1]) == 0)
                 continue;
             if (const auto number = onlyNumberBeside(graph, live, atomic)) {
+                const auto probe = std::find_if(std::reverse_iterator(effect), effects.rend(),
+                                                [&](ValueId each) { return graph[each].op == Op::Probe; });
+                if (probe != effects.rend() && graph[*probe].probe.kind == ProbeKind::Atomic)
+                    graph.values[*probe].probe.stride = 1; // by which the screen tells it from other atomics
                 const ValueId isLast = graph.pure("setp.eq.u32 =, ?, ?", Width::Predicate, {atomic, *number});
                 return RewrittenKernel::Ticket{atomic, *effects.insert(effect + 1, graph.check(isLast))};
             }

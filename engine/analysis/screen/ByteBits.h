@@ -6,17 +6,6 @@
 
 namespace kernelpad::analysis {
 
-// Calls visit(word, bits) for the bits of a span's bytes.
-template <class Visit>
-[[gnu::always_inline]] inline void forEachWordOf(ByteSpan span, Visit visit)
-{
-    const std::uint64_t last = (span.end - 1) / 64;
-    std::uint64_t bits = ~std::uint64_t{0} << span.begin % 64;
-    for (std::uint64_t word = span.begin / 64; word < last; ++word, bits = ~std::uint64_t{0})
-        visit(word, bits);
-    visit(last, bits & ~std::uint64_t{0} >> -span.end % 64);
-}
-
 // A bit for each byte of an array, which any core may set. Only the parts that have some but not all take memory.
 class ByteBits {
 public:

@@ -234,3 +234,31 @@ KERNEL(rotateAcrossGrid, 4, 64)
         gridBarrier(zeros, (round + 1) * EITHER(1, 2) * gridDim.x);
     }
 }
+
+KERNEL(ticketBeforeTheStore, 8, 1)
+{
+    int ticket = EITHER(atomicAdd(zeros, 1), 0);
+    in[B] = B; // race
+    __threadfence();
+    EITHER(atomicAdd(in + 512, 1), ticket = atomicAdd(zeros, 1));
+    for (int block = 0; ticket == 7 && block < 8; ++block)
+        out[block] = in[block];
+}
+
+KERNEL(ticketThatIsIgnored, 8, 1)
+{
+    in[B] = B; // race
+    __threadfence();
+    const unsigned ticket = atomicInc((unsigned *)zeros, 8);
+    for (int block = 0; EITHER((ticket, B), ticket) == 7 && block < 8; ++block)
+        out[block] = in[block];
+}
+
+KERNEL(guessWithNoExchange, 4, 1)
+{
+    const int guess = EITHER(*zeros, atomicAdd(zeros, 0)); // race
+    out[B] = guess;
+    if (in[0] == 7)
+        atomicCAS(zeros, guess, 0);
+    atomicAdd(zeros, 1);
+}

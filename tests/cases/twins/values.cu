@@ -294,3 +294,15 @@ KERNEL(restrictInFunction, 2, 64)
     };
     addTwice(zeros + I, zeros + I + EITHER(0, 128));
 }
+
+KERNEL(arrayOfAnEarlierTurn, 1, 32)
+{
+    int index = T & 3, sum = 0;
+    for (int turn = 0; turn < 2; ++turn) {
+        int few[4];
+        if (EITHER(turn == 0, true))
+            few[index] = 1;
+        sum += few[index];
+    }
+    out[T] = sum; // undefined_value
+}

@@ -1,5 +1,7 @@
 #include "engine/analysis/races/shadow/PackedPage.h"
 
+#include "engine/analysis/RegionAccess.h"
+
 #include <ranges>
 #include <utility>
 
@@ -18,17 +20,6 @@ unsigned kindsThatRaceWith(AccessKinds kind)
     }
 }
 
-// Calls visit(word, bits) for the bits from `begin` up to `end`.
-template <class Visit>
-[[gnu::always_inline]] inline void forEachBitWord(unsigned begin, unsigned end, Visit visit)
-{
-    const unsigned last = (end - 1) / 64;
-    std::uint64_t bits = ~std::uint64_t{0} << begin % 64;
-    for (unsigned word = begin / 64; word < last; ++word)
-        visit(word, std::exchange(bits, ~std::uint64_t{0}));
-    visit(last, bits & ~std::uint64_t{0} >> -end % 64);
-}
-
 // Gives whether any of the bytes was marked before.
 bool markBytes(std::span<std::uint64_t> bytes, const AccessRun &run)
 {
@@ -36,18 +27,18 @@ bool markBytes(std::span<std::uint64_t> bytes, const AccessRun &run)
     const bool isDense = run.stride == width;
     std::uint64_t marked = 0;
     for (unsigned index = 0; index < (isDense ? 1 : run.count); ++index)
-        forEachBitWord(run.offset(index), run.offset(index) + width * (isDense ? run.count : 1),
-                       [&](unsigned word, std::uint64_t bits) {
-                           marked |= bytes[word] & bits;
-                           bytes[word] |= bits;
-                       });
+        forEachWordOf({run.offset(index), run.offset(index) + width * (isDense ? run.count : 1)},
+                      [&](unsigned word, std::uint64_t bits) {
+                          marked |= bytes[word] & bits;
+                          bytes[word] |= bits;
+                      });
     return marked != 0;
 }
 
 bool hasAnyByte(std::span<const std::uint64_t> bytes, unsigned begin, unsigned end)
 {
     std::uint64_t marked = 0;
-    forEachBitWord(begin, end, [&](unsigned word, std::uint64_t bits) { marked |= bytes[word] & bits; });
+    forEachWordOf({begin, end}, [&](unsigned word, std::uint64_t bits) { marked |= bytes[word] & bits; });
     return marked != 0;
 }
 
