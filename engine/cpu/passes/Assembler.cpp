@@ -183,6 +183,8 @@ Result<> Assembler::assemble(FunctionDraft &draft)
     for (auto &[name, row] : function.namedRegisters)
         row.operand = placed(row.operand);
     function.registerBytes = frame.end;
+    if (isSleepFunction(function.syntax->name))
+        function.counterBytes = frame.end;
     return {};
 }
 

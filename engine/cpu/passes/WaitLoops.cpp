@@ -49,6 +49,11 @@ std::unordered_set<std::uint32_t> decidingRegistersOf(std::span<const Node *cons
 
 } // namespace
 
+bool isSleepFunction(std::string_view symbol)
+{
+    return symbol.contains("__nanosleep");
+}
+
 WaitLoopRegisters findWaitLoopRegisters(const FlowGraph &graph, std::span<const Site> sites)
 {
     std::vector<const Node *> nodes;
@@ -59,6 +64,10 @@ WaitLoopRegisters findWaitLoopRegisters(const FlowGraph &graph, std::span<const 
     if (std::ranges::none_of(nodes, mayPoll))
         return {};
 
+    std::erase_if(nodes, [&](const Node *node) {
+        return node->pattern == Pattern::Call
+            && std::ranges::any_of(sites[node->site].statement->arguments, isSleepFunction, &ptx::Argument::name);
+    });
     const std::unordered_set<std::uint32_t> deciding = decidingRegistersOf(nodes);
     const auto decides = [&](Operand number) { return deciding.contains(number.code); };
     // Nobody waits for an atomic whose result is dropped, as a histogram's is.

@@ -13,6 +13,9 @@ struct WaitLoopRegisters {
     std::vector<Operand> inputs;
 };
 
+// Whether this is the function that a -G build calls to sleep. How long it sleeps changes nothing here.
+bool isSleepFunction(std::string_view symbol);
+
 WaitLoopRegisters findWaitLoopRegisters(const FlowGraph &graph, std::span<const Site> sites);
 
 } // namespace kernelpad::cpu
