@@ -146,7 +146,8 @@ std::optional<GpuCapture> Listener::planCapture(std::uint64_t number, const GpuK
     GpuCapture captured{.number = number,
                         .site = &site,
                         .capture = {kernel.code.source, kernel.code.program, launch},
-                        .lacksTextures = textures.lacksSome()};
+                        .lacksTextures = textures.lacksSome(),
+                        .earlierFrees = arrays.frees()};
     captured.capture.launch.limits = limits;
     if (!textures.objects().empty())
         captured.capture.launch.objects = std::make_shared<const LaunchObjects>(textures.objects());

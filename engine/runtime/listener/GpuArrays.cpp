@@ -32,8 +32,16 @@ const Block *GpuArrays::free(DeviceAddress address, const program::HostSite &sit
     node.mapped().freedAt = &site;
     node.mapped().written = {};
     if (m_freed.size() == mostFreed)
-        m_freed.pop_front();
-    return &m_freed.emplace_back(std::move(node.mapped()));
+        m_freed.erase(m_freed.begin());
+    return &(m_freed[m_frees++] = std::move(node.mapped()));
+}
+
+void GpuArrays::forgetFreed(DeviceRange reused)
+{
+    std::erase_if(m_freed, [&](const auto &entry) {
+        const Block &block = entry.second;
+        return block.address < reused.address + reused.size && reused.address < block.address + block.size;
+    });
 }
 
 void GpuArrays::freeAll()
@@ -50,10 +58,10 @@ Block *GpuArrays::find(DeviceAddress address)
     return block && address - block->address <= block->size ? block : nullptr;
 }
 
-const Block *GpuArrays::findFreed(DeviceAddress address) const
+const Block *GpuArrays::findFreed(DeviceAddress address, std::uint64_t frees) const
 {
-    for (const Block &block : m_freed | std::views::reverse)
-        if (address - block.address < block.size)
+    for (const auto &[number, block] : m_freed | std::views::reverse)
+        if (number < frees && address - block.address < block.size)
             return &block;
     return nullptr;
 }

@@ -14,6 +14,7 @@ struct GpuCapture {
     std::map<DeviceAddress, TexelArray> texelArrays; // by their addresses in the capture
     std::vector<DeviceRange> omitted; // allocations that were too many or too large, by address
     bool lacksTextures = false; // of a kind that the CPU device does not have
+    std::uint64_t earlierFrees = 0;
     Snapshots::Marker before;
     Snapshots::Marker after;
 };

@@ -41,10 +41,10 @@ bool isHostMemory(DeviceAddress address)
 }
 
 // Some GPUs reach all of the host's memory, so only a fault shows that to be a mistake.
-void explainAddress(Finding &finding, const GpuArrays &arrays, bool faulted)
+void explainAddress(Finding &finding, const GpuCapture &launch, const GpuArrays &arrays, bool faulted)
 {
     const auto *invalid = std::get_if<cause::InvalidAddress>(&finding.cause);
-    const Block *freed = invalid ? arrays.findFreed(invalid->address) : nullptr;
+    const Block *freed = invalid ? arrays.findFreed(invalid->address, launch.earlierFrees) : nullptr;
     if (!freed && !(invalid && faulted && isHostMemory(invalid->address)))
         return;
     cause::UnreachableMemory cause{.access = invalid->access, .address = invalid->address};
@@ -98,7 +98,7 @@ void searchCaptures(const std::vector<GpuCapture> &captures, const GpuArrays &ar
         runtime::judgeLibraryFindings(findings, launch.capture.launch.symbol);
         runtime::placeAtLaunch(findings, *launch.site);
         for (Finding &finding : findings)
-            explainAddress(finding, arrays, faulted);
+            explainAddress(finding, launch, arrays, faulted);
         if (!faulted
             && std::ranges::any_of(findings, [&](const Finding &each) { return mayComeFromCapture(each, launch); })) {
             isComplete = false;

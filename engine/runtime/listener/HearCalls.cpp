@@ -72,6 +72,12 @@ void hearRegistration(HeardCall &call)
     addAllocation(call, MemoryKind::Registered, call.forward() ? call.word(0) : 0, call.word(1));
 }
 
+void hearMapping(HeardCall &call)
+{
+    if (call.forward())
+        Listener::lock()->arrays.forgetFreed({call.word(0), call.word(1)});
+}
+
 void hearFree(HeardCall &call)
 {
     // Another thread may be given the address as soon as it is free.
@@ -343,6 +349,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {hearPitchedAllocation, "cudaMallocPitch cuMemAllocPitch"},
     {hearBoxAllocation, "cudaMalloc3D"},
     {hearRegistration, "cudaHostRegister cuMemHostRegister"},
+    {hearMapping, "cuMemMap"},
     {hearFree, "cudaFree cudaFreeHost cudaHostUnregister cuMemFree cuMemFreeHost cuMemHostUnregister"},
     {hearCopy, "cudaMemcpy cuMemcpy cuMemcpyHtoD cuMemcpyDtoH cuMemcpyDtoD"},
     {hearSymbolCopy, "cudaMemcpyToSymbol cudaMemcpyFromSymbol"},
