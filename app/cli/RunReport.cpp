@@ -250,7 +250,8 @@ Status report(const RunResult &result, Answer &answer, bool hasFailed)
     if (foundNoProblems(result) && !hasFailed)
         answer.line("No problems found.");
     else if (result.analysis == Coverage::Partial && !result.error)
-        answer.line("The search for bugs was partial. Use smaller sizes, or --analyze, which has no budget.");
+        answer.line("The search for bugs was partial. If it ran out of time, use smaller sizes, or --analyze, which "
+                    "has no budget.");
 
     if (result.error)
         return answer.refuse(*result.error);
