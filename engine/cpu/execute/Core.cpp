@@ -102,8 +102,10 @@ void Core::run()
 bool Core::takeBatch()
 {
     const Clock::time_point now = Clock::now();
-    const bool wasQuick = now - std::exchange(m_batchStart, now) < timeForBatch;
-    m_batchSize = std::clamp<std::uint64_t>(wasQuick ? m_batchSize * 2 : m_batchSize / 2, 1, largestBatch);
+    // Cores that take neighbouring blocks contend for the same parts of the probes' records.
+    const unsigned scale = m_probes ? 16 : 1;
+    const bool wasQuick = now - std::exchange(m_batchStart, now) < scale * timeForBatch;
+    m_batchSize = std::clamp<std::uint64_t>(wasQuick ? m_batchSize * 2 : m_batchSize / 2, 1, scale * largestBatch);
     if (m_unreportedBlocks > 0)
         m_grid.noteFinished(std::exchange(m_unreportedBlocks, 0));
     m_batch = m_grid.takeBlocks(m_batchSize);
