@@ -36,9 +36,10 @@ Result<std::vector<std::string>> linkFlagsFor(DeviceKind device, const std::vect
              {"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "_ZNSi4readEPcl", "_ZNSo5writeEPKcl",
               "malloc", "calloc", "realloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdlPvm", "_ZdaPv"})
             flags.push_back(std::string("-Wl,--wrap=") + function);
-#define KP_WRAP(hook, symbol) "-Wl,--wrap=" #symbol,
-        flags.insert(flags.end(), {KP_THREAD_CALLS(KP_WRAP)});
-#undef KP_WRAP
+#define KP_NAME(hook, symbol) #symbol,
+        for (const char *function : {KP_THREAD_CALLS(KP_NAME)})
+            flags.push_back(std::string("-Wl,--wrap=") + function);
+#undef KP_NAME
         // runtime/cuda13 has the forms that these take since CUDA 13.
         if (std::error_code ignored; std::filesystem::exists(toolkitLibraries / "libcudart.so.13", ignored))
             for (const char *function :

@@ -147,8 +147,8 @@ private:
             "r{ .reg .b16 h; cvt.rn.f16.f32 h, $f; cvt.u32.u16 @, h; }",
             "f{ .reg .b16 h; cvt.u16.u32 h, $r; cvt.<f32.f16|f32.bf16|rn.f32.s16|rn.f32.u16> @, h; }",
             "f{ .reg .pred c; setp.<lt|geu>.f32 c, $f, #f; selp.f32 @, #f, $f, c; }",
-            "f{ .reg .f32 x; mul.f32 x, $f, <0f3F800000|0f42FC0000|0fC2FC0000>; <ex2.approx|ex2.approx.ftz>.f32 @, x; "
-            "}",
+            ("f{ .reg .f32 x; mul.f32 x, $f, <0f3F800000|0f42FC0000|0fC2FC0000>; <ex2.approx|ex2.approx.ftz>.f32 @, x; "
+             "}"),
             "fmov.b32 @, $r;",
             "dmov.b64 @, $w;",
             "fcopysign.f32 @, $f, $f;",
