@@ -1,10 +1,12 @@
 #include "engine/cpu/CpuDevice.h"
 
 #include "engine/base/Fail.h"
+#include "engine/base/Installation.h"
 #include "engine/base/Text.h"
 #include "engine/cpu/CpuModule.h"
 #include "engine/cpu/children/ChildQueue.h"
 #include "engine/cpu/children/DeviceRuntime.h"
+#include "engine/cpu/execute/CorePool.h"
 #include "engine/cpu/execute/Grid.h"
 #include "engine/device/Curand.h"
 
@@ -68,8 +70,23 @@ auto withinMemory(Work work) -> decltype(work())
 
 class Interpreter final : public CpuDevice {
 public:
+    explicit Interpreter(DeviceInfo info)
+        : m_info(std::move(info))
+        , m_memory(m_info.memoryBytes)
+    {
+    }
+
     const DeviceInfo &info() const override { return m_info; }
     CpuOptions &options() override { return m_options; }
+    CorePool &corePool() override { return m_corePool; }
+
+    std::unique_ptr<CpuDevice> openMirror() override
+    {
+        auto mirror = std::make_unique<Interpreter>(m_info);
+        mirror->m_options.optimise = m_options.optimise;
+        mirror->m_memory.mirror(m_memory);
+        return mirror;
+    }
 
     Result<std::unique_ptr<Allocation>> allocate(std::uint64_t bytes, const ArrayLabel &label) override
     {
@@ -340,11 +357,12 @@ private:
         return decoding;
     }
 
-    DeviceInfo m_info = cpuDeviceInfo();
+    DeviceInfo m_info;
     CpuOptions m_options;
     GlobalMemory m_memory;
     std::set<DeviceAddress> m_unwritten; // allocated since the last launch, and not written by the host
     std::unique_ptr<Module> m_builtIns;
+    CorePool m_corePool;
 };
 
 } // namespace
@@ -361,7 +379,7 @@ DeviceInfo cpuDeviceInfo()
 
 std::unique_ptr<CpuDevice> openCpuDevice()
 {
-    return std::make_unique<cpu::Interpreter>();
+    return std::make_unique<cpu::Interpreter>(cpuDeviceInfo());
 }
 
 } // namespace kernelpad

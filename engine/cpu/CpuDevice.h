@@ -5,6 +5,7 @@
 namespace kernelpad {
 
 namespace cpu {
+class CorePool;
 class HostMemory;
 class Observer;
 class Probes;
@@ -33,6 +34,9 @@ struct CpuOptions {
     // allocate, copy and launch, but not capture or free. True says that they may yet end the spin.
     std::function<bool(bool isSpinning)> pause;
     cpu::Probes *probes = nullptr; // with it, the PTX may have `probe` statements
+    // With observers, called before each access to these generic addresses; with any run, before printf() reads a
+    // string. It may call replaceBytes().
+    std::function<void(DeviceAddress, std::uint64_t bytes, bool isWrite)> reaching;
 };
 
 // Memory that exists already, for a module's variable.
@@ -48,6 +52,11 @@ class CpuDevice : public Device {
 public:
     // May be changed between launches.
     virtual CpuOptions &options() = 0;
+
+    virtual cpu::CorePool &corePool() = 0;
+    // A device with the same arrays, which it must not outlive, and no heap. It writes the same bytes where they are
+    // writable now. At the same time as this one, it may launch a kernel that this one has launched with such options.
+    virtual std::unique_ptr<CpuDevice> openMirror() = 0;
 
     // Frees every block from malloc().
     virtual void resetHeap() = 0;

@@ -3,6 +3,7 @@
 #include "engine/compiler/Compiler.h"
 #include "engine/data/HostArray.h"
 #include "engine/device/Device.h"
+#include "engine/device/WrittenBits.h"
 
 namespace kernelpad {
 
@@ -12,9 +13,6 @@ inline const ModuleImage &imageOf(const Program &program, Build build)
 {
     return build == Build::Debug ? program.debug : program.optimised;
 }
-
-// A bit for each byte of an array, set once something has written it. It is empty while nothing has.
-using WrittenBits = std::vector<std::uint64_t>;
 
 struct CapturedArray {
     enum class Kind : std::uint8_t { Buffer, Variable, Constant, HeapBlock };

@@ -40,7 +40,7 @@ std::optional<Finding> unwrittenByBits(const Prepared &prepared, const PlannedBu
     return findUnwritten(prepared, buffer.name, buffer.shape, [&](std::uint64_t index) {
         return std::ranges::any_of(dataBytes, [&](std::uint64_t byte) {
             const std::uint64_t at = index * buffer.type.size + byte;
-            return at / 64 >= written.size() || (written[at / 64] >> at % 64 & 1) == 0;
+            return (written.word(at / 64) >> at % 64 & 1) == 0;
         });
     });
 }

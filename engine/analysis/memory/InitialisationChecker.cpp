@@ -61,20 +61,24 @@ bool usesOldValue(const cpu::MemoryEvent &event)
 void InitialisationChecker::WrittenBytes::reset(std::uint64_t bytes, std::shared_ptr<const WrittenBits> before)
 {
     unwritten = m_bytes = bytes;
-    m_before = before && before->size() == bytes / bitsPerWord + 1 ? std::move(before) : nullptr;
+    m_before = std::move(before);
     m_parts.resize(bytes / bitsPerWord / partWords + 1);
-    for (WrittenBits &part : m_parts)
+    for (std::vector<std::uint64_t> &part : m_parts)
         part.clear();
 }
 
 std::uint64_t &InitialisationChecker::WrittenBytes::operator[](std::uint64_t word)
 {
-    WrittenBits &part = m_parts[word / partWords];
+    std::vector<std::uint64_t> &part = m_parts[word / partWords];
     if (part.empty()) [[unlikely]] {
         const std::uint64_t first = word - word % partWords;
         part.resize(std::min(partWords, m_bytes / bitsPerWord + 1 - first));
-        for (std::size_t index = 0; m_before && index < part.size(); ++index)
-            unwritten -= std::popcount(part[index] = (*m_before)[first + index]);
+        for (std::size_t index = 0; m_before && index < part.size(); ++index) {
+            const std::uint64_t bytesLeft = m_bytes - (first + index) * bitsPerWord;
+            part[index] = m_before->word(first + index);
+            part[index] &= bytesLeft < bitsPerWord ? bitsOfWidth(static_cast<unsigned>(bytesLeft)) : ~std::uint64_t{0};
+            unwritten -= std::popcount(part[index]);
+        }
     }
     return part[word % partWords];
 }
@@ -83,13 +87,11 @@ std::shared_ptr<const WrittenBits> InitialisationChecker::WrittenBytes::whole() 
 {
     if (unwritten == 0)
         return nullptr;
-    WrittenBits bits = m_before ? *m_before : WrittenBits(m_bytes / bitsPerWord + 1);
+    WrittenBits bits = m_before ? *m_before : WrittenBits();
     for (std::size_t part = 0; part < m_parts.size(); ++part)
-        std::ranges::copy(m_parts[part], bits.data() + part * partWords);
-    std::uint64_t written = 0;
-    for (const std::uint64_t word : bits)
-        written += std::popcount(word);
-    return written == m_bytes ? nullptr : std::make_shared<const WrittenBits>(std::move(bits));
+        if (!m_parts[part].empty())
+            bits.addToPart(part, m_parts[part]);
+    return bits.count(m_bytes) == m_bytes ? nullptr : std::make_shared<const WrittenBits>(std::move(bits));
 }
 
 InitialisationChecker::InitialisationChecker(const ArrayNames &names, std::span<const CapturedArray> memory)

@@ -42,11 +42,11 @@ private:
         std::uint64_t unwritten = 0; // at most; at 0, nothing needs checking any more
 
     private:
-        static constexpr std::uint64_t partWords = 512;
+        static constexpr std::uint64_t partWords = WrittenBits::partWords;
 
         std::uint64_t m_bytes = 0;
         std::shared_ptr<const WrittenBits> m_before;
-        std::vector<WrittenBits> m_parts;
+        std::vector<std::vector<std::uint64_t>> m_parts;
     };
 
     struct BadRead : RepeatedFinding {

@@ -124,12 +124,14 @@ void ByteBits::add(const ByteBits &other)
     }
 }
 
-void ByteBits::addTo(std::span<std::uint64_t> words) const
+void ByteBits::addTo(WrittenBits &bits) const
 {
-    for (std::size_t index = 0; index < m_parts.size(); ++index)
-        if (const Part *part = m_parts[index])
-            for (std::size_t word = index * partWords; word < std::min((index + 1) * partWords, words.size()); ++word)
-                words[word] |= (*part)[word % partWords];
+    for (std::size_t index = 0; index < m_parts.size(); ++index) {
+        if (const Part *part = m_parts[index]; part == &fullPart())
+            bits.fillPart(index);
+        else if (part)
+            bits.addToPart(index, *part);
+    }
 }
 
 } // namespace kernelpad::analysis

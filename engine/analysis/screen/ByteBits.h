@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analysis/RegionAccess.h"
+#include "engine/device/WrittenBits.h"
 
 #include <atomic>
 
@@ -26,10 +27,10 @@ public:
     std::uint64_t count() const;
     bool overlaps(const ByteBits &other) const;
     void add(const ByteBits &other); // of the same array
-    void addTo(std::span<std::uint64_t> words) const;
+    void addTo(WrittenBits &bits) const;
 
 private:
-    static constexpr std::size_t partWords = 512;
+    static constexpr std::size_t partWords = WrittenBits::partWords;
     struct alignas(64) Part : std::array<std::uint64_t, partWords> {};
 
     static Part &fullPart(); // stands for each part that was set at once

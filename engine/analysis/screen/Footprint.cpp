@@ -18,11 +18,10 @@ void markWritten(std::shared_ptr<const WrittenBits> &bits, std::uint64_t bytes, 
         bits = nullptr;
     if (!bits || count == 0)
         return;
-    WrittenBits after = bits->size() == bytes / 64 + 1 ? *bits : WrittenBits(bytes / 64 + 1);
+    WrittenBits after = *bits;
     written.addTo(after);
-    std::uint64_t unwritten = 0;
-    forEachWordOf({0, bytes}, [&](std::uint64_t word, std::uint64_t mask) { unwritten |= mask & ~after[word]; });
-    bits = unwritten == 0 ? nullptr : std::make_shared<const WrittenBits>(std::move(after));
+    bits =
+        !bits->empty() && after.count(bytes) == bytes ? nullptr : std::make_shared<const WrittenBits>(std::move(after));
 }
 
 Footprint::Footprint(std::span<const CapturedArray> memory, const std::set<DeviceAddress> &arrays)

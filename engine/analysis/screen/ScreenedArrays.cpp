@@ -15,10 +15,10 @@ Sharing sharingFor(cpu::ProbeKind kind)
 bool ScreenedArray::wasWritten(ByteSpan span) const
 {
     const WrittenBits *before = captured->written.get();
-    if (!before || before->size() != captured->contents.bytes.size() / 64 + 1) // then nothing is
+    if (!before || before->empty())
         return !before;
     std::uint64_t unwritten = 0;
-    forEachWordOf(span, [&](std::uint64_t word, std::uint64_t bits) { unwritten |= bits & ~(*before)[word]; });
+    forEachWordOf(span, [&](std::uint64_t word, std::uint64_t bits) { unwritten |= bits & ~before->word(word); });
     return unwritten == 0;
 }
 

@@ -43,9 +43,10 @@ void copyOnCores(std::span<const std::byte> from, std::byte *to, unsigned cores)
 
 } // namespace
 
-GlobalMemory::GlobalMemory()
+GlobalMemory::GlobalMemory(std::uint64_t capacity)
     : m_extents(addresses::firstBufferSlot)
     , m_slots(addresses::firstBufferSlot)
+    , m_capacity(capacity)
 {
 }
 
@@ -142,6 +143,19 @@ void GlobalMemory::forEachSlot(Visit visit)
             visit(*slot);
     for (const auto &[address, slot] : m_searched)
         visit(*slot);
+}
+
+void GlobalMemory::mirror(GlobalMemory &other)
+{
+    m_extents = other.m_extents;
+    m_slots.resize(other.m_slots.size());
+    m_allocationCount = other.m_allocationCount;
+    other.forEachSlot([&](const Slot &theirs) {
+        const DeviceAddress address = theirs.region.address;
+        auto &slot = hasSlot(address) ? m_slots[address >> addresses::slotBits] : m_searched[address];
+        slot = std::make_unique<Slot>(theirs.region, theirs.isWritable ? theirs.memory : nullptr);
+        publish(*slot, theirs.isWritable);
+    });
 }
 
 std::vector<CapturedArray> GlobalMemory::capture(const std::function<bool(const Region &)> &isWanted)

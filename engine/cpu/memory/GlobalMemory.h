@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/base/Installation.h"
 #include "engine/cpu/memory/HostMemory.h"
 #include "engine/cpu/memory/Region.h"
 #include "engine/device/LaunchCapture.h"
@@ -55,7 +54,9 @@ private:
 // at an address of the host's or a GPU's: then it is found by a search, which is slower.
 class GlobalMemory {
 public:
-    GlobalMemory();
+    explicit GlobalMemory(std::uint64_t capacity);
+
+    void mirror(GlobalMemory &other); // as CpuDevice::openMirror(), while this is empty
 
     // Gives `region` its id, and memory and an address unless it has them.
     Result<const Region *> allocate(Region region);
@@ -98,7 +99,7 @@ private:
     std::map<DeviceAddress, std::unique_ptr<Slot>> m_searched;
     std::deque<std::size_t> m_freedSlots; // the oldest first
     bool m_sharesBytes = false;
-    std::uint64_t m_capacity = machineMemoryBytes();
+    std::uint64_t m_capacity;
     std::uint64_t m_usedBytes = 0;
     std::uint64_t m_allocationCount = 0;
     std::uint64_t m_unshareCount = 0;

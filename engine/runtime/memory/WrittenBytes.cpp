@@ -23,7 +23,7 @@ std::uint64_t WrittenBytes::next(std::uint64_t offset, std::uint64_t end, bool i
     if (!m_bits || m_bits->empty())
         return isComplete() == isWritten ? std::min(offset, end) : end;
     for (; offset < end; offset = (offset / bytesPerWord + 1) * bytesPerWord) {
-        const std::uint64_t word = (*m_bits)[offset / bytesPerWord];
+        const std::uint64_t word = m_bits->word(offset / bytesPerWord);
         if (const std::uint64_t wanted = (isWritten ? word : ~word) >> offset % bytesPerWord)
             return std::min(offset + std::countr_zero(wanted), end);
     }
@@ -50,17 +50,14 @@ void WrittenBytes::unmark(std::uint64_t offset, std::uint64_t bytes, std::uint64
 void WrittenBytes::change(std::uint64_t offset, std::uint64_t bytes, bool isWritten)
 {
     if (!m_own || m_bits.use_count() > 1) {
-        auto own = m_bits && !m_bits->empty()
-            ? std::make_shared<WrittenBits>(*m_bits)
-            : std::make_shared<WrittenBits>(m_size / bytesPerWord + 1, m_bits ? 0 : wholeWord);
-        own->back() &= ~(wholeWord << m_size % bytesPerWord);
+        auto own = std::make_shared<WrittenBits>(m_bits ? *m_bits : WrittenBits::all(m_size));
         m_own = own.get();
         m_bits = std::move(own);
     }
     for (const std::uint64_t end = offset + bytes; offset < end;) {
         const std::uint64_t count = std::min(end - offset, bytesPerWord - offset % bytesPerWord);
         const std::uint64_t mask = wholeWord >> (bytesPerWord - count) << offset % bytesPerWord;
-        std::uint64_t &word = (*m_own)[offset / bytesPerWord];
+        std::uint64_t &word = m_own->wordToChange(offset / bytesPerWord);
         m_unwritten += std::popcount(word);
         word = isWritten ? word | mask : word & ~mask;
         m_unwritten -= std::popcount(word);
@@ -75,10 +72,7 @@ void WrittenBytes::assign(std::shared_ptr<const WrittenBits> bits, std::uint64_t
     m_bits = std::move(bits);
     m_own = nullptr;
     m_size = size;
-    m_unwritten = m_bits ? size : 0;
-    if (m_bits)
-        for (const std::uint64_t word : *m_bits)
-            m_unwritten -= std::popcount(word);
+    m_unwritten = m_bits ? size - m_bits->count(size) : 0;
     if (m_unwritten == 0)
         m_bits = nullptr;
 }

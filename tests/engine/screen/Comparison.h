@@ -12,7 +12,7 @@ namespace kernelpad::test {
 
 struct Searched {
     std::string findings;
-    std::map<DeviceAddress, std::optional<WrittenBits>> written;
+    std::map<DeviceAddress, std::optional<std::vector<std::uint64_t>>> written; // the words of the bits
     std::vector<std::string> memory;
     std::string output;
     bool finished = false;
@@ -40,11 +40,16 @@ inline Searched searched(const LaunchCapture &capture, Replayer &replayer, unsig
                     .wasDivided = outcome.wasDivided};
     for (const Finding &finding : outcome.launch.findings)
         result.findings += fmt::format("{}: {} ({})\n", finding.location.line, finding.message, finding.count);
-    for (const auto &[address, bits] : outcome.written)
-        result.written[address] = bits ? std::optional(*bits) : std::nullopt;
-    for (auto &[address, bits] : result.written)
-        if (bits && std::ranges::count(*bits, 0) == std::ssize(*bits))
-            bits->clear();
+    for (const auto &[address, bits] : outcome.written) {
+        auto &words = result.written[address];
+        if (!bits)
+            continue;
+        words.emplace();
+        for (std::uint64_t index = 0; index < bits->parts.size() * WrittenBits::partWords; ++index)
+            words->push_back(bits->word(index));
+        while (!words->empty() && words->back() == 0)
+            words->pop_back();
+    }
     return result;
 }
 
