@@ -279,13 +279,18 @@ bool Evaluator::access(const Routine &routine, const Step &step, Path &path, Val
         isLoad && !step.has("volatile") && !step.has("relaxed") && !step.has("acquire") && !step.has("cv");
     const auto key = std::tuple(m_graph.current, operands[0], text);
     if (const auto earlier = m_loads.find(key);
-        earlier != m_loads.end() && takeResults(routine, step, path, earlier->second))
+        earlier != m_loads.end() && takeResults(routine, step, path, earlier->second)) {
+        if (std::uint64_t &line = m_graph.values[earlier->second].bits; line != step.statement->ptxLine)
+            line = none;
         return true;
+    }
 
     const bool isAtomic = step.rule == Step::Rule::Atomic;
     const Space probed = space == Space::Global ? Space::Generic : space;
-    // Between blocks, an atomic of a narrower scope races as a plain update does.
-    if (isAtomic && space != Space::Shared && (step.has("cta") || step.has("cluster")))
+    // Between blocks, an atomic of a narrower scope races as a plain update does. So does an atomic store with a plain
+    // one, even of the same value.
+    if (isAtomic ? space != Space::Shared && (step.has("cta") || step.has("cluster"))
+                 : !isLoad && (step.has("relaxed") || step.has("release")))
         probe({ProbeKind::Update, probed, width}, address);
     else if (!isLoad || (space != Space::Const && space != Space::Param))
         probe({isAtomic             ? ProbeKind::Atomic
@@ -306,7 +311,10 @@ bool Evaluator::access(const Routine &routine, const Step &step, Path &path, Val
                                        .text = fmt::format("ld.global.b{} _, [?+{:#x}]", 8 * width, address.bits),
                                        .operands = {operands[0]}}));
     const ValueId made = emit(routine, step, path,
-                              {.op = op, .text = std::move(text), .operands = std::move(operands), .bits = standIn});
+                              {.op = op,
+                               .text = std::move(text),
+                               .operands = std::move(operands),
+                               .bits = isLoad ? step.statement->ptxLine : standIn});
     if (mayRepeat)
         m_loads[key] = made;
     return true;

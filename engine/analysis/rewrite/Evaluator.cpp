@@ -200,6 +200,7 @@ void Evaluator::runBlock(Call &call, BlockId id, Path path)
         return call.waiting[flow.successors[id][*known != 0 ? 0 : 1]].push_back(std::move(path));
     }
     m_graph.blocks[path.block].condition = condition;
+    m_graph.blocks[path.block].endsInGuard = block.endsInGuard;
     call.waiting[flow.successors[id][0]].push_back(branchOff(path));
     call.waiting[flow.successors[id][1]].push_back(branchOff(std::move(path)));
 }

@@ -40,7 +40,7 @@ enum class Op : std::uint8_t {
     // These have a place.
     Result, // a further result of its operand
     Phi,
-    Effect,
+    Effect, // `bits` of a load is its line of the PTX, or none if it stands for several
     Atomic, // on memory that may be global; `bits` is none, or a load of the same bytes that can take its place
     Shuffle,
     Barrier,
@@ -81,6 +81,7 @@ struct Block {
     BlockIds predecessors; // in the order of each phi's operands
     End end = End::Trap;
     ValueId condition = none;
+    bool endsInGuard = false; // its Branch stands for the predicate of a statement that is no jump
     BlockIds successors; // taken, not taken; each of a Branch has no other predecessor
 };
 

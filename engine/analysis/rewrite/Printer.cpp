@@ -95,7 +95,7 @@ private:
 
     static std::string textOfProbe(const Value &value)
     {
-        constexpr std::array kinds{"ld", "nc", "st", "update", "atom", "fresh", "padding"};
+        constexpr std::array kinds{"ld", "nc", "st", "update", "atom", "ticket", "fresh", "padding"};
         const ProbeForm &form = value.probe;
         return fmt::format("probe.{}{} [?+{:#x}], {}, {}, {}", kinds[std::to_underlying(form.kind)],
                            form.space == cpu::Space::Shared      ? ".shared"

@@ -229,9 +229,10 @@ void RewrittenKernel::describeProbe(std::uint32_t id, std::uint64_t from)
     const bool isShared = form.space == cpu::Space::Shared;
     from |= isLargeOffset(effect.bits) || form.space == cpu::Space::Global ? loadedInput : 0;
     const bool isUnknown = form.space == cpu::Space::Generic && (from == 0 || from >= loadedInput);
+    const cpu::ProbeKind kind = form.kind == cpu::ProbeKind::Ticket ? cpu::ProbeKind::Atomic : form.kind;
     if (!isShared)
-        (form.kind == cpu::ProbeKind::Flag ? flagProbes : globalProbes)
-            .push_back({.id = id, .kind = form.kind, .inputs = from, .readsOwnStore = form.isReloaded});
+        (kind == cpu::ProbeKind::Flag ? flagProbes : globalProbes)
+            .push_back({.id = id, .kind = kind, .inputs = from, .readsOwnStore = form.isReloaded});
     if (isShared || isUnknown)
         narrowestAccess = std::min(narrowestAccess, form.width);
     m_mayReachSharedGenerically |= isUnknown;

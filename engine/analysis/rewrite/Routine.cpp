@@ -70,6 +70,7 @@ private:
         const BlockId skip = addBlock();
         m_routine.blocks[block].end = RoutineBlock::End::Branch;
         m_routine.blocks[block].condition = guard.value_or(Source());
+        m_routine.blocks[block].endsInGuard = statement.opcode != "bra";
         m_successors[block] = {run, skip};
         const BlockId last = addUnguarded(run, statement);
         m_successors[last] = {skip};

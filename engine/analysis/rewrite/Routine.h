@@ -82,6 +82,7 @@ struct RoutineBlock {
     std::vector<Step> steps;
     End end = End::Jump;
     Source condition;
+    bool endsInGuard = false; // as in Block
     boost::dynamic_bitset<> live; // the registers whose values it or a later block needs
 
     // Of a loop's header.

@@ -32,6 +32,8 @@ bool CoreScreen::storing(const cpu::Region &region, const cpu::Probe &probe,
 {
     if (!region)
         return addEvent(probe);
+    if (probe.kind == cpu::ProbeKind::Ticket) [[unlikely]]
+        return addTicket(*region, withoutRuns(probe));
     switch (region->space) {
     case cpu::Space::Global:
         return probe.kind == cpu::ProbeKind::Copy   ? m_global.addCopySource(*region, probe)
@@ -48,6 +50,13 @@ bool CoreScreen::storing(const cpu::Region &region, const cpu::Probe &probe,
     case cpu::Space::Local: return addLocal(*region, probe);
     default: return probe.kind <= cpu::ProbeKind::ReadOnlyLoad;
     }
+}
+
+[[gnu::noinline]] bool CoreScreen::addTicket(const cpu::Region &region, cpu::Probe probe)
+{
+    probe.kind = cpu::ProbeKind::Atomic;
+    return region.space == cpu::Space::Global ? m_global.addTicket(region, probe, m_block == m_setting.lastBlock)
+                                              : add(&region, probe);
 }
 
 bool CoreScreen::addEvent(const cpu::Probe &probe)

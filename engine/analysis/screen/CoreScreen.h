@@ -41,6 +41,7 @@ private:
 
     bool goesOn() const { return !m_setting.arrays.isRevised() && !m_setting.doubts.hasAll(); }
     bool add(const cpu::Region *region, const cpu::Probe &probe);
+    bool addTicket(const cpu::Region &region, cpu::Probe probe);
     bool addEvent(const cpu::Probe &probe);
     bool addLocal(const cpu::Region &frame, const cpu::Probe &given);
 

@@ -160,9 +160,17 @@ bool GlobalScreen::add(const cpu::Region &region, const cpu::Probe &probe, bool 
     if (!array.screened)
         return false;
     const Sharing sharing = array.screened->plan.sharing;
-    if (m_hasFenced || sharing > Sharing::Once)
+    if (sharing > Sharing::Once)
         return addInOrder(array, region, probe, isLastBlock);
     return sharing == Sharing::Once && probe.kind != ProbeKind::Atomic ? addOnce(array, probe) : addTo(array, probe);
+}
+
+bool GlobalScreen::addTicket(const cpu::Region &region, const cpu::Probe &probe, bool isLastBlock)
+{
+    if (!canRelease(region, probe))
+        return add(region, probe, isLastBlock);
+    Array &array = reach(region, probe);
+    return array.screened && addTo(array, probe) && takeTicket(probe, isLastBlock);
 }
 
 // It is being read until a wait, so nothing may write the array.
@@ -180,8 +188,6 @@ bool GlobalScreen::addCopySource(const cpu::Region &region, cpu::Probe probe)
     if (array.screened->isHandedOver && !isAcquired(array, region, probe))
         return false;
     array.wasLoadedBeforeTicket |= isLastBlock && !m_acquirer && loads(probe.kind) && probe.kind != ProbeKind::Atomic;
-    if (isTicket(region, probe))
-        return addTo(array, probe) && takeTicket(probe, isLastBlock);
     if (m_followsTickets) {
         array.pending.access(probe.warp, probe.lanes);
         m_hasPending = true;

@@ -22,6 +22,7 @@ public:
     }
 
     bool add(const cpu::Region &region, const cpu::Probe &probe, bool isLastBlock);
+    bool addTicket(const cpu::Region &region, const cpu::Probe &probe, bool isLastBlock); // as an Atomic
     bool addCopySource(const cpu::Region &region, cpu::Probe probe);
     bool isPadding(const cpu::Region &region, const cpu::Probe &given);
     void skip(const cpu::Region &region, const cpu::Probe &probe); // in place of add(), in a block that has failed
@@ -78,7 +79,7 @@ private:
     auto allTags();
 
     // Handover.cpp
-    bool isTicket(const cpu::Region &region, const cpu::Probe &probe);
+    bool canRelease(const cpu::Region &region, const cpu::Probe &probe);
     bool takeTicket(const cpu::Probe &probe, bool isLastBlock);
     bool isAcquired(const Array &array, const cpu::Region &region, const cpu::Probe &probe) const;
 

@@ -14,11 +14,10 @@ void GlobalScreen::fence(const cpu::Probe &probe)
         array.pending.fence(probe.warp, probe.lanes);
 }
 
-// Only checkTicket() gives a single atomic a stride. One whose result is not used orders nothing.
-bool GlobalScreen::isTicket(const cpu::Region &region, const cpu::Probe &probe)
+// One thread's ticket from the launch's one counter, after a fence.
+bool GlobalScreen::canRelease(const cpu::Region &region, const cpu::Probe &probe)
 {
-    if (!m_hasFenced || m_acquirer || probe.kind != cpu::ProbeKind::Atomic || probe.count != 1
-        || !std::has_single_bit(probe.lanes) || probe.stride != 1)
+    if (!m_hasFenced || m_acquirer || !std::has_single_bit(probe.lanes))
         return false;
     const DeviceAddress address = region.address + probe.offsets[firstLane(probe.lanes)];
     if (m_counter.empty())

@@ -16,7 +16,7 @@ using Cells = std::array<std::uint32_t, warpSize>; // for an inactive lane, that
 // A Wait that has a region is the end of a Copy.
 constexpr bool loads(cpu::ProbeKind kind)
 {
-    return kind != cpu::ProbeKind::Store && kind <= cpu::ProbeKind::Atomic;
+    return kind != cpu::ProbeKind::Store && kind <= cpu::ProbeKind::Ticket;
 }
 
 constexpr bool stores(cpu::ProbeKind kind)

@@ -23,6 +23,7 @@ enum class ProbeKind : std::uint8_t {
     Store,
     Update, // a load and then a store
     Atomic,
+    Ticket, // an Atomic that counts, and whose result may show that the other blocks are done
     Fresh, // `stride` bytes of local memory have no value yet
     Padding, // the next store gives these bytes no value
     WarpSync, // `count` is 1 if it leaves out some live lanes
@@ -30,7 +31,7 @@ enum class ProbeKind : std::uint8_t {
     Fence,
     Commit,
     Wait, // until `stride` groups are left
-    Flag, // a store to shared memory, of `stride` by all the lanes
+    Flag, // a store that other threads may make too; in shared memory all the lanes store `stride`
     Copy, // a cp.async begins to read global memory, or to write shared memory
 };
 

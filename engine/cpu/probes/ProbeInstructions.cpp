@@ -101,8 +101,8 @@ bool decodeProbe(Decoder &decoder)
         decoder.emit({.handler = handlerOf<probeWholeWarp>, .effect = Effect::Reads});
         return true;
     }
-    const auto found = decoder.takeOneOf(
-        {"ld", "nc", "st", "update", "atom", "fresh", "padding", "sync", "exit", "fence", "commit", "wait", "flag"});
+    const auto found = decoder.takeOneOf({"ld", "nc", "st", "update", "atom", "ticket", "fresh", "padding", "sync",
+                                          "exit", "fence", "commit", "wait", "flag"});
     if (!kernel.options().hasProbes || !found)
         return decoder.reject("it does not know this instruction");
     const auto kind = static_cast<ProbeKind>(*found);

@@ -262,3 +262,77 @@ KERNEL(guessWithNoExchange, 4, 1)
         atomicCAS(zeros, guess, 0);
     atomicAdd(zeros, 1);
 }
+
+KERNEL(ticketOfZeroByTheLaunch, 8, 1)
+{
+    out[B] = B; // race
+    __threadfence();
+    if (atomicAdd(zeros, blockDim.y - EITHER(1, 0)) == EITHER(0, 7) && B == 7)
+        in[0] = out[0];
+}
+
+KERNEL(loadOvertakesItsTicket, 8, 1)
+{
+    const int *from = B == 7 ? out : in;
+    out[B] = B; // race
+    __threadfence();
+    const int ticket = atomicAdd(zeros, 1);
+    FIX(__threadfence());
+    const int first = *from;
+    if (ticket == 7)
+        out[100] = first;
+}
+
+KERNEL(guessBesideAnotherExchange, 2, 32)
+{
+    if (B == 0) {
+        int old = EITHER(*zeros, *(volatile int *)zeros); // race
+        while (old < -5)
+            old = atomicCAS(zeros, old, -5);
+    } else {
+        int old = *zeros;
+        while (old < 5)
+            old = atomicCAS(zeros, old, 5);
+    }
+}
+
+KERNEL(readBeforeTheGuess, 2, 32)
+{
+    const int before = EITHER(*zeros, *(volatile int *)zeros); // race
+    int old = *zeros;
+    out[I] = before + atomicCAS(zeros, old, old + 1);
+}
+
+KERNEL(guessBeforeABarrier, 1, 64)
+{
+    __shared__ int word;
+    word = 0;
+    __syncthreads();
+    for (int round = 0; round < in[2]; ++round) {
+        const int guess = word; // race
+        __syncthreads();
+        atomicCAS(&word, guess, guess + 1);
+        FIX(__syncthreads());
+    }
+}
+
+KERNEL(guessOfTheBlocksScope, 2, 32)
+{
+    int guess;
+    asm volatile("ld.relaxed." EITHER("cta", "gpu") ".s32 %0, [%1];" : "=r"(guess) : "l"(zeros) : "memory"); // race
+    atomicCAS(zeros, guess, guess + 1);
+}
+
+KERNEL(oneValueStoredInTheBlocksScope, 2, 1)
+{
+    asm volatile("st.relaxed." EITHER("cta", "gpu") ".s32 [%0], 1;" ::"l"(out) : "memory"); // race
+}
+
+KERNEL(oneValueStoredAtomicallyAndPlainly, 1, 64)
+{
+    __shared__ int word;
+    if (T < EITHER(32, 64))
+        asm volatile("st.relaxed.cta.s32 [%0], 1;" ::"l"(&word) : "memory"); // race
+    else
+        word = 1;
+}
