@@ -289,6 +289,9 @@ private slots:
         row("such a counter wraps within a warp",
             "unsigned j = t - 110; size_t c = t; for (; c % 37 != 0; j += 3) c = c * 3 / 2 + j; "
             "out[i] = j + (c >> 20);");
+        row("a cluster of one block has the block's index",
+            "unsigned x, w; asm(\"mov.u32 %0, %%clusterid.x; mov.u32 %1, %%ctaid.w;\" : \"=r\"(x), \"=r\"(w)); "
+            "out[i] = x + 100 * w;");
         row("bits are rotated",
             "out[i] = __funnelshift_l(out[i], t, 7) ^ __funnelshift_r(out[i], ~t, 45) ^ __funnelshift_rc(t, i, 40);");
     }

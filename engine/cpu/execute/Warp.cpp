@@ -30,6 +30,13 @@ bool isInProgress(const FunctionCode &function, const Frame *frame)
     return frame != nullptr;
 }
 
+// The driver adds to the stack what the compiler can foresee, which is all but recursion.
+std::uint64_t recursionBytesOf(const FunctionCode &callee, const Frame &caller)
+{
+    const bool recurses = caller.recursionBytes != 0 || (callee.gpuFrameBytes != 0 && isInProgress(callee, &caller));
+    return recurses ? caller.recursionBytes + callee.gpuFrameBytes : 0;
+}
+
 LaneMask threadsOfWarp(std::uint64_t threadsInBlock, unsigned warp)
 {
     return allLanes >> (warpSize - std::min<std::uint64_t>(threadsInBlock - warp * warpSize, warpSize));
@@ -208,32 +215,43 @@ const Instruction *Warp::call(const Instruction &instruction, const FunctionCode
         return m_block.fail(*this, instruction,
                             cause::StackOverflow{sourceNameOf(callee.syntax->name), m_frame->depth + 1, stackBytes});
 
-    // The driver adds to the stack what the compiler can foresee, which is all but recursion.
-    const bool recurses = m_frame->recursionBytes != 0 || (callee.gpuFrameBytes != 0 && isInProgress(callee, m_frame));
-    const std::uint64_t recursionBytes = recurses ? m_frame->recursionBytes + callee.gpuFrameBytes : 0;
+    const std::uint64_t recursionBytes = recursionBytesOf(callee, *m_frame);
     if (const std::uint64_t limit = m_core.grid().launch().limits.stackBytes; recursionBytes > limit)
         return m_block.fail(
             *this, instruction,
             cause::StackOverflow{sourceNameOf(callee.syntax->name), m_frame->depth + 1, recursionBytes, limit});
 
-    Frame &frame = m_core.frames().take(callee);
-    frame.recursionBytes = recursionBytes;
-    frame.caller = m_frame;
-    frame.call = &instruction;
-    frame.depth = m_frame->depth + 1;
-    frame.lanes = active;
-    frame.serial = ++m_callCount;
-    frame.stackBytes = stackBytes;
+    const Lanes caller{banks};
+    const Frame &frame = pushFrame(instruction, callee);
     const Operand *argument = instruction.allOperands + callee.results.size();
     for (const Row &parameter : callee.parameters)
-        copyRow(frame.place<void>(parameter.operand), place(*argument++), parameter.kind, allLanes);
+        copyRow(frame.place<void>(parameter.operand), caller.place(*argument++), parameter.kind, allLanes);
 
-    enter(frame);
     for (Observer *observer : m_observers)
         observer->entered(WarpView(*this));
     m_limit = noLimit;
     const Instruction *entry = callee.body.instructions.data();
     return (m_budget -= costOfCall) < 0 ? pause(entry) : entry;
+}
+
+Frame &Warp::pushFrame(const Instruction &instruction, const FunctionCode &callee)
+{
+    Frame &frame = m_core.frames().take(callee);
+    frame.recursionBytes = recursionBytesOf(callee, *m_frame);
+    frame.caller = m_frame;
+    frame.call = &instruction;
+    frame.depth = m_frame->depth + 1;
+    frame.lanes = active;
+    frame.serial = ++m_callCount;
+    frame.stackBytes = m_frame->stackBytes + callee.local.size;
+    enter(frame);
+    return frame;
+}
+
+void Warp::popFrame()
+{
+    m_core.frames().giveBack(*m_frame);
+    enter(*m_frame->caller);
 }
 
 void Warp::leave(Frame &frame)

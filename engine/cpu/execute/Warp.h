@@ -107,6 +107,9 @@ public:
     void split(LaneMask lanes, const Instruction *next);
     const Instruction *call(const Instruction &instruction, const FunctionCode &callee);
     const Instruction *returnToCaller();
+    // For a call that is known to fit on the stack. These copy no argument and no result.
+    Frame &pushFrame(const Instruction &instruction, const FunctionCode &callee);
+    void popFrame();
     const Instruction *exit();
     const Instruction *barrier(const Instruction &instruction);
     const Instruction *barrier(const Instruction &instruction, std::uint32_t number, std::uint32_t threads);

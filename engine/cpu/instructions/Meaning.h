@@ -66,6 +66,8 @@ enum class Operation : std::uint8_t {
     Locate, // no handler: the bounds check of a group of accesses
     Preload, // no handler: four neighbouring words for each lane, which later loads use
     BlockIndex, // the offset is the axis
+    LocalAddress, // the offset is from the start of the current call's local memory
+    FirstLane, // gives every lane the value of the first active one
     SkipMark,
     ShuffleUp,
     ShuffleDown,
@@ -74,6 +76,9 @@ enum class Operation : std::uint8_t {
     Collective,
     WholeWarp,
     Barrier, // a kernel's own __syncthreads()
+    Call, // the mode is the callee's place in the module
+    Enter, // no handler: the start of a function, once it has its arguments
+    Return,
     Jump,
     Branch,
     Exit,
@@ -112,6 +117,7 @@ void addArithmeticMeanings(Meanings &all);
 // Of the power series that Exp2 sums, from the constant on.
 std::array<float, 8> exp2Coefficients();
 
+// In a launch whose clusters are single blocks.
 bool readsBlockIndex(const Instruction &instruction);
 
 } // namespace kernelpad::cpu

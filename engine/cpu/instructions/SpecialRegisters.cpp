@@ -142,8 +142,10 @@ std::optional<Operand> specialRegister(Decoder &decoder, std::string_view name, 
 
 bool readsBlockIndex(const Instruction &instruction)
 {
-    return instruction.execute == handlerOf<readSpecialRegister<std::uint32_t>>
-        && specialRegisters[instruction.mode].name == "%ctaid";
+    if (instruction.execute != handlerOf<readSpecialRegister<std::uint32_t>> || instruction.offset >= 3)
+        return false;
+    const std::string_view name = specialRegisters[instruction.mode].name;
+    return name == "%ctaid" || name == "%clusterid";
 }
 
 } // namespace kernelpad::cpu
