@@ -68,6 +68,10 @@ public:
     // returns the same Program at once. With no architecture, compiles for sm_90.
     Result<std::shared_ptr<const Program>> compile(const CompileRequest &request, const Job &job = {}) const;
 
+    // Lets NVRTC start on an edited source's next compile before it is asked for. Only for the one Compiler of a
+    // process, since any other would have to wait.
+    void anticipateEdits(bool isEnabled) const;
+
 private:
     struct State;
     explicit Compiler(std::shared_ptr<State> state)
