@@ -162,7 +162,9 @@ struct Race {
     bool losesUpdates = false; // both threads read the element and write it back
     bool hasFlags = false; // the launch polls volatile or atomic words that threads store to
     bool isAlsoAcrossWarps = false; // one of its lines races with another warp too
-    Async async = Async::None; // of the access that nothing waited for
+    bool isInBranch = false; // some threads of a block run neither line
+    Async async = Async::None; // of the first access, or else of the second
+    bool isAsyncSecond = false;
     Lack lack = Lack::Order;
     bool isInSharedMemory = false; // so that two blocks are of one cluster
     bool hasGridBarrier = false; // every block of the launch has waited for the others
