@@ -74,8 +74,6 @@ public:
         return searchInOrder();
     }
 
-    analysis::PartialCopies copies; // that the memory is left with
-
 private:
     using Steady = std::chrono::steady_clock;
 
@@ -90,9 +88,7 @@ private:
     {
         if (const Dim3 grid = m_capture.launch.shape.grid; m_seconds) {
             m_budget.emplace(grid, *m_seconds);
-            m_setting.chooseBlock = [this, grid](std::uint64_t next) {
-                return (next == 0 ? m_budget.emplace(grid, *m_seconds) : *m_budget).chooseBlock(next);
-            };
+            m_setting.chooseBlock = [this](std::uint64_t next) { return m_budget->chooseBlock(next); };
             m_setting.isOverdrawn = [this] { return m_budget->isOverdrawn() && (m_isOverdrawn = true); };
         }
         auto screened = m_screen.run(m_job);
@@ -113,7 +109,6 @@ private:
         outcome.launch.finished = true;
         if (isPartial)
             markPartial(outcome);
-        copies = std::move(screened.copies);
         return outcome;
     }
 
@@ -192,7 +187,6 @@ private:
             if (outcome.launch.finished)
                 analysis::append(outcome.launch, others->launch);
             outcome.written = std::move(others->written);
-            copies = std::move(others->copies);
         }
         return outcome;
     }
@@ -223,6 +217,7 @@ private:
             if (m_seconds && budget.isOverdrawn() && !std::exchange(isStopped, true))
                 finder.stop();
         };
+        KP_TRY(m_setting.memory.restore());
         auto &chooseBlock = m_setting.replayer.device().options().chooseBlock;
         if (!blocks.empty())
             chooseBlock = [&](std::uint64_t next) {
@@ -232,7 +227,7 @@ private:
             };
         else if (m_seconds && !m_capture.launch.cooperative)
             chooseBlock = [&](std::uint64_t next) { return budget.chooseBlock(next); };
-        Result<LaunchOutcome> launched = m_setting.replayer.run(m_capture, &finder, {m_job.stop, report});
+        Result<LaunchOutcome> launched = m_setting.replayer.launch(m_capture.launch, &finder, {}, {m_job.stop, report});
         chooseBlock = {};
 
         SearchOutcome outcome{KP_TRY(std::move(launched)), finder.takeWritten()};
@@ -269,15 +264,15 @@ Result<SearchOutcome> searchForBugs(LaunchCapture capture, Replayer &replayer, c
     });
     analysis::SourceTokens tokens(capture);
     options.needsMemory |= options.needsExactMemory;
-    LaunchSearch search(capture,
-                        {capture, replayer, *debugInfo, names, tokens, options.needsMemory, options.needsExactMemory},
-                        budgetSeconds, options, job);
+    analysis::SearchMemory memory(replayer.device(), capture.memory);
+    LaunchSearch search(
+        capture, {capture, replayer, memory, *debugInfo, names, tokens, options.needsMemory, options.needsExactMemory},
+        budgetSeconds, options, job);
     SearchOutcome outcome = KP_TRY(search.run());
     KP_TRY(analysis::findEarlyAccumulatorReads(outcome, capture, job));
     capture.memory.clear();
     if (options.needsMemory)
-        for (analysis::PartialCopy &copy : search.copies | std::views::values)
-            copy.finish();
+        memory.finish();
     outcome.seconds = analysis::processorSeconds() - start;
     return outcome;
 }

@@ -38,7 +38,9 @@ std::set<std::uint64_t> edgeBlocks(Dim3 grid, std::uint64_t first, std::uint64_t
 
 double SearchBudget::spentSeconds() const
 {
-    return processorSeconds() - (std::this_thread::get_id() == m_firstCore ? m_start : 0);
+    const double now = processorSeconds();
+    const std::scoped_lock lock(m_mutex);
+    return now - m_starts.try_emplace(std::this_thread::get_id(), now).first->second;
 }
 
 std::optional<std::uint64_t> SearchBudget::blocksLeft(std::uint64_t begun, std::uint64_t blocks) const
@@ -56,8 +58,12 @@ std::optional<std::uint64_t> SearchBudget::blocksLeft(std::uint64_t begun, std::
 
 std::uint64_t SearchBudget::chooseBlock(std::uint64_t next)
 {
-    if (next == 0)
-        m_start = processorSeconds();
+    if (next == 0) {
+        const std::scoped_lock lock(m_mutex);
+        m_starts.clear();
+        m_chosen.clear();
+        m_hasSkipped = false;
+    }
     const std::uint64_t blocks = m_grid.volume();
     if (m_chosen.empty()) {
         const auto left = blocksLeft(next, blocks);

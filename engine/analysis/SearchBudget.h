@@ -2,6 +2,8 @@
 
 #include "engine/device/Launch.h"
 
+#include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <thread>
@@ -16,8 +18,7 @@ double processorSeconds();
 std::set<std::uint64_t> edgeBlocks(Dim3 grid, std::uint64_t first, std::uint64_t count);
 
 // Chooses the blocks of one launch that there is time to search. CUDA promises no order among blocks, so what they do
-// with others left out is what they may do on a GPU. Each core has the seconds for itself, and the others start later
-// than the one that makes this.
+// with others left out is what they may do on a GPU. Each core has the seconds for itself.
 class SearchBudget {
 public:
     SearchBudget(Dim3 grid, double seconds)
@@ -38,8 +39,9 @@ private:
 
     Dim3 m_grid;
     double m_seconds;
-    std::thread::id m_firstCore = std::this_thread::get_id();
-    double m_start = processorSeconds(); // of the first block, once that has come
+    mutable std::mutex m_mutex;
+    // Each core's processor time when it first asked, or at the first block.
+    mutable std::map<std::thread::id, double> m_starts{{std::this_thread::get_id(), processorSeconds()}};
     std::set<std::uint64_t> m_chosen; // empty while all blocks seem to fit
     bool m_hasSkipped = false;
 };

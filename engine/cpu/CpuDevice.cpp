@@ -270,7 +270,7 @@ private:
         const unsigned cores = options.observers.empty() ? wanted : 1;
         if (cores > 1 && !options.probes) // whoever listens to probes has done so for the arrays that are written
             m_memory.unshareAll();
-        Grid grid({module.syntax(), code, launch, options, job, m_memory, cores,
+        Grid grid({module.syntax(), code, launch, options, job, m_memory, m_corePool, cores,
                    clusterOf(launch.shape, attributesOf(code)), children,
                    workspace ? m_memory.find(workspace->address()).region : nullptr});
         if (launch.cooperative && launch.shape.grid.volume() > grid.residentBlocks())
@@ -284,6 +284,7 @@ private:
         if (child.number % childrenForReport == 0)
             job.report({"Running " + child.name});
         CpuOptions options{m_options.cores, m_options.optimise, m_options.observers};
+        options.reaching = m_options.reaching;
         std::erase_if(options.observers, [](const Observer *observer) { return !observer->interests().childLaunches; });
         for (Observer *observer : options.observers)
             if (auto *interested = dynamic_cast<ChildObserver *>(observer))

@@ -169,6 +169,7 @@ Finding WarpView::findingAt(const Site &site, unsigned lane, FindingCause cause)
 
 bool WarpView::peek(unsigned lane, DeviceAddress address, std::span<std::byte> to) const
 {
+    m_warp.reach(address, to.size(), false);
     const Extent extent = m_warp.extentAt(address);
     const std::uint64_t offset = address - extent.start;
     if (offset >= extent.readable || to.size() > extent.readable - offset)

@@ -2,14 +2,37 @@
 
 #include "engine/analysis/LaunchParts.h"
 #include "engine/analysis/ranges/MergedFindings.h"
-#include "engine/cpu/memory/HostMemory.h"
 
 #include <algorithm>
 #include <ranges>
-#include <thread>
 #include <utility>
 
 namespace kernelpad::analysis {
+
+struct RangeRun::Core {
+    Core(RangeRun &run, SourceTokens &ownTokens, Job ownJob)
+        : device(run.m_search.replayer.device().openMirror())
+        , strayWrites(*device, run.m_search.capture.memory)
+        , names([&run] {
+            const std::scoped_lock lock(run.m_namesMutex);
+            return run.m_search.names.variableTypes();
+        })
+        , tokens(ownTokens)
+        , job(std::move(ownJob))
+    {
+        if (device->options().reaching)
+            device->options().reaching = [this, &run](DeviceAddress address, std::uint64_t bytes, bool isWrite) {
+                run.m_search.memory.reach(address, bytes, false);
+                strayWrites.reach(address, bytes, isWrite);
+            };
+    }
+
+    std::unique_ptr<CpuDevice> device;
+    SearchMemory strayWrites; // to arrays that the run did not expect to be written, which end it
+    ArrayNames names;
+    SourceTokens &tokens;
+    Job job;
+};
 
 // Also keeps the range's footprint.
 class RangeRun::Finder : public BugFinder {
@@ -72,62 +95,30 @@ void RangeRun::give(Verdict verdict)
     for (Verdict known = m_verdict; known < verdict && !m_verdict.compare_exchange_weak(known, verdict);) {}
 }
 
-ArrayNames RangeRun::namesForCore()
-{
-    return ArrayNames([this] {
-        const std::scoped_lock lock(m_namesMutex);
-        return m_search.names.variableTypes();
-    });
-}
-
 Result<RangeRun::Verdict> RangeRun::run(const Job &job)
 {
     CpuDevice &device = m_search.replayer.device();
-    KP_TRY(device.restoreMemory(m_search.capture.memory));
-    // The device's own labels, so that a finding reads the same from any core.
-    const LaunchCapture shared{m_search.capture.source, m_search.capture.program, m_search.capture.launch,
-                               device.captureMemory(m_search.replayer.module(), true)};
-    std::map<DeviceAddress, std::byte *> written;
+    KP_TRY(m_search.memory.restore());
     for (const CapturedArray &array : m_search.capture.memory)
-        if (m_written.contains(array.address) && !array.contents.bytes.empty())
-            written[array.address] = KP_TRY(device.bytesAt(array.address, array.contents.bytes.size(), true));
+        if (m_written.contains(array.address))
+            KP_TRY(m_search.memory.makeWritable(array));
     if (m_setting.seconds)
-        m_budget.emplace(shared.launch.shape.grid, *m_setting.seconds);
+        m_budget.emplace(m_search.capture.launch.shape.grid, *m_setting.seconds);
 
-    Core first{device, m_search.replayer.module(), namesForCore(), m_search.tokens, job};
-    const std::size_t cores = std::min<std::size_t>(coresOf(device), m_ranges.size());
-    std::vector<std::jthread> others;
-    try {
-        while (others.size() + 1 < cores)
-            others.emplace_back([&] { workOnOwnDevice(shared, written, {job.stop}); });
-    } catch (const std::system_error &) {
-        // The cores that did start share all the ranges.
-    }
-    work(first);
-    others.clear();
+    std::deque<Core> cores;
+    std::deque<SourceTokens> tokens;
+    cores.emplace_back(*this, m_search.tokens, job).device->options().pause = device.options().pause;
+    while (cores.size() < std::min<std::size_t>(coresOf(device), m_ranges.size()))
+        cores.emplace_back(*this, tokens.emplace_back(m_search.capture), Job{job.stop});
+    device.corePool().forEach(cores.size(), coresOf(device), [&](std::size_t core) { work(cores[core]); });
     if (m_isShortOfTime && !isOver())
-        searchEdges(first, m_blocksLeft / cores);
+        searchEdges(cores.front(), m_blocksLeft / cores.size());
     if (m_error)
         return std::unexpected(*m_error);
     KP_TRY(job.checkStop());
     if (m_verdict == Verdict::Done)
         gather();
     return m_verdict.load();
-}
-
-// A core that cannot be set up leaves its share to the others.
-void RangeRun::workOnOwnDevice(const LaunchCapture &capture, const std::map<DeviceAddress, std::byte *> &written,
-                               const Job &job)
-{
-    const std::unique_ptr<CpuDevice> device = openCpuDevice();
-    const auto module = device->loadCapture(capture, m_search.replayer.build());
-    if (!module || !device->restoreMemory(capture.memory))
-        return;
-    for (const auto &[address, bytes] : written)
-        device->replaceBytes(address, std::make_shared<cpu::HostMemory>(bytes));
-    SourceTokens tokens(m_search.capture);
-    Core core{*device, **module, namesForCore(), tokens, job};
-    work(core);
 }
 
 void RangeRun::work(Core &core)
@@ -174,17 +165,18 @@ void RangeRun::search(Core &core, Range &range, const std::function<bool()> &has
             finder.stop();
     };
     const BlockRange blocks{range.blockAt(range.next), range.blockAt(range.end - 1) + 1 - range.blockAt(range.next)};
-    const CpuOptions before = core.device.options();
-    core.device.options().observers = {&finder};
-    core.device.options().blocks = blocks;
-    core.device.options().chooseBlock = [&](std::uint64_t) {
+    const CpuOptions before = core.device->options();
+    core.device->options().observers = {&finder};
+    core.device->options().blocks = blocks;
+    core.device->options().chooseBlock = [&](std::uint64_t) {
         if (isOver() || !hasTime())
             return blocks.first + blocks.count;
         ++m_begunBlocks;
         return range.blockAt(range.next++);
     };
-    Result<LaunchOutcome> outcome = core.device.launch(core.module, m_search.capture.launch, {core.job.stop, report});
-    core.device.options() = before;
+    Result<LaunchOutcome> outcome =
+        core.device->launch(m_search.replayer.module(), m_search.capture.launch, {core.job.stop, report});
+    core.device->options() = before;
     // After an error, the finder still points into the launch that is gone.
     if (outcome)
         report({"Looking for bugs"});

@@ -8,7 +8,7 @@
 
 namespace kernelpad::analysis {
 
-// One run of searchInRanges(). Each core has a device of its own, and all of them write the same memory.
+// One run of searchInRanges(). Each core has a mirror of the device, and all of them write the same memory.
 class RangeRun {
 public:
     enum class Verdict : std::uint8_t { Done, WritesAnotherArray, NeedsOneRange, NeedsOrder }; // the worst counts
@@ -21,6 +21,7 @@ public:
     SearchedRanges takeResult() { return std::move(m_result); }
 
 private:
+    struct Core;
     class Finder;
 
     struct Range {
@@ -32,18 +33,7 @@ private:
         std::uint64_t blockAt(std::uint64_t index) const { return blocks.empty() ? index : blocks[index]; }
     };
 
-    struct Core {
-        CpuDevice &device;
-        Module &module;
-        ArrayNames names;
-        SourceTokens &tokens;
-        Job job;
-    };
-
-    ArrayNames namesForCore();
     void work(Core &core);
-    void workOnOwnDevice(const LaunchCapture &capture, const std::map<DeviceAddress, std::byte *> &written,
-                         const Job &job);
     void search(Core &core, Range &range, const std::function<bool()> &hasTime);
     void searchEdges(Core &core, std::uint64_t count);
     void gather();

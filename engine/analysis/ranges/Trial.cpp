@@ -118,7 +118,7 @@ Result<Trial> tryBlock(const ScreenSetting &setting, std::optional<std::uint64_t
         if (std::chrono::steady_clock::now() > end)
             observer.count(mostWork);
     };
-    KP_TRY(setting.replayer.device().restoreMemory(capture.memory));
+    KP_TRY(setting.memory.restore());
     KP_TRY(
         setting.replayer.launch(capture.launch, &observer, {block.value_or(0), block ? 1U : 0U}, {job.stop, report}));
     return std::move(observer.trial);

@@ -212,7 +212,7 @@ void RewrittenKernel::describeAccesses()
             roundsByBlockOrder |= has(".f") || has(".bf16");
         }
         if (effect.text.starts_with("st.") && has(".global"))
-            stores.push_back({id, cpu::ProbeKind::Store, inputsOf[effect.operands[0]]});
+            stores.push_back({id, inputsOf[effect.operands[0]], has(".v2") || has(".v4") || has(".v8")});
         prints |= has("vprintf");
         mayPoll |= effect.text.starts_with("ld.") && has(".global")
             && (has(".volatile") || has(".relaxed") || has(".acquire") || has(".cv"));

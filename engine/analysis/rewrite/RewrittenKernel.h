@@ -38,6 +38,13 @@ public:
         bool readsOwnStore = false; // it may load what its thread has stored, and is the repeat or has absorbed that
     };
 
+    // The statement itself.
+    struct Store {
+        std::uint32_t id = 0;
+        std::uint64_t inputs = 0;
+        bool isVector = false;
+    };
+
     // Needless where the array has no row of this size.
     struct RowCheck {
         std::uint32_t id = 0;
@@ -73,7 +80,7 @@ public:
     std::vector<Input> inputs;
     std::vector<GlobalProbe> globalProbes;
     std::vector<GlobalProbe> flagProbes; // needless unless several threads may store one value
-    std::vector<GlobalProbe> stores; // the statements themselves
+    std::vector<Store> stores;
     std::vector<RowCheck> rowChecks;
     std::vector<Atomic> atomics;
     std::vector<std::uint32_t> sameInEveryBlock; // probes and checks that one block can pass for all

@@ -1,6 +1,7 @@
 #include "engine/analysis/screen/ByteBits.h"
 
 #include <memory>
+#include <ranges>
 
 namespace kernelpad::analysis {
 namespace {
@@ -93,6 +94,20 @@ void ByteBits::prefetch(std::uint64_t byte) const
 {
     if (const Part *part = m_parts[byte / 64 / partWords].load(std::memory_order_relaxed))
         __builtin_prefetch(&(*part)[byte / 64 % partWords], 1);
+}
+
+void ByteBits::compact(cpu::CorePool &pool, unsigned cores)
+{
+    constexpr std::size_t partsAtOnce = 32;
+    std::vector<std::atomic<Part *> *> own;
+    for (std::atomic<Part *> &part : m_parts)
+        if (part && part != &fullPart())
+            own.push_back(&part);
+    pool.forEach((own.size() + partsAtOnce - 1) / partsAtOnce, cores, [&](std::size_t group) {
+        for (std::atomic<Part *> *part : own | std::views::drop(group * partsAtOnce) | std::views::take(partsAtOnce))
+            if (**part == fullPart())
+                delete part->exchange(&fullPart());
+    });
 }
 
 std::uint64_t ByteBits::count() const

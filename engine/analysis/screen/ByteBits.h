@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analysis/RegionAccess.h"
+#include "engine/cpu/execute/CorePool.h"
 #include "engine/device/WrittenBits.h"
 
 #include <atomic>
@@ -24,6 +25,7 @@ public:
     void prefetch(std::uint64_t byte) const;
 
     // Once no core sets any.
+    void compact(cpu::CorePool &pool, unsigned cores); // frees the parts that have become full
     std::uint64_t count() const;
     bool overlaps(const ByteBits &other) const;
     void add(const ByteBits &other); // of the same array
@@ -33,7 +35,7 @@ private:
     static constexpr std::size_t partWords = WrittenBits::partWords;
     struct alignas(64) Part : std::array<std::uint64_t, partWords> {};
 
-    static Part &fullPart(); // stands for each part that was set at once
+    static Part &fullPart(); // stands for each part that was set at once, or compacted
     bool setWords(ByteSpan span, bool isConcurrent);
     Part &addPart(std::size_t index);
 

@@ -75,7 +75,7 @@ Result<std::optional<ScreenedLaunch>> Screen::run(const Job &job)
 
     m_plan = std::make_unique<ScreenPlan>(*kernel.rewritten, m_setting.capture, m_setting.names, m_setting.needsMemory);
     for (int attempts = 1; !kernel.hasFailed; ++attempts) {
-        KP_TRY(m_setting.replayer.device().restoreMemory(m_setting.capture.memory));
+        KP_TRY(m_setting.memory.restore());
         ScreenAttempt attempt(m_setting, kernel, *m_plan, {});
         Result<std::optional<ScreenedLaunch>> screened = attempt.run(job);
         KP_TRY(job.checkStop());
@@ -95,6 +95,12 @@ Result<std::optional<ScreenedLaunch>> Screen::run(const Job &job)
 Result<std::optional<ScreenedLaunch>> Screen::runOthers(std::span<const std::uint64_t> doubted,
                                                         const Footprint &footprint, const Job &job)
 {
+    // No probes would bring in the pages of such an array.
+    for (const auto &[address, plan] : m_plan->arrays)
+        if (plan.sharing == Sharing::ReadOnly && m_setting.memory.copyOf(address))
+            return std::nullopt;
+    if (!m_setting.needsMemory)
+        KP_TRY(m_setting.memory.restore());
     ScreenAttempt attempt(m_setting, *m_kernel, *m_plan, doubted);
     std::optional<ScreenedLaunch> others = KP_TRY(attempt.run(job));
     if (!others || !attempt.arrays().areApartFrom(footprint))

@@ -10,6 +10,7 @@ namespace kernelpad::analysis {
 struct ScreenSetting {
     const LaunchCapture &capture;
     Replayer &replayer;
+    SearchMemory &memory; // of the replayer's device
     const debug::DebugInfo &debugInfo;
     const ArrayNames &names;
     SourceTokens &tokens;
@@ -24,7 +25,6 @@ struct ScreenedLaunch {
     LaunchOutcome launch; // with no findings; not `finished` when it was overdrawn or out of time
     std::vector<std::uint64_t> doubted; // blocks, in order. With any, it has not left the launch's results
     WrittenArrays written;
-    PartialCopies copies; // the device has these arrays whole only once each is finished
 };
 
 class ScreenPlan;
@@ -41,8 +41,8 @@ public:
 
     // From the capture's memory. Nothing says only that it doubts most blocks, or how they share memory.
     Result<std::optional<ScreenedLaunch>> run(const Job &job);
-    // The blocks that run() did not doubt, once more and from the memory as it is. Nothing unless they are clean and
-    // keep apart from the others' footprint.
+    // The blocks that run() did not doubt, once more, after the exact checks of the others. Nothing unless they are
+    // clean and keep apart from the others' footprint.
     Result<std::optional<ScreenedLaunch>> runOthers(std::span<const std::uint64_t> doubted, const Footprint &footprint,
                                                     const Job &job);
 

@@ -33,7 +33,7 @@ ScreenAttempt::ScreenAttempt(const ScreenSetting &setting, ScreenedKernel &kerne
     , m_skipped(skipped)
     , m_blocks(setting.capture.launch.shape.grid.volume())
     , m_needsOrder(needsBlockOrder(m_rewritten, setting))
-    , m_arrays(setting.capture.memory, plan.arrays, m_result.copies)
+    , m_arrays(setting.capture.memory, plan.arrays, setting.memory)
     , m_doubts(m_needsOrder || !skipped.empty() ? 0 : mostDoubts(m_rewritten, m_blocks))
     , m_coreSetting{m_arrays, m_doubts, m_rewritten.narrowestAccess, m_blocks - 1, m_rewritten.mayTakeTickets}
 {
@@ -72,8 +72,10 @@ Result<std::optional<ScreenedLaunch>> ScreenAttempt::run(const Job &job)
         return each.kind == FindingKind::Deadlock || each.kind == FindingKind::ResourceLimit;
     };
     if (std::ranges::any_of(std::exchange(m_result.launch.findings, {}), hangs) || m_doubts.hasAll()
-        || m_arrays.isRevised() || !finishCores() || !m_arrays.areBlocksApart()
-        || m_plan.mayBreakRestrict(m_kernel.isRestrict))
+        || m_arrays.isRevised() || !finishCores())
+        return std::nullopt;
+    m_arrays.compact(m_device.corePool(), coresOf(m_device));
+    if (!m_arrays.areBlocksApart() || m_plan.mayBreakRestrict(m_kernel.isRestrict))
         return std::nullopt;
     m_result.doubted = m_doubts.blocks();
     m_result.written = m_arrays.written();
@@ -99,14 +101,9 @@ Result<> ScreenAttempt::prepareMemory()
     std::vector<const CapturedArray *> whole;
     std::uint64_t guessedBytes = 0;
     for (const CapturedArray *array : m_plan.writtenArrays()) {
-        const std::span<const std::byte> bytes = array->contents.bytes;
-        // No probe tells of the strings that printf() reads.
-        if (bytes.size() >= PartialCopy::smallestArray && array->kind != CapturedArray::Kind::HeapBlock
-            && !m_rewritten.prints && KP_TRY(m_device.bytesAt(array->address, bytes.size(), false)) == bytes.data()) {
-            m_result.copies.try_emplace(array->address, m_device, *array);
-        } else {
+        if (!KP_TRY(m_setting.memory.copyPartly(*array))) {
             whole.push_back(array);
-            guessedBytes += m_plan.arrays.contains(array->address) ? 0 : bytes.size();
+            guessedBytes += m_plan.arrays.contains(array->address) ? 0 : array->contents.bytes.size();
         }
     }
     const bool mayShareOut = coresOf(m_device) > 1 && m_blocks > 1
@@ -175,7 +172,8 @@ Result<> ScreenAttempt::runPart(const std::vector<std::uint32_t> &dropped, std::
                           .blocks = {first, end - first},
                           .chooseBlock = m_setting.chooseBlock,
                           .pause = before.pause,
-                          .probes = this};
+                          .probes = this,
+                          .reaching = before.reaching};
     if (!m_skipped.empty())
         m_device.options().chooseBlock = [this](std::uint64_t next) { return nextToRun(next); };
     Result<LaunchOutcome> outcome = m_device.launch(module, m_setting.capture.launch, job);

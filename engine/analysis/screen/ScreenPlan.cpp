@@ -50,7 +50,7 @@ ScreenPlan::ScreenPlan(const RewrittenKernel &kernel, const LaunchCapture &captu
         m_atomicTargets.push_back(onlyTargetOf(atomic.inputs));
     for (const RewrittenKernel::GlobalProbe &probe : kernel.flagProbes)
         m_flagTargets.push_back(onlyTargetOf(probe.inputs));
-    for (const RewrittenKernel::GlobalProbe &store : kernel.stores)
+    for (const RewrittenKernel::Store &store : kernel.stores)
         m_storeTargets.push_back(onlyTargetOf(store.inputs));
     for (const RewrittenKernel::RowCheck &check : kernel.rowChecks) {
         const auto mayHaveRow = [&](const CapturedArray *array) {
@@ -130,10 +130,13 @@ std::vector<std::uint32_t> ScreenPlan::needless(bool needsExactMemory) const
             needless.push_back(m_kernel.flagProbes[index].id);
         ++index;
     }
-    // Their probes check the bounds.
-    for (std::size_t index = 0; index < m_storeTargets.size(); ++index)
-        if (m_storeTargets[index] && dropsStores(arrays.at(m_storeTargets[index]->address)))
-            needless.push_back(m_kernel.stores[index].id);
+    // Their probes check the bounds. A flag's makes the first store, and does not know a vector's alignment.
+    for (std::size_t index = 0; const RewrittenKernel::Store &store : m_kernel.stores) {
+        const CapturedArray *array = m_storeTargets[index++];
+        const ArrayPlan plan = array ? arrays.at(array->address) : ArrayPlan();
+        if (dropsStores(plan) || (plan.sharing == Sharing::OneValue && compares(plan) && !store.isVector))
+            needless.push_back(store.id);
+    }
     // Nothing in the launch can tell what such atomics leave.
     for (std::size_t index = 0; const RewrittenKernel::Atomic &atomic : m_kernel.atomics) {
         const CapturedArray *array = m_atomicTargets[index++];

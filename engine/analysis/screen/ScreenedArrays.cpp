@@ -22,11 +22,11 @@ bool ScreenedArray::wasWritten(ByteSpan span) const
     return unwritten == 0;
 }
 
-ScreenedArrays::ScreenedArrays(std::span<const CapturedArray> memory, ArrayPlans &plans, PartialCopies &copies)
+ScreenedArrays::ScreenedArrays(std::span<const CapturedArray> captured, ArrayPlans &plans, SearchMemory &memory)
     : m_plans(plans)
-    , m_copies(copies)
+    , m_memory(memory)
 {
-    for (const CapturedArray &array : memory)
+    for (const CapturedArray &array : captured)
         m_captured[array.address] = &array;
 }
 
@@ -43,8 +43,9 @@ ScreenedArray *ScreenedArrays::find(const cpu::Region &region, cpu::ProbeKind ki
         plan.sharing = plan.sharing == Sharing::Unknown ? sharingFor(kind) : plan.sharing;
         array.captured = captured->second;
         array.plan = plan;
-        if (const auto copy = m_copies.find(region.address); copy != m_copies.end())
-            array.copy = &copy->second;
+        array.copy = m_memory.copyOf(region.address);
+        if (array.comparesValues())
+            array.pageLocks = std::vector<SpinLock>(region.size / ScreenedArray::lockedBytes + 1);
         array.compared.cover(array.comparesValues() ? region.size : 0);
         array.owned.cover(plan.sharing >= Sharing::Once ? region.size : 0);
         for (ByteBits *bits : {&array.read, &array.updated})
@@ -91,6 +92,13 @@ ByteSpan ScreenedArrays::ticketCounter(ByteSpan candidate)
 {
     const std::scoped_lock lock(m_mutex);
     return m_counter = m_counter.empty() ? candidate : m_counter;
+}
+
+void ScreenedArrays::compact(cpu::CorePool &pool, unsigned cores)
+{
+    for (ScreenedArray &array : m_arrays | std::views::values)
+        for (ByteBits *bits : {&array.owned, &array.read, &array.updated, &array.compared})
+            bits->compact(pool, cores);
 }
 
 bool ScreenedArrays::areBlocksApart()

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "engine/analysis/screen/Footprint.h"
-#include "engine/analysis/screen/PartialCopy.h"
+#include "engine/analysis/screen/SearchMemory.h"
 #include "engine/cpu/execute/Probes.h"
 
 #include <mutex>
+#include <thread>
 
 namespace kernelpad::analysis {
 
@@ -35,10 +36,26 @@ struct ArrayPlan {
 };
 
 using ArrayPlans = std::map<DeviceAddress, ArrayPlan>;
-using PartialCopies = std::map<DeviceAddress, PartialCopy>;
+
+class SpinLock {
+public:
+    void lock()
+    {
+        constexpr int triesBeforeYielding = 256;
+        for (int tries = 0; m_isHeld.test_and_set(std::memory_order_acquire); ++tries)
+            tries < triesBeforeYielding ? __builtin_ia32_pause() : std::this_thread::yield();
+    }
+
+    void unlock() { m_isHeld.clear(std::memory_order_release); }
+
+private:
+    std::atomic_flag m_isHeld;
+};
 
 // A block enters each byte once: as owned if it wrote it, else as read or as updated by atomics or compared stores.
 struct ScreenedArray : UsedBytes {
+    static constexpr std::uint64_t lockedBytes = 4096;
+
     bool wasWritten(ByteSpan span) const; // before the launch
     bool comparesValues() const { return plan.values == StoredValues::Compared; }
 
@@ -46,6 +63,7 @@ struct ScreenedArray : UsedBytes {
     ArrayPlan plan;
     PartialCopy *copy = nullptr;
     ByteBits compared; // has the value of its first store
+    std::vector<SpinLock> pageLocks; // for those stores; a core tends to have neighbouring pages to itself
     bool isHandedOver = false; // all its accesses so far are ordered before what the last block does next
     alignas(64) std::atomic<std::uint64_t> ownedBytes = 0; // more than `owned` has, if two blocks own one
     std::atomic<bool> wasEnteredEarly = false; // some bytes, before their block had ended
@@ -56,7 +74,7 @@ struct ScreenedArray : UsedBytes {
 class ScreenedArrays {
 public:
     // The arguments must outlive it. `plans` is revised for the next attempt.
-    ScreenedArrays(std::span<const CapturedArray> memory, ArrayPlans &plans, PartialCopies &copies);
+    ScreenedArrays(std::span<const CapturedArray> captured, ArrayPlans &plans, SearchMemory &memory);
 
     // Any core may call these. Those that revise the plan give false, for a caller to end with.
     ScreenedArray *find(const cpu::Region &region, cpu::ProbeKind kind); // null for one that was not captured
@@ -64,25 +82,20 @@ public:
     bool noteClash(const ScreenedArray &array); // between blocks
     bool keepStores(const ScreenedArray &array);
     bool isRevised() const { return m_isRevised.load(std::memory_order_relaxed); }
-    std::mutex &mutexFor(std::uint64_t offset) { return m_stripes[offset / 4096 % m_stripes.size()].mutex; }
     ByteSpan ticketCounter(ByteSpan candidate); // by address; the first that any core names
 
     // While no other core runs.
+    void compact(cpu::CorePool &pool, unsigned cores); // which makes the next three quick
     bool areBlocksApart();
-    void handOver();
     bool areApartFrom(const Footprint &others) const;
     WrittenArrays written() const;
+    void handOver();
 
 private:
-    struct alignas(64) Stripe {
-        std::mutex mutex;
-    };
-
     ArrayPlans &m_plans;
-    PartialCopies &m_copies;
+    SearchMemory &m_memory;
     std::map<DeviceAddress, const CapturedArray *> m_captured;
     std::atomic<bool> m_isRevised = false;
-    std::array<Stripe, 64> m_stripes;
     std::mutex m_mutex;
     std::map<DeviceAddress, ScreenedArray> m_arrays;
     ByteSpan m_counter;

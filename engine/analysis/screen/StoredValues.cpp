@@ -31,7 +31,7 @@ bool GlobalScreen::compare(const cpu::Region &region, const cpu::Probe &probe,
     ScreenedArray *array = arrayOf(region, probe.kind).screened;
     if (!array || !array->comparesValues())
         return array != nullptr;
-    std::unique_lock<std::mutex> lock;
+    std::unique_lock<SpinLock> lock;
     std::pair<std::uint64_t, std::uint64_t> latest{~std::uint64_t{0}, 0};
     for (const unsigned lane : eachLane(probe.lanes)) {
         const ByteSpan span{probe.offsets[lane], std::uint64_t{probe.offsets[lane]} + probe.width};
@@ -39,18 +39,21 @@ bool GlobalScreen::compare(const cpu::Region &region, const cpu::Probe &probe,
             continue;
         if (array->copy)
             array->copy->cover(span);
-        if (m_isConcurrent && !array->compared.hasAll(span) && lock.mutex() != &m_arrays.mutexFor(span.begin)) {
+        const bool wasStored = array->compared.hasAll(span);
+        if (SpinLock &page = array->pageLocks[span.begin / ScreenedArray::lockedBytes];
+            m_isConcurrent && !wasStored && lock.mutex() != &page) {
             lock = {};
-            lock = std::unique_lock(m_arrays.mutexFor(span.begin));
+            lock = std::unique_lock(page);
         }
-        if (!array->compared.hasAny(span)) {
+        if (!wasStored && !array->compared.hasAny(span)) {
             std::memcpy(region.data + span.begin, &values[lane], probe.width);
             std::atomic_thread_fence(std::memory_order_release);
             array->compared.set(span, false);
             continue;
         }
         std::atomic_thread_fence(std::memory_order_acquire);
-        if (!array->compared.hasAll(span) || std::memcmp(region.data + span.begin, &values[lane], probe.width) != 0)
+        if ((!wasStored && !array->compared.hasAll(span))
+            || !areSameBytes(region.data + span.begin, reinterpret_cast<const std::byte *>(&values[lane]), probe.width))
             return m_arrays.revise(*array, {.sharing = Sharing::Nearby, .values = StoredValues::Differ});
     }
     return true;

@@ -69,6 +69,10 @@ private:
     {
         FastAccess access(instruction, warp);
         const Extent extent = access.useAnyArray(warp, 0);
+        // A store to an array that is not yet writable goes the general way.
+        if (extent.region && extent.region->space != Space::Shared && extent.laneStride == 0)
+            for (const unsigned first : {0U, warpSize / 2})
+                warp.reach(extent.start + access.offsetOf(first), warpSize / 2 * width, false);
         if (extent.laneStride != 0 || !access.template moveRuns<warpSize / 2, 2>(0))
             return false;
         access.m_mover.announce(instruction, warp, extent);

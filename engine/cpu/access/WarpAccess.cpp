@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {
@@ -91,6 +92,21 @@ constexpr auto laneBits = [] {
     return true;
 }
 
+// In runs of lanes that are near each other.
+void reachLanes(const Warp &warp, const LaneAccess &access, bool isWrite)
+{
+    constexpr std::uint64_t widestRun = 1024;
+    DeviceAddress start = access.addresses[firstLane(access.lanes)];
+    std::uint64_t furthest = 0;
+    for (const unsigned lane : eachLane(access.lanes)) {
+        if (access.addresses[lane] - start >= widestRun)
+            warp.reach(std::exchange(start, access.addresses[lane]), std::exchange(furthest, 0) + access.width,
+                       isWrite);
+        furthest = std::max(furthest, access.addresses[lane] - start);
+    }
+    warp.reach(start, furthest + access.width, isWrite);
+}
+
 } // namespace
 
 [[KP_VECTORISED]] LaneAddresses addressesOf(const Instruction &instruction, const Lanes &lanes,
@@ -124,6 +140,8 @@ WarpAccess::WarpAccess(const Instruction &instruction, Warp &warp, const LaneAcc
 {
     if (access.lanes == 0)
         return;
+    if (!warp.observers().empty() && Window(access.space).start == 0 && warp.core().grid().reaching())
+        reachLanes(warp, access, kind != AccessKind::Load);
     const Extent extent = warp.extentAt(Window(access.space)(access.addresses[firstLane(access.lanes)]));
     if (!placeTogether(access, extent, kind == AccessKind::Load ? extent.readable : extent.writable, m_targets))
         placeEach(access, elementBytes);

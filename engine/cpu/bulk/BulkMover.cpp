@@ -25,6 +25,8 @@ std::byte *BulkMover::unobservedPlace(DeviceAddress address, std::size_t bytes, 
 
 std::byte *BulkMover::placeOf(DeviceAddress address, std::size_t bytes, AccessKind kind) const
 {
+    if (!m_warp.observers().empty())
+        m_warp.reach(address, bytes, kind != AccessKind::Load);
     const Extent extent = m_warp.extentAt(address);
     const std::uint64_t size = kind == AccessKind::Load ? extent.readable : extent.writable;
     const std::uint64_t offset = address - extent.start;

@@ -6,13 +6,13 @@
 namespace kernelpad::cpu {
 namespace {
 
-// For about as long as it takes to sleep and be woken. It yields, since the thread it waits for may need this core.
+// For about as long as it takes to sleep and be woken. To yield would cost a whole time slice under load.
 template <class Condition>
 void spinUntil(Condition holds)
 {
-    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
     while (!holds() && std::chrono::steady_clock::now() < end)
-        std::this_thread::yield();
+        __builtin_ia32_pause();
 }
 
 } // namespace

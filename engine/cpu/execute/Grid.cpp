@@ -4,16 +4,19 @@
 #include "engine/base/Interrupt.h"
 #include "engine/compiler/Occupancy.h"
 #include "engine/cpu/execute/Core.h"
+#include "engine/cpu/execute/CorePool.h"
 #include "engine/cpu/execute/Probes.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace kernelpad::cpu {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto timeOnOneCore = 200us; // several times what it costs to start a thread
+constexpr auto timeOnOneCore = 200us; // several times what it costs to wake a thread
+constexpr std::uint64_t manyThreads = 1 << 14;
 constexpr auto timeBetweenReports = 100ms;
 
 double secondsOf(Clock::duration duration)
@@ -73,6 +76,7 @@ Grid::Grid(const LaunchSetting &setting)
 
 Grid::~Grid()
 {
+    awaitOtherCores();
     memory().setParameters(nullptr);
 }
 
@@ -93,8 +97,10 @@ Result<LaunchOutcome> Grid::run()
         observer->launchBegan(LaunchView(*this));
     m_start = Clock::now();
     m_nextReport = m_start + timeBetweenReports;
+    if (probes() && cores() > 1 && m_blocks.count >= manyThreads / launch().shape.block.volume())
+        startOtherCores();
     work(0);
-    m_threads.clear();
+    awaitOtherCores();
     if (m_error)
         return std::unexpected(*m_error);
     KP_TRY(m_setting.job.checkStop());
@@ -158,12 +164,14 @@ void Grid::startOtherCores()
 {
     const std::uint64_t waiting = m_blocks.count - std::min(m_takenBlocks.load(), m_blocks.count);
     m_isConcurrent = waiting > 0;
-    try {
-        for (unsigned core = 1; core < cores() && core <= waiting; ++core)
-            m_threads.emplace_back(&Grid::work, this, core);
-    } catch (const std::system_error &) {
-        // The cores that did start share all the blocks between them.
-    }
+    m_usesPool = m_setting.pool.start(static_cast<unsigned>(std::min<std::uint64_t>(cores(), waiting + 1)),
+                                      [this](unsigned core) { work(core); });
+}
+
+void Grid::awaitOtherCores()
+{
+    if (std::exchange(m_usesPool, false))
+        m_setting.pool.wait();
 }
 
 BlockRange Grid::takeBlocks(std::uint64_t wanted)

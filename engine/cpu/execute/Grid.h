@@ -13,6 +13,7 @@
 namespace kernelpad::cpu {
 
 class ChildQueue;
+class CorePool;
 struct Frame;
 
 using Clock = std::chrono::steady_clock;
@@ -38,6 +39,7 @@ struct LaunchSetting {
     const CpuOptions &options;
     const Job &job;
     GlobalMemory &memory;
+    CorePool &pool;
     unsigned cores;
     Dim3 cluster;
     ChildQueue &children;
@@ -45,7 +47,7 @@ struct LaunchSetting {
 };
 
 // One launch: what the cores that run it share. The calling thread is the first core, and the others start only
-// once the launch has proved long enough to be worth it.
+// once the launch has proved long enough to be worth it, or at once for many threads with probes.
 class Grid {
 public:
     explicit Grid(const LaunchSetting &setting);
@@ -60,6 +62,7 @@ public:
     const Launch &launch() const { return m_setting.launch; }
     GlobalMemory &memory() const { return m_setting.memory; }
     std::span<Observer *const> observers() const { return m_setting.options.observers; }
+    const auto &reaching() const { return m_setting.options.reaching; }
     Probes *probes() const { return m_setting.options.probes; }
     std::span<const Region> sharedVariables() const { return m_sharedVariables; }
     std::uint64_t sharedBytes() const { return m_sharedBytes; }
@@ -108,6 +111,7 @@ private:
     void addPeerVariables();
     void work(unsigned core);
     void startOtherCores();
+    void awaitOtherCores();
     void reportProgress(Clock::time_point now);
     LaunchOutcome gatherOutcome();
 
@@ -121,6 +125,7 @@ private:
     BlockRange m_blocks;
     Clock::time_point m_start;
     bool m_isConcurrent = false; // set before the second core starts
+    bool m_usesPool = false;
 
     mutable std::atomic<bool> m_isStopped = false;
     std::atomic<bool> m_isPastDeadline = false;
@@ -139,7 +144,6 @@ private:
     std::optional<Error> m_error;
     FindingLog m_findings;
     OutputLog m_output;
-    std::vector<std::jthread> m_threads;
 };
 
 } // namespace kernelpad::cpu

@@ -308,6 +308,12 @@ Extent Warp::windowExtentAt(DeviceAddress address) const
     return {frame->local(), local.size, local.size, &local, start, frame->function->localStride};
 }
 
+void Warp::reach(DeviceAddress address, std::uint64_t bytes, bool isWrite) const
+{
+    if (const auto &reaching = m_core.grid().reaching())
+        reaching(address, bytes, isWrite);
+}
+
 const Site &Warp::siteOf(const Instruction &instruction) const
 {
     return m_core.grid().code().sites[instruction.site];

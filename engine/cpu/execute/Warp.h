@@ -121,6 +121,8 @@ public:
 
     const Instruction *lastPoll() const { return m_lastPoll; } // the latest that was not a sleep
 
+    // Before an access, as CpuOptions::reaching.
+    void reach(DeviceAddress address, std::uint64_t bytes, bool isWrite) const;
     // The memory at a generic address.
     [[gnu::always_inline]] Extent extentAt(DeviceAddress address) const
     {

@@ -124,6 +124,7 @@ private:
 
 std::string readString(const Warp &warp, unsigned lane, DeviceAddress address)
 {
+    warp.reach(address, longestString, false);
     const Extent extent = warp.extentAt(address);
     const std::uint64_t offset = address - extent.start;
     if (offset >= extent.readable)

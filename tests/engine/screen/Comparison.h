@@ -56,7 +56,7 @@ inline Searched searched(const LaunchCapture &capture, Replayer &replayer, unsig
 // What differs ends the test.
 inline Searched agreed(const LaunchCapture &capture, Replayer &replayer, std::string_view about)
 {
-    const Searched exact = searched(capture, replayer, 1, {.screens = false});
+    const Searched exact = searched(capture, replayer, 1, {.needsExactMemory = true, .screens = false});
     Searched screened;
     for (const auto &[cores, needsMemory] : {std::pair(1U, false), std::pair(3U, true)}) {
         screened =
