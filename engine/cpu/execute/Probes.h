@@ -56,6 +56,31 @@ struct Streak {
     bool allowsLoads = false;
 };
 
+// The same atomic by some lanes of a warp, one after the other, on one word.
+struct LoggedAtomic {
+    // Makes it on the word at `data`, and gives what that held. `results` is null, or gets that of each lane.
+    using Maker = std::uint64_t (*)(std::byte *data, const LoggedAtomic &atomic, std::uint64_t *results);
+
+    bool operator==(const LoggedAtomic &) const = default;
+
+    DeviceAddress address = 0; // not yet checked
+    std::uint64_t value = 0;
+    Maker make = nullptr;
+    std::uint8_t width = 0;
+    std::uint8_t count = 0;
+};
+
+// Takes the place of the atomics on memory other than shared. The kernel must have none that compares, or has more
+// than 8 bytes.
+class AtomicListener {
+public:
+    virtual ~AtomicListener() = default;
+
+    // What the word is to have held; nothing if the device is to make the atomic after all.
+    virtual std::optional<std::uint64_t> updating(std::uint64_t block, const LoggedAtomic &atomic) = 0;
+    virtual bool hasFailed() const = 0; // which stops the launch soon
+};
+
 // What one core's blocks report to. False stops the launch soon.
 class CoreProbes {
 public:
@@ -70,6 +95,7 @@ public:
     virtual bool blockEnded(std::uint64_t block, std::uint64_t barriers, bool hasFinding) = 0;
 
     std::array<Streak, 4> streaks;
+    AtomicListener *atomics = nullptr;
 };
 
 class Probes {

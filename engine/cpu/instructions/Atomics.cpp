@@ -6,6 +6,7 @@
 #include "engine/cpu/execute/Core.h"
 #include "engine/cpu/instructions/Async.h"
 #include "engine/cpu/instructions/Memory.h"
+#include "engine/cpu/probes/LoggedAtomics.h"
 #include "engine/data/SmallFloat.h"
 
 #include <atomic>
@@ -152,15 +153,35 @@ void updateLanes(const Instruction &instruction, Warp &warp, LaneMask lanes, con
         warp.polled(instruction, hashOfPoll(lanes, all, before.data(), sizeof(T)) + asked);
 }
 
+template <class T, Update<T> update>
+uint64_t makeLogged(std::byte *data, const LoggedAtomic &atomic, uint64_t *results)
+{
+    Unaligned<T> &cell = *reinterpret_cast<Unaligned<T> *>(data);
+    const auto value = static_cast<T>(atomic.value);
+    const T old = cell;
+    T word = old;
+    for (unsigned lane = 0; lane < atomic.count; ++lane, word = update(word, value, value))
+        if (results)
+            results[lane] = word;
+    cell = word;
+    return old;
+}
+
 template <class T, Update<T> update, Update<T> updateOnChip>
 [[gnu::noinline]] void updateWarp(const Instruction &instruction, Lanes &lanes)
 {
     Warp &warp = warpOf(lanes);
     const LaneAddresses all = addressesOf(instruction, warp, atomicValueOperands);
-    const PrivateArray array =
-        privateArrayAt(warp, std::bit_cast<AccessMode>(instruction.mode), all[firstLane(warp.active)]);
-    const auto quickly = array.isGlobal ? updatePrivately<T, update> : updatePrivately<T, updateOnChip>;
-    if (const LaneMask rest = quickly(instruction, warp, all, array))
+    const auto mode = std::bit_cast<AccessMode>(instruction.mode);
+    LaneMask rest = 0;
+    if (const CoreProbes *probes = warp.core().probes(); probes && probes->atomics && mode.space != Space::Shared) {
+        rest = logAtomic<T>(instruction, warp, all, makeLogged<T, update>);
+    } else {
+        const PrivateArray array = privateArrayAt(warp, mode, all[firstLane(warp.active)]);
+        const auto quickly = array.isGlobal ? updatePrivately<T, update> : updatePrivately<T, updateOnChip>;
+        rest = quickly(instruction, warp, all, array);
+    }
+    if (rest != 0)
         updateLanes<T>(instruction, warp, rest, all, updatePart<T, update>, updatePart<T, updateOnChip>);
 }
 
