@@ -7,7 +7,9 @@
 #include "engine/workflows/sweep/Sweep.h"
 
 #include <algorithm>
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 using namespace kernelpad;
 
@@ -67,55 +69,55 @@ buffer = [{ name = "out", type = "int", shape = ["1 << 28"] }]
 launch = [{ kernel = "count", grid = ["1 << 20"], block = [256], args = ["out"] }]
 )";
 
-struct EditTimes {
-    double toResult = 0;
-    double toNextEdit = 0; // from the result
-};
+std::string peerCommand(std::string_view job)
+{
+    return fmt::format(R"("$KERNELPAD_CUPY_PYTHON" "$KERNELPAD_BENCH/peer.py" {})", job);
+}
 
-// As in the window, a second worker searches each result once it is there.
-EditTimes timeEdits(Worker &worker, Worker &searcher, const Project &project)
+// The two take turns at every edit, since the processor's speed drifts by a quarter within seconds, and a core that
+// has rested is slower than one that has not. As in the window, a second worker searches each of our results.
+void compareEdits(Worker &worker, const Project &project)
 {
     constexpr int warmUps = 3;
-    constexpr int edits = 9;
-    Timing runs;
-    Timing searches;
+    constexpr int edits = 101;
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+        throw std::runtime_error("there is no pipe");
+    const Descriptor peerInput(ends[0]);
+    Descriptor turns(ends[1]);
+    const std::string command = fmt::format("{} < /proc/{}/fd/{}", peerCommand("edit"), ::getpid(), peerInput.get());
+    std::FILE *answers = ::popen(command.c_str(), "r");
+
+    Worker searcher;
+    Timing ours;
+    Timing theirs;
     for (int edit = 0; edit < warmUps + edits; ++edit) {
         const Project edited = changed(project);
         const double run = millisecondsOf([&] { runChecked(worker, edited); });
-        const double search = millisecondsOf([&] {
-            if (searcher.run(edited, {.device = {DeviceKind::Cpu}, .search = Search::Only}).analysis
-                != Coverage::Complete)
-                throw std::runtime_error("a search was not complete");
-        });
+        if (searcher.run(edited, {.device = {DeviceKind::Cpu}, .search = Search::Only}).analysis != Coverage::Complete)
+            throw std::runtime_error("a search was not complete");
+        std::array<char, 64> answer{};
+        if (!writeAll(turns.get(), "\n") || !std::fgets(answer.data(), answer.size(), answers))
+            throw std::runtime_error(command + " failed");
         if (edit >= warmUps) {
-            runs.milliseconds.push_back(run);
-            searches.milliseconds.push_back(search);
+            ours.milliseconds.push_back(run);
+            theirs.milliseconds.push_back(std::stod(answer.data()));
         }
     }
-    return {runs.median(), searches.median()};
+    turns = Descriptor();
+    ::pclose(answers);
+    report("Changed source to result, with the search behind it", ours.median(), theirs.median());
 }
 
 void compareWithCupy(Worker &worker, const std::filesystem::path &folder, bool isEditOnly)
 {
     ::setenv("KERNELPAD_BENCH", folder.c_str(), 1);
     ::setenv("KERNELPAD_CUPY_PYTHON", "python3", 0);
-    const auto peer = [](std::string_view job) {
-        return outputOf(fmt::format(R"("$KERNELPAD_CUPY_PYTHON" "$KERNELPAD_BENCH/peer.py" {})", job));
-    };
+    const auto peer = [](std::string_view job) { return outputOf(peerCommand(job)); };
     const Project matmul = loadProject(folder / "matmul.kpad").value().project;
     fmt::println("{:<58}{:>10}{:>10}{:>9}", "milliseconds, median", "Kernelpad", "CuPy", "speed-up");
 
-    // In turns, since the processor's speed drifts by a quarter within seconds. CuPy rests as long between edits
-    // as our worker does, since a compile that follows another at once finds the processor's caches warm.
-    Worker searcher;
-    Timing ours;
-    Timing theirs;
-    for (int round = 0; round < 9; ++round) {
-        const EditTimes times = timeEdits(worker, searcher, matmul);
-        ours.milliseconds.push_back(times.toResult);
-        theirs.milliseconds.push_back(std::stod(peer(fmt::format("edit {}", times.toNextEdit))));
-    }
-    report("Changed source to result, with the search behind it", ours.median(), theirs.median());
+    compareEdits(worker, matmul);
     if (isEditOnly)
         return;
     const double rerun = median(50, [&] { runChecked(worker, matmul); });

@@ -31,14 +31,15 @@ def sweep() -> None:
         multiply(cupy.RawKernel(source, "matmul", (f"-DUNROLL={unroll}",)))
 
 
-def median(job: Callable[[], object], times: int, pause_ms: float = 0) -> float:
-    samples = []
-    for _ in range(times + 1):
-        time.sleep(pause_ms / 1e3)
-        began = time.perf_counter()
-        job()
-        samples.append(1e3 * (time.perf_counter() - began))
-    return statistics.median(samples[1:])
+def milliseconds(job: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    job()
+    return 1e3 * (time.perf_counter() - began)
+
+
+def median(job: Callable[[], object], times: int) -> float:
+    job()
+    return statistics.median(milliseconds(job) for _ in range(times))
 
 
 def main() -> None:
@@ -46,7 +47,8 @@ def main() -> None:
     if name == "once":
         multiply(cupy.RawKernel(changed(), "matmul"))
     elif name == "edit":
-        print(median(lambda: multiply(cupy.RawKernel(changed(), "matmul")), 9, float(sys.argv[2])))
+        for _turn in sys.stdin:
+            print(milliseconds(lambda: multiply(cupy.RawKernel(changed(), "matmul"))), flush=True)
     elif name == "rerun":
         kernel = cupy.RawKernel(SOURCE, "matmul")
         print(median(lambda: multiply(kernel), 50))
