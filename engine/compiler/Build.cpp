@@ -82,6 +82,7 @@ public:
         , m_flags(flags)
         , m_prepared(prepared)
         , m_nameExpressions(nameExpressionsOf(request, prepared))
+        , m_turn(toolchain.earlyCompiles())
     {
         for (const Declaration *declaration : prepared.kept)
             if (declaration->isKernel() || declaration->kind == Declaration::Kind::Variable
@@ -167,11 +168,29 @@ private:
         return nvrtc.compile(input, stop, onFrontEndDone);
     }
 
+    // Frees the front end in any case, and asks for the same for the next edit.
+    std::optional<NvrtcOutput> finishEarlyCompile(const NvrtcInput &input, bool withDebug, const std::stop_token &stop)
+    {
+        const std::unique_ptr<EarlyCompile> waiting = std::move(m_turn.waiting);
+        if (m_request.keepDebugBuild || !std::ranges::contains(input.flags, "--pch")
+            || !EarlyCompile::suits(m_prepared))
+            return std::nullopt;
+        m_turn.startNext = [nvrtc = &m_toolchain.nvrtc(), input] {
+            return std::make_unique<EarlyCompile>(*nvrtc, input);
+        };
+        return waiting && !withDebug ? waiting->finish(input, m_prepared.text, stop) : std::nullopt;
+    }
+
     // The front end takes one source at a time. The shorter -G build waits for the optimised one to leave it, and
     // so ends first or is spared by a mistake. With slow headers the front end is most of the work, hence the twin.
     Result<Builds> runSideBySide(bool withDebug, const Job &job)
     {
-        Builds builds;
+        const NvrtcInput input = inputFor(optimisedFlags());
+        Builds builds{input.flags};
+        if (auto output = finishEarlyCompile(input, withDebug, job.stop)) {
+            builds.optimised = *std::move(output);
+            return builds;
+        }
         std::atomic<bool> frontEndFree = false;
         const auto freeFrontEnd = [&] {
             frontEndFree = true;
@@ -189,14 +208,12 @@ private:
                 return runDebug(usesTwin() ? m_toolchain.twin() : nvrtc, stopDebug.get_token(), builds);
             });
         }
-        const NvrtcInput input = inputFor(optimisedFlags());
         Result<NvrtcOutput> optimised = compile(nvrtc, input, job.stop, freeFrontEnd);
         if (!optimised || !optimised->compiled)
             stopDebug.request_stop();
         freeFrontEnd();
         const Result<> debugOutcome = debug.valid() ? debug.get() : Result<>();
         builds.optimised = KP_TRY(std::move(optimised));
-        builds.flags = input.flags;
         if (builds.optimised.compiled)
             KP_TRY(debugOutcome);
         return builds;
@@ -267,8 +284,11 @@ private:
         std::string text = m_prepared.text;
         if (const auto folder = precompiles ? headers.folderFor(key) : std::nullopt) {
             // NVRTC's built-in declarations take a quarter of a small kernel's time.
-            if (m_prepared.slowIncludes.empty())
+            if (m_prepared.slowIncludes.empty()) {
                 text = fmt::format("#pragma nv_hdrstop\n#line 1\n{}", withoutByteOrderMark(text));
+                // Programs that start while an EarlyCompile waits would inherit the raised limit.
+                flags.emplace_back("--modify-stack-limit=false");
+            }
             if (isMinimal())
                 flags.emplace_back("--minimal");
             // Warning 20283 says that nothing after our #line is precompiled, which is what we want.
@@ -343,6 +363,7 @@ private:
     const Flags &m_flags;
     const source::PreparedSource &m_prepared;
     std::vector<std::string> m_nameExpressions;
+    EarlyCompiles::Turn m_turn;
     std::set<std::string_view> m_deviceNames;
 };
 

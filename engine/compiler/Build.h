@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/compiler/EarlyCompile.h"
 #include "engine/compiler/Flags.h"
 #include "engine/compiler/Nvrtc.h"
 #include "engine/compiler/PrecompiledHeaders.h"
@@ -26,6 +27,7 @@ public:
     const Nvrtc &nextInTurn();
     PrecompiledHeaders &precompiledHeaders() { return m_precompiledHeaders; }
     Reflections &reflections() { return m_reflections; }
+    EarlyCompiles &earlyCompiles() { return m_earlyCompiles; }
 
 private:
     struct Copy {
@@ -40,6 +42,7 @@ private:
     std::atomic<std::size_t> m_turn = 0;
     PrecompiledHeaders m_precompiledHeaders;
     Reflections m_reflections;
+    EarlyCompiles m_earlyCompiles; // ends before the headers that it reads are removed
 };
 
 struct Builds {

@@ -241,6 +241,11 @@ const CompilerInfo &Compiler::info() const
     return m_state->toolchain.nvrtc().info();
 }
 
+void Compiler::anticipateEdits(bool isEnabled) const
+{
+    m_state->toolchain.earlyCompiles().enable(isEnabled);
+}
+
 Result<std::shared_ptr<const Program>> Compiler::compile(const CompileRequest &request, const Job &job) const
 {
     const auto start = std::chrono::steady_clock::now();

@@ -14,9 +14,12 @@ Result<Compiler> TaskContext::compiler()
 {
     const std::string fetched = fileStamp(fetchedToolkit());
     if (std::exchange(m_fetchedToolkit, fetched) != fetched || !m_compiler) {
-        if (m_compiler)
+        if (m_compiler) {
             m_listed.clear(); // another NVRTC suits other GPUs
+            m_compiler->anticipateEdits(false);
+        }
         m_compiler = KP_TRY(Compiler::load());
+        m_compiler->anticipateEdits(true);
     }
     return *m_compiler;
 }

@@ -1,6 +1,7 @@
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
 #include "engine/compiler/Compiler.h"
+#include "engine/compiler/EarlyCompile.h"
 #include "engine/data/Layout.h"
 #include "engine/debug/DebugInfo.h"
 #include "engine/debug/DeclaredTypes.h"
@@ -362,6 +363,49 @@ extern "C" __global__ void k(const P *p, int *out) {
         }
         QVERIFY(edit(5, "CUuuid id{}; s.a[0] = id.bytes[0];").compiled);
         QVERIFY(edit(5, "s.a[0] = tex1Dfetch<int>(cudaTextureObject_t(1), 0);").compiled);
+    }
+
+    void anEarlyCompileGivesWhatAnyOtherDoes()
+    {
+        const Nvrtc nvrtc = must(Nvrtc::load());
+        const NvrtcInput input{
+            .name = "a \"b\"/edited.cu",
+            .text = "#include \"given.h\"\nnamespace { __global__ void hidden(int *p) { int unused; *p = GIVEN; } }\n"
+                    "template <int N> __global__ void k() { printf(\"%s %d\", __FILE__, __LINE__); } // \\",
+            .headers = {{"given.h", "#define GIVEN 3"}},
+            .flags = {"-lineinfo"},
+            .nameExpressions = {"k<2>", "hidden"}};
+        const NvrtcOutput usual = must(nvrtc.compile(input, {}));
+        const std::optional<NvrtcOutput> early = EarlyCompile(nvrtc, input).finish(input, input.text, {});
+        QVERIFY(usual.compiled && early);
+        QCOMPARE(early->log, usual.log);
+        QCOMPARE(early->ptx, usual.ptx);
+        QCOMPARE(early->symbols, usual.symbols);
+
+        NvrtcInput other = input;
+        other.flags.emplace_back("-G");
+        QVERIFY(!EarlyCompile(nvrtc, input).finish(other, other.text, {}));
+        QVERIFY(!EarlyCompile(nvrtc, input).finish(input, "#if 0", {}));
+    }
+
+    void anticipatedEditsKeepTheirDiagnostics()
+    {
+        m_compiler.anticipateEdits(true);
+        const auto restore = qScopeGuard([&] { m_compiler.anticipateEdits(false); });
+        const auto edit = [&](std::string_view body) {
+            return *must(m_compiler.compile(
+                {.source = {fmt::format("const int size = 4;\n__global__ void k(int *p) {{ {} }}", body), "early.cu"},
+                 .keepDebugBuild = false}));
+        };
+        for (int value = 1001; value < 1006; ++value) {
+            const Program program = edit(fmt::format("p[size] = {};", value));
+            QVERIFY(program.optimised.ptx.contains(std::to_string(value)));
+            QVERIFY2(program.diagnostics.empty(), program.log.c_str());
+        }
+        QCOMPARE(edit("p[size] = nothing;").diagnostics.at(0).location, (SourceLocation{"early.cu", 2, 39}));
+        QCOMPARE(edit("*p = 0;").diagnostics.at(0).location, (SourceLocation{"early.cu", 1, 11}));
+        QVERIFY(edit("*p = size;").compiled);
+        QVERIFY(compiled({{std::string(scale) + "// while the front end waits"}}).compiled);
     }
 
     void stops()
