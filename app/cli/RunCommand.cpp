@@ -37,6 +37,12 @@ Result<std::vector<Output>> outputsOf(const Project &project, const Arguments &a
         const auto [name, file] = KP_TRY(splitAssignment(write, "--write BUFFER=FILE"));
         if (!(buffers.empty() && isBareSource(project)) && !std::ranges::contains(buffers, name))
             return fail("--write names {}, but the project has no such buffer.", name);
+        const auto isTaken = [&](const Output &other) {
+            return other.buffer != name
+                && other.file.lexically_normal() == std::filesystem::path(file).lexically_normal();
+        };
+        if (!isArchive(formatOf(file)) && std::ranges::any_of(outputs, isTaken))
+            return fail("Two buffers would be written to {}, and only .npz and .safetensors hold several.", file);
         outputs.push_back({name, file});
     }
     const std::vector<std::string> inputs =

@@ -185,8 +185,10 @@ Result<std::vector<std::string>> listArchive(const fs::path &path)
 
 Result<> checkWritableFormat(const fs::path &path)
 {
-    constexpr std::array others{".zip",  ".gz", ".json",   ".xml",  ".toml", ".kpad", ".parquet", ".feather", ".arrow",
-                                ".hdf5", ".nc", ".pickle", ".xlsm", ".pdf",  ".svg",  ".exr",     ".avif"};
+    constexpr std::array others{".zip",   ".gz",    ".json", ".xml",    ".toml", ".kpad", ".parquet", ".feather",
+                                ".arrow", ".hdf5",  ".nc",   ".pickle", ".xlsm", ".pdf",  ".svg",     ".exr",
+                                ".avif",  ".cu",    ".cuh",  ".h",      ".hpp",  ".c",    ".cpp",     ".ptx",
+                                ".py",    ".ipynb", ".md",   ".html",   ".docx", ".mtx"};
     if (refuseKnownContainers(path) && !std::ranges::contains(others, lowercase(path.extension().string())))
         return {};
     return fail("Cannot write {}: Kernelpad writes .npy, .npz, .safetensors, .csv, .tsv, .png, .jpg, .pgm and .ppm, or "

@@ -156,7 +156,8 @@ private slots:
         write("p/out.csv", "earlier");
         QCOMPARE(shell("kp run p/p.kpad --write B=p/out.csv").status, 0);
         QCOMPARE(read("p/out.csv"), "11\n21\n");
-        for (const std::string name : {"x.pt", "x.XLSX", "x.bmp"}) {
+        KP_VERIFY_CONTAINS(shell("kp run p/p.kpad --write A=x.csv --write B=./x.csv").said, "Two buffers");
+        for (const std::string name : {"x.pt", "x.XLSX", "x.bmp", "x.cu"}) {
             QCOMPARE(shell("kp run p/p.kpad --write B=" + name).status, 2);
             QVERIFY(!fs::exists(m_scratch->path(name)));
         }

@@ -262,6 +262,11 @@ private:
         const CheckSpec &check = m_project.checks[index];
         KP_TRY(m_scope.findBuffer(check.buffer));
         KP_TRY(toleranceOf(check, m_scope));
+        const auto *formula = std::get_if<Formula>(&check.expected);
+        if (const auto *text = formula ? formula->value.as<std::string>() : nullptr;
+            text && withoutSpaces(*text) == check.buffer + "[i]")
+            return fail("{0}[i] is the result itself, so this checks nothing. Its first contents are initial({0})[i].",
+                        check.buffer);
         return {};
     }
 
