@@ -224,6 +224,8 @@ private:
         std::vector<std::string> flags{
             fmt::format("--gpu-architecture={}_{}", assembles ? "sm" : "compute", m_flags.architecture.substr(3))};
         flags.insert(flags.end(), m_flags.others.begin(), m_flags.others.end());
+        if (m_prepared.wantsCxx20)
+            source::raiseToCxx20(flags);
         for (const std::string &folder : m_toolchain.nvrtc().info().includeFolders)
             flags.push_back("-I" + folder);
         if (!m_request.options.strict

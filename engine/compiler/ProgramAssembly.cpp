@@ -4,6 +4,7 @@
 #include "engine/compiler/Names.h"
 #include "engine/compiler/messages/Explanations.h"
 #include "engine/compiler/messages/Log.h"
+#include "engine/compiler/preparation/NvccMeaning.h"
 #include "engine/compiler/reflection/ModuleOutline.h"
 
 #include <algorithm>
@@ -79,6 +80,7 @@ Program programFrom(Builds builds, const CompileRequest &request, const source::
     Program program{builds.optimised.compiled && !debugDecides};
     program.log =
         replaced(debugDecides ? builds.debug->log : builds.optimised.log, source::deviceConstexpr, "constexpr");
+    program.log = replaced(program.log, source::promotingPow, "pow");
     program.flags = std::move(builds.flags);
     program.setAside = prepared.setAside;
     program.templates = templatesOf(prepared);

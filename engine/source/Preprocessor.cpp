@@ -206,7 +206,8 @@ private:
         const std::uint32_t file = line[0].file;
         const TextRange range{line.front().begin, line.back().end};
         const bool isActive = reading.isActive();
-        if (keyword != "pragma" && m_linesSeen.emplace(file, range.begin).second)
+        const bool reachesFar = keyword != "pragma" || tokenAt(rest, 0).isOneOf({"pack", "push_macro", "pop_macro"});
+        if (reachesFar && m_linesSeen.emplace(file, range.begin).second)
             m_result.files[file].directives.push_back(range);
 
         if (keyword.isOneOf({"if", "ifdef", "ifndef"})) {

@@ -11,7 +11,7 @@ namespace kernelpad::source {
 struct SourceFile {
     std::string path; // the main source's as given; a header's is absolute
     std::string text;
-    std::vector<TextRange> directives; // all but #pragma, also those in branches not taken
+    std::vector<TextRange> directives; // also in branches not taken; no #pragma but pack and those for macros
 
     SourceLocation locate(std::uint64_t offset) const;
     // Nothing for a line that the file does not have.

@@ -61,6 +61,25 @@ void dropStumbles(std::vector<Diagnostic> &diagnostics)
     });
 }
 
+// Names the extension in place of the first error that it causes, and drops the others of that line.
+void nameRefusedExtensions(std::vector<Diagnostic> &diagnostics, const source::PreparedSource &prepared)
+{
+    for (const source::RefusedExtension &refused : prepared.refusedExtensions) {
+        const auto isOnLine = [&](const Diagnostic &each) {
+            return each.location.file == refused.location.file && each.location.line == refused.location.line;
+        };
+        const auto error = std::ranges::find_if(diagnostics, [&](const Diagnostic &each) {
+            return isOnLine(each) && matchesPattern(refused.error, each.message);
+        });
+        if (error == diagnostics.end())
+            continue;
+        *error = {.location = refused.location,
+                  .message = std::string(refused.message),
+                  .explanation = std::string(refused.explanation)};
+        diagnostics.erase(std::remove_if(error + 1, diagnostics.end(), isOnLine), diagnostics.end());
+    }
+}
+
 // The name that a message says is not declared.
 std::optional<std::string> unknownNameIn(std::string_view message)
 {
@@ -278,6 +297,7 @@ void explain(std::vector<Diagnostic> &diagnostics, const source::PreparedSource 
     std::erase_if(diagnostics, [&](const Diagnostic &each) {
         return each.severity == Severity::Warning && isInToolkit(each.location.file, prepared);
     });
+    nameRefusedExtensions(diagnostics, prepared);
     dropEchoes(diagnostics);
     dropStumbles(diagnostics);
     std::ranges::stable_sort(diagnostics, {}, &Diagnostic::severity);

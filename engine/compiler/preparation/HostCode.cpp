@@ -3,7 +3,9 @@
 #include "engine/compiler/preparation/StandIns.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <map>
+#include <utility>
 
 namespace kernelpad::source {
 namespace {
@@ -39,6 +41,37 @@ bool isConstant(const Declaration &variable)
 bool isConstexprFunction(const Declaration &function)
 {
     return containsToken(function.head, {"constexpr", "consteval"}) && !containsToken(function.head, {"__host__"});
+}
+
+// A trait's `template <class U> static char test(...)`, which only sizeof and decltype ever see.
+bool isOverloadProbe(const Declaration &function)
+{
+    return function.isTemplate && !function.hasBody && containsToken(function.head, {"static"})
+        && !containsToken(function.head, {"__host__"});
+}
+
+// The size under libstdc++ of a data member of a host type, or 0 if it is not known.
+int sizeOfHostMember(const Declaration &member)
+{
+    const Tokens head = member.head;
+    std::size_t index = tokenAt(head, 0).isOneOf({"const", "mutable"});
+    index += tokenAt(head, index) == "std" ? 2 : 0;
+    const Token &type = tokenAt(head, index++);
+    const Token &element = tokenAt(head, index + 1);
+    if (tokenAt(head, index) == "<")
+        index = closingAngle(head, index) + 1;
+    if (member.names.size() != 1 || head.empty() || head.back() != member.name() || index >= head.size())
+        return 0;
+    if (tokenAt(head, head.size() - 2).isOneOf({"*", "&"}))
+        return 8;
+    if (index + 1 != head.size())
+        return 0;
+    if (type == "vector")
+        return element == "bool" ? 40 : 24;
+    return type.isOneOf({"string", "function"}) ? 32
+        : type.isOneOf({"map", "set"})          ? 48
+        : type == "shared_ptr"                  ? 16
+                                                : 0;
 }
 
 class HostCodeFinder {
@@ -169,7 +202,7 @@ private:
 
     bool isHostMember(const Declaration &member) const
     {
-        return member.kind == Declaration::Kind::Function && isHostFunction(member);
+        return member.kind == Declaration::Kind::Function && isHostFunction(member) && !isOverloadProbe(member);
     }
 
     // All of a declaration but its host member functions.
@@ -205,17 +238,46 @@ private:
             if (const auto keyword = std::ranges::find(declaration.head, "constexpr", &Token::text);
                 keyword != declaration.head.end())
                 m_result.constexprKeywords.push_back(&*keyword);
+        // What alloca() takes is given back when a function returns, which an inlined one never does.
+        if (declaration.kind == Declaration::Kind::Function
+            && containsToken(declaration.body, {"alloca", "__builtin_alloca"})
+            && !containsToken(declaration.head, {"__forceinline__", "__noinline__"}))
+            if (const auto keyword = std::ranges::find(declaration.head, "__device__", &Token::text);
+                keyword != declaration.head.end())
+                m_result.respelled.emplace_back(&*keyword, "__device__ __noinline__");
+        bool hasVirtual = false;
         for (const Declaration &member : declaration.members) {
-            if (!isHostMember(member)) {
+            if (isHostMember(member))
+                setFunctionAside(member, declaration, hasVirtual);
+            else if (member.kind == Declaration::Kind::Variable && usesHostLibrary(member.head))
+                setFieldAside(member);
+            else if (member.kind == Declaration::Kind::Function && isHostFunction(member))
+                m_result.respelled.emplace_back(&member.head[0], fmt::format("__device__ {}", member.head[0].text));
+            else
                 adapt(member);
-                continue;
-            }
-            m_result.setAside.push_back(&member);
-            const bool isDefaultConstructor =
-                member.name() == declaration.name() && member.parameters.empty() && !containsToken(member.head, {"~"});
-            if (isDefaultConstructor && (!member.body.empty() || containsToken(member.tokens, {":"})))
-                m_result.deleted.push_back(&member);
         }
+    }
+
+    void setFunctionAside(const Declaration &member, const Declaration &type, bool &hasVirtual)
+    {
+        m_result.setAside.push_back(&member);
+        const bool isDefaultConstructor =
+            member.name() == type.name() && member.parameters.empty() && !containsToken(member.head, {"~"});
+        if (isDefaultConstructor && (!member.body.empty() || containsToken(member.tokens, {":"})))
+            m_result.respelled.emplace_back(&member.tokens[0], fmt::format("{}()=delete;", member.name()));
+        else if (containsToken(member.head, {"virtual"}) && !std::exchange(hasVirtual, true))
+            m_result.respelled.emplace_back(&member.tokens[0], "__device__ virtual void __kp_virtual(){}");
+    }
+
+    void setFieldAside(const Declaration &member)
+    {
+        const bool isStatic = containsToken(member.head, {"static"});
+        const int size = isStatic ? 0 : sizeOfHostMember(member);
+        if (isStatic || size > 0)
+            m_result.setAside.push_back(&member);
+        if (size > 0)
+            m_result.respelled.emplace_back(&member.tokens[0],
+                                            fmt::format("struct{{long host_only[{}];}}{};", size / 8, member.name()));
     }
 
     const Outline &m_outline;

@@ -56,6 +56,15 @@ std::string withLinuxIntegers(std::string_view line)
     return line.contains("int64_t") ? replaced(line, "long long", "long") : std::string(line);
 }
 
+bool declaresVisibly(std::span<const Declaration> declarations, std::string_view name, const Rewriter &rewriter)
+{
+    return std::ranges::any_of(declarations, [&](const Declaration &each) {
+        return !rewriter.isHidden(each.tokens[0])
+            && ((each.kind == Declaration::Kind::Function && each.name() == name)
+                || declaresVisibly(each.members, name, rewriter));
+    });
+}
+
 } // namespace
 
 void moveTypeAttributes(const Preprocessed &source, Rewriter &rewriter)
@@ -81,17 +90,22 @@ void respellGnuAttributes(const Preprocessed &source, Rewriter &rewriter)
 {
     const Tokens tokens = source.tokens;
     for (std::size_t open = 0; open + 6 < tokens.size(); ++open) {
-        if (tokens[open] != "[" || tokens[open + 1] != "[" || tokens[open + 2] != "gnu"
-            || rewriter.isHidden(tokens[open]) || !tokens[open + 4].isOneOf({"packed", "aligned"}))
+        if (tokens[open] != "[" || tokens[open + 1] != "[" || rewriter.isHidden(tokens[open]))
             continue;
         const std::size_t close = closingBracket(tokens, open);
-        if (close == tokens.size())
-            continue;
-        rewriter.respell(tokens[open], "__attribute__(");
-        rewriter.respell(tokens[open + 1], "(");
-        for (std::size_t at = open + 2; at <= close; ++at)
-            if (at + 1 >= close || tokens[at].isOneOf({"gnu", "::"}))
-                rewriter.respell(tokens[at], at + 1 >= close ? ")" : " ");
+        const bool opensGnu = tokens[open + 2] == "using" && tokens[open + 3].isOneOf({"gnu", "__gnu__"});
+        std::string standard;
+        std::string gnu;
+        for (const Tokens attribute : splitAt(between(tokens, open + (opensGnu ? 4 : 1), close - 1), ",")) {
+            const bool isGnu = opensGnu || tokenAt(attribute, 0).isOneOf({"gnu", "__gnu__"});
+            const std::size_t name = opensGnu ? 0 : 2;
+            if (isGnu && tokenAt(attribute, name).isOneOf({"packed", "__packed__", "aligned", "__aligned__"}))
+                gnu += fmt::format(" __attribute__(({}))", spelled(attribute.subspan(name)));
+            else if (!isGnu)
+                standard += fmt::format("[[{}]]", spelled(attribute));
+        }
+        for (std::size_t at = open; at <= close && close < tokens.size() && !gnu.empty(); ++at)
+            rewriter.respell(tokens[at], at == open ? standard + gnu : " ");
     }
 }
 
@@ -103,12 +117,39 @@ void answerHeaderTests(const Preprocessed &source, Rewriter &rewriter)
         for (std::size_t at = 0; (at = text.find(test, at)) != std::string_view::npos; ++at) {
             const std::string_view call = text.substr(at, text.find_first_of(")\n", at) - at + 1);
             std::vector<std::string> name;
-            // A name with a folder is a library's, which need not be installed.
-            if (matchesPattern("__has_include(<*>)", withoutSpaces(call), &name) && !name[0].contains('/')
-                && !name[0].contains("indows") && useOfHeader(name[0]) == HeaderUse::Host
-                && rewriter.isDirective(file, at))
+            if (matchesPattern("__has_include(<*>)", replaced(replaced(withoutSpaces(call), "(\"", "(<"), "\")", ">)"),
+                               &name)
+                && isInstalledWithNvcc(name[0]) && rewriter.isDirective(file, at))
                 rewriter.replaceText(file, {at, at + call.size()}, "1");
         }
+    }
+}
+
+void promotePowers(const Preprocessed &source, const Outline &outline, Rewriter &rewriter, std::set<std::string> &names)
+{
+    const Tokens tokens = source.tokens;
+    std::vector<std::size_t> calls;
+    for (std::size_t index = 0; index < tokens.size(); ++index) {
+        if (tokens[index] != "pow" || rewriter.isHidden(tokens[index]))
+            continue;
+        const Token &before = tokenAt(tokens, index - 1);
+        const Token &scope = tokenAt(tokens, index - 2);
+        const bool isCall = tokenAt(tokens, index + 1) == "(";
+        if (!isCall && before != "::")
+            return; // a variable of the source's
+        const bool isLibrarys = before != "::" || scope == "return" || (!scope.isIdentifier() && scope != ">")
+            || (scope == "std" && tokenAt(tokens, index - 4) != "cuda");
+        if (isCall && isLibrarys && !before.isOneOf({".", "->"}))
+            calls.push_back(index);
+    }
+    if (calls.empty() || declaresVisibly(outline.declarations, "pow", rewriter))
+        return;
+    names.emplace(promotingPow);
+    for (const std::size_t index : calls) {
+        rewriter.respell(tokens[index], std::string(promotingPow));
+        if (tokenAt(tokens, index - 1) == "::" && tokenAt(tokens, index - 2) == "std")
+            for (const Token &qualifier : tokens.subspan(index - 2, 2))
+                rewriter.respell(qualifier, " ");
     }
 }
 

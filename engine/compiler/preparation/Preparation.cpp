@@ -83,6 +83,9 @@ public:
             moveTypeAttributes(m_source, m_rewriter);
             respellGnuAttributes(m_source, m_rewriter);
             answerHeaderTests(m_source, m_rewriter);
+            promotePowers(m_source, m_prepared.outline, m_rewriter, m_names.used);
+            m_prepared.refusedExtensions = rewriteGnuExtensions(m_source, m_rewriter, m_names.used);
+            m_prepared.wantsCxx20 = borrowsFromCxx20(m_source, m_rewriter);
         }
         for (const Declaration &declaration : m_prepared.outline.declarations)
             if (!m_rewriter.isHidden(declaration.tokens[0]))
@@ -115,8 +118,8 @@ private:
         const HostCode &host = m_prepared.hostCode = findHostCode(m_prepared.outline, wanted);
         for (const Declaration *declaration : host.setAside)
             m_rewriter.hide(declaration->tokens);
-        for (const Declaration *constructor : host.deleted)
-            m_rewriter.respell(constructor->tokens[0], fmt::format("{}()=delete;", constructor->name()));
+        for (const auto &[token, text] : host.respelled)
+            m_rewriter.respell(*token, text);
         for (const Token *keyword : host.constexprKeywords)
             m_rewriter.respell(*keyword, std::string(deviceConstexpr));
         foldDependentConstants();

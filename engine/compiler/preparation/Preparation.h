@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/compiler/Compiler.h"
+#include "engine/compiler/preparation/GnuExtensions.h"
 #include "engine/compiler/preparation/HostCode.h"
 #include "engine/source/Preprocessor.h"
 
@@ -16,11 +17,13 @@ struct PreparedSource {
     HostCode hostCode;
     std::vector<const Declaration *> kept; // at namespace scope
     std::vector<const Include *> missingHeaders; // left out, to see whether the device code needs them
+    std::vector<RefusedExtension> refusedExtensions;
 
     std::string text;
     std::map<std::string, std::string> headers; // by the name that includes them
     std::string slowIncludes; // the lines at the start of `text` that are worth precompiling
     std::vector<TextRange> setAside;
+    bool wantsCxx20 = false;
     bool wantsLongInt64 = false; // the toolkit's headers must agree with the int64_t that the source gets
 };
 

@@ -17,6 +17,9 @@ Rewriter::Rewriter(const Preprocessed &source)
 void Rewriter::hide(Tokens tokens)
 {
     std::fill_n(m_hidden.begin() + indexOf(tokens.front()), tokens.size(), true);
+    for (std::size_t index = 0; index + 3 < tokens.size(); ++index)
+        if (tokens[index] == "_Pragma" && tokens[index + 2].text.starts_with("\"pack"))
+            respell(tokens[index + 3], spelled(tokens.subspan(index, 4)));
 }
 
 bool Rewriter::isDirective(std::uint32_t file, std::uint64_t offset) const
@@ -34,6 +37,8 @@ void Rewriter::replaceText(std::uint32_t file, TextRange range, std::string text
 void Rewriter::turnTokensIntoEdits()
 {
     const std::vector<Token> &tokens = m_source.tokens;
+    for (const auto &[index, prefix] : m_prefixes)
+        m_spellings.try_emplace(index, tokens[index].text).first->second.insert(0, prefix);
     bool followsHidden = false;
     for (std::size_t start = 0, end = 0; start < tokens.size(); start = end) {
         const Token &first = tokens[start];

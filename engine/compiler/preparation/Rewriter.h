@@ -9,9 +9,10 @@ class Rewriter {
 public:
     explicit Rewriter(const Preprocessed &source);
 
-    // `tokens` are a part of Preprocessed::tokens. Directives among them stay.
+    // `tokens` are a part of Preprocessed::tokens. Directives among them stay, and so does a _Pragma("pack").
     void hide(Tokens tokens);
     void respell(const Token &token, std::string text) { m_spellings[indexOf(token)] = std::move(text); }
+    void prefix(const Token &token, std::string_view text) { m_prefixes[indexOf(token)] += text; }
     bool isHidden(const Token &token) const { return m_hidden[indexOf(token)]; }
 
     bool isDirective(std::uint32_t file, std::uint64_t offset) const;
@@ -40,6 +41,7 @@ private:
     const Preprocessed &m_source;
     std::vector<bool> m_hidden;
     std::map<std::size_t, std::string> m_spellings;
+    std::map<std::size_t, std::string> m_prefixes;
     std::vector<std::vector<Edit>> m_edits; // of each file
 };
 

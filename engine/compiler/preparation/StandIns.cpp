@@ -76,6 +76,15 @@ const StandInSection *sectionFor(std::string_view name, bool exactly)
     return found == sections.end() ? nullptr : &*found;
 }
 
+std::string_view kindOfHeader(std::string_view name)
+{
+    static const std::vector<StandInSection> sections = sectionsOf("headers/known_headers.txt");
+    for (const StandInSection &section : sections)
+        if (section.covers(name, false))
+            return trimmed(section.text);
+    return {};
+}
+
 class StandInWriter {
 public:
     explicit StandInWriter(const std::set<std::string> &declared)
@@ -116,13 +125,16 @@ private:
 
 HeaderUse useOfHeader(std::string_view name)
 {
-    static const std::vector<StandInSection> sections = sectionsOf("headers/known_headers.txt");
-    for (const StandInSection &section : sections)
-        if (section.covers(name, false))
-            return section.text == "host\n" ? HeaderUse::Host
-                : section.text == "slow\n"  ? HeaderUse::SlowDevice
-                                            : HeaderUse::Device;
-    return HeaderUse::Unknown;
+    const std::string_view kind = kindOfHeader(name);
+    return kind == "host" || kind == "optional" ? HeaderUse::Host
+        : kind == "slow"                        ? HeaderUse::SlowDevice
+        : kind == "device"                      ? HeaderUse::Device
+                                                : HeaderUse::Unknown;
+}
+
+bool isInstalledWithNvcc(std::string_view name)
+{
+    return kindOfHeader(name) == "host";
 }
 
 std::span<const StandardMacro> standardMacros()

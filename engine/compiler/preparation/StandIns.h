@@ -19,6 +19,9 @@ enum class HeaderUse : std::uint8_t {
 
 HeaderUse useOfHeader(std::string_view name);
 
+// Whether it is a header that is set aside, and that every Linux machine with nvcc has.
+bool isInstalledWithNvcc(std::string_view name);
+
 // "uint32_t", "std::min". `exactly` leaves out the patterns that stand for a whole namespace.
 bool hasStandIn(std::string_view name, bool exactly = false);
 

@@ -138,6 +138,7 @@ source::PreparedSource preparedFor(CompileRequest request, bool strict)
     source::PreparedSource prepared =
         source::prepareSource(request, preprocessorSettings(translateOptions(request.options)));
     prepared.missingHeaders.clear();
+    prepared.refusedExtensions.clear();
     return prepared;
 }
 

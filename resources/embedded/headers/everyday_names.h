@@ -52,6 +52,12 @@ typedef double double_t;
 #define __GNUC__ 14
 #define __GNUC_MINOR__ 0
 #define __GNUC_PATCHLEVEL__ 0
+#define __GNUG__ 14
+#define __GLIBC__ 2
+#define __GLIBC_MINOR__ 28
+#define _GNU_SOURCE 1
+#define __SSE__ 1
+#define __SSE2__ 1
 #define __linux__ 1
 #define __linux 1
 #define __gnu_linux__ 1
@@ -75,6 +81,18 @@ typedef double double_t;
 #define __SIZEOF_FLOAT__ 4
 #define __SIZEOF_DOUBLE__ 8
 #define __SIZEOF_WCHAR_T__ 4
+#define __SIZEOF_LONG_DOUBLE__ 16
+#define __INT_WIDTH__ 32
+#define __LONG_WIDTH__ 64
+#define __SIZE_WIDTH__ 64
+#define __INTPTR_WIDTH__ 64
+#define __INTPTR_MAX__ 9223372036854775807L
+#define __UINTPTR_MAX__ 18446744073709551615UL
+#define __PTRDIFF_MAX__ 9223372036854775807L
+#define __FLT_MANT_DIG__ 24
+#define __DBL_MANT_DIG__ 53
+#define __FLT_RADIX__ 2
+#define __FLT_EVAL_METHOD__ 0
 #define __SCHAR_MAX__ 127
 #define __SHRT_MAX__ 32767
 #define __INT_MAX__ 2147483647
@@ -151,6 +169,13 @@ typedef double double_t;
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
+#define M_Ef 2.7182818284590452354f
+#define M_LOG2Ef 1.4426950408889634074f
+#define M_LN2f 0.69314718055994530942f
+#define M_PIf 3.14159265358979323846f
+#define M_PI_2f 1.57079632679489661923f
+#define M_SQRT2f 1.41421356237309504880f
+#define M_SQRT1_2f 0.70710678118654752440f
 
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
@@ -177,6 +202,12 @@ typedef double double_t;
 #define UINTMAX_MAX 18446744073709551615UL
 #define PTRDIFF_MIN (-9223372036854775807L - 1)
 #define PTRDIFF_MAX 9223372036854775807L
+#define INT_FAST16_MAX 9223372036854775807L
+#define INT_FAST32_MAX 9223372036854775807L
+#define UINT_FAST16_MAX 18446744073709551615UL
+#define UINT_FAST32_MAX 18446744073709551615UL
+#define INTMAX_C(value) value##L
+#define UINTMAX_C(value) value##UL
 #define INT8_C(value) value
 #define UINT8_C(value) value
 #define INT16_C(value) value
@@ -187,6 +218,19 @@ typedef double double_t;
 #define UINT64_C(value) value##UL
 
 //: inttypes.h cinttypes
+#define PRId8 "d"
+#define PRIu8 "u"
+#define PRIx8 "x"
+#define PRId16 "d"
+#define PRIu16 "u"
+#define PRIx16 "x"
+#define PRIi32 "i"
+#define PRIX32 "X"
+#define PRIi64 "li"
+#define PRIX64 "lX"
+#define PRIdPTR "ld"
+#define PRIuPTR "lu"
+#define PRIxPTR "lx"
 #define PRId32 "d"
 #define PRIu32 "u"
 #define PRIx32 "x"
@@ -212,6 +256,9 @@ typedef double double_t;
 #define FLT_MIN_10_EXP (-37)
 #define FLT_MAX_10_EXP 38
 #define FLT_TRUE_MIN 1.40129846432481707092e-45F
+#define DBL_TRUE_MIN 4.94065645841246544177e-324
+#define FLT_DECIMAL_DIG 9
+#define DBL_DECIMAL_DIG 17
 #define DBL_MIN_EXP (-1021)
 #define DBL_MAX_EXP 1024
 #define DBL_MIN_10_EXP (-307)

@@ -10,21 +10,75 @@ namespace std {
 namespace std {
 }
 
-//: std::size_t std::ptrdiff_t std::int8_t std::int16_t std::int32_t std::int64_t std::uint8_t std::uint16_t
-//: std::uint32_t std::uint64_t std::intptr_t std::uintptr_t std::printf std::memcpy std::memset std::malloc std::free
+//: std::size_t std::ptrdiff_t std::int*_t std::uint*_t std::printf std::memcpy std::memset std::malloc std::free
 //: std::abs std::labs std::llabs std::fabs* std::sqrt* std::cbrt* std::hypot* std::pow std::powf std::exp std::expf
 //: std::exp2* std::expm1* std::log std::logf std::log2* std::log10* std::log1p* std::sin std::sinf std::cos std::cosf
 //: std::tan* std::asin* std::acos* std::atan* std::sinh* std::cosh* std::erf* std::tgamma* std::lgamma* std::floor*
 //: std::ceil* std::trunc* std::round std::roundf std::lround* std::llround* std::rint* std::lrint* std::nearbyint*
 //: std::fmod* std::remainder* std::fma* std::fmin* std::fdim* std::copysign* std::ldexp* std::frexp* std::modf*
-//: std::scalbn* std::nextafter* std::isnan std::isinf std::isfinite std::signbit
+//: std::scalbn* std::nextafter* std::isnan std::isinf std::isfinite std::signbit std::ilogb* std::logb* std::llrint*
+//: std::remquo* std::nan std::nanf std::max_align_t std::float_t std::double_t
 namespace std {
 using ::$;
 }
 
-//: pow
+//: max_align_t
+struct alignas(16) max_align_t { long long parts[4]; };
+
+// Integers and mixed types make a function of <cmath> work in double.
+
+//: sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc
+//: tgamma lgamma floor ceil trunc round rint nearbyint fabs
+template <class T, class = char[!__is_class(T) && T(1) / 2 == 0]>
+__device__ __forceinline__ double $(T value) { return ::$((double)value); }
+
+//: pow atan2 fmax fmin fmod hypot fdim remainder
 template <class A, class B, class = char[!__is_class(A) && !__is_class(B)]>
-__device__ double pow(A base, B exponent) { return ::pow((double)base, (double)exponent); }
+__device__ __forceinline__ double $(A a, B b) { return ::$((double)a, (double)b); }
+
+// What promotePowers() calls in place of pow.
+
+//: _Pw
+template <class A, class B> __device__ __forceinline__ auto _Pw(A base, B exponent) -> decltype(pow(base, exponent)) { return pow(base, exponent); }
+__device__ __forceinline__ double _Pw(float base, int exponent) { return pow((double)base, (double)exponent); }
+
+//: __kp_type
+template <class T> using __kp_type = T;
+
+//: alloca __builtin_alloca
+#define $(size) __kp_alloca(size)
+
+//: __kp_alloca
+__device__ __forceinline__ void *__kp_alloca(size_t size)
+{
+    void *memory;
+    asm volatile("alloca.u64 %0, %1, 16;\n\tcvta.local.u64 %0, %0;" : "=l"(memory) : "l"((size + 15) / 16 * 16) : "memory");
+    return memory;
+}
+
+//: __builtin_inff __builtin_huge_valf
+#define $() __builtin_bit_cast(float, 0x7f800000)
+
+//: __builtin_inf __builtin_huge_val
+#define $() __builtin_bit_cast(double, 0x7ff0000000000000LL)
+
+//: __builtin_nanf
+#define $(text) __builtin_bit_cast(float, 0x7fc00000)
+
+//: __builtin_nan
+#define $(text) __builtin_bit_cast(double, 0x7ff8000000000000LL)
+
+//: __builtin_memcpy
+#define $ memcpy
+
+//: __builtin_memset
+#define $ memset
+
+//: __builtin_offsetof
+#define $(type, member) offsetof(type, member)
+
+//: __const __const__
+#define $ const
 
 //: __asm__ __asm
 #define $ asm
@@ -50,15 +104,21 @@ namespace std {
 typedef decltype(nullptr) nullptr_t;
 }
 
+//: __kp_constexpr14
+#if __cplusplus >= 201402L
+#define $ constexpr
+#else
+#define $
+#endif
+
+//: __kp_less
+struct __kp_less { template <class A, class B> __device__ constexpr bool operator()(const A &a, const B &b) const { return a < b; } };
+
 //: std::min
 namespace std {
-template <class T>
-__device__ constexpr const T &min(const T &a, const T &b)
-{
-    return b < a ? b : a;
-}
-template <class T>
-__device__ T min(initializer_list<T> values)
+template <class T> __device__ constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
+template <class T, class F> __device__ constexpr const T &min(const T &a, const T &b, F less) { return less(b, a) ? b : a; }
+template <class T> __device__ __kp_constexpr14 T min(initializer_list<T> values)
 {
     T least = *values.begin();
     for (const T &value : values)
@@ -69,19 +129,68 @@ __device__ T min(initializer_list<T> values)
 
 //: std::max
 namespace std {
-template <class T>
-__device__ constexpr const T &max(const T &a, const T &b)
-{
-    return a < b ? b : a;
-}
-template <class T>
-__device__ T max(initializer_list<T> values)
+template <class T> __device__ constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }
+template <class T, class F> __device__ constexpr const T &max(const T &a, const T &b, F less) { return less(a, b) ? b : a; }
+template <class T> __device__ __kp_constexpr14 T max(initializer_list<T> values)
 {
     T greatest = *values.begin();
     for (const T &value : values)
         greatest = greatest < value ? value : greatest;
     return greatest;
 }
+} // namespace std
+
+//: std::minmax
+#include <cuda/std/utility>
+namespace std {
+template <class T> __device__ constexpr ::cuda::std::pair<const T &, const T &> minmax(const T &a, const T &b) { return {b < a ? b : a, b < a ? a : b}; }
+}
+
+//: std::min_element std::max_element
+namespace std {
+template <class I, class F = __kp_less> __device__ constexpr I min_element(I at, I end, F less = F()) { I best = at; for (; at != end; ++at) if (less(*at, *best)) best = at; return best; }
+template <class I, class F = __kp_less> __device__ constexpr I max_element(I at, I end, F less = F()) { I best = at; for (; at != end; ++at) if (less(*best, *at)) best = at; return best; }
+} // namespace std
+
+//: std::lower_bound std::upper_bound
+namespace std {
+template <class I, class F> __device__ constexpr I partition_point(I first, I end, F isBefore)
+{
+    for (auto count = end - first; count > 0;)
+        if (isBefore(first[count / 2]))
+            first += count / 2 + 1, count -= count / 2 + 1;
+        else
+            count /= 2;
+    return first;
+}
+template <class I, class T, class F = __kp_less> __device__ constexpr I lower_bound(I at, I end, const T &value, F less = F()) { return std::partition_point(at, end, [&](const auto &each) { return less(each, value); }); }
+template <class I, class T, class F = __kp_less> __device__ constexpr I upper_bound(I at, I end, const T &value, F less = F()) { return std::partition_point(at, end, [&](const auto &each) { return !less(value, each); }); }
+} // namespace std
+
+//: std::fill std::fill_n std::copy std::copy_n
+namespace std {
+template <class I, class T> __device__ constexpr void fill(I at, I end, const T &value) { for (; at != end; ++at) *at = value; }
+template <class I, class N, class T> __device__ constexpr I fill_n(I at, N count, const T &value) { for (; count > 0; --count, ++at) *at = value; return at; }
+template <class I, class O> __device__ constexpr O copy(I at, I end, O to) { for (; at != end; ++at, ++to) *to = *at; return to; }
+template <class I, class N, class O> __device__ constexpr O copy_n(I at, N count, O to) { for (; count > 0; --count, ++at, ++to) *to = *at; return to; }
+} // namespace std
+
+//: std::begin std::end std::size std::data std::distance std::next std::prev std::advance std::iterator_traits
+#include <cuda/std/iterator>
+namespace std {
+using ::cuda::std::$;
+}
+
+//: std::byte std::to_integer
+#include <cuda/std/cstddef>
+namespace std {
+using ::cuda::std::$;
+}
+
+//: std::addressof std::launder
+namespace std {
+template <class T> __device__ constexpr T *addressof(T &object) { return __builtin_addressof(object); }
+template <class T> __device__ constexpr T *launder(T *pointer) { return pointer; }
 } // namespace std
 
 //: std::clamp
@@ -106,7 +215,18 @@ __device__ void swap(T &a, T &b)
 
 //: std::numeric_limits
 #include <cuda/std/limits>
-template <class T, class = void> struct __kp_limits : ::cuda::std::numeric_limits<T> { };
+// libstdc++ knows no limits of __half and its kin, and says 0 for each.
+template <class T, bool = __is_class(T)> struct __kp_known_limits : ::cuda::std::numeric_limits<T> { };
+template <class T> struct __kp_known_limits<T, true> : ::cuda::std::numeric_limits<void *> {
+    __device__ static constexpr T min() { return T(); }
+    __device__ static constexpr T max() { return T(); }
+    __device__ static constexpr T lowest() { return T(); }
+    __device__ static constexpr T epsilon() { return T(); }
+    __device__ static constexpr T denorm_min() { return T(); }
+    __device__ static constexpr T infinity() { return T(); }
+    __device__ static constexpr T quiet_NaN() { return T(); }
+};
+template <class T, class = void> struct __kp_limits : __kp_known_limits<T> { };
 template <class T> struct __kp_limits<T, typename T::__kp_narrow> {
     static constexpr int __kp_sign = 1 << (8 * sizeof(T) - 1), __kp_one = 1 << T::__kp_fraction;
     static constexpr bool is_specialized = true, is_signed = true, is_integer = false, has_quiet_NaN = true;
@@ -129,6 +249,8 @@ template <class T> class numeric_limits : public ::__kp_limits<T> { };
 //: std::remove_pointer* std::remove_volatile* std::add_* std::decay* std::common_type* std::make_signed*
 //: std::make_unsigned* std::underlying_type* std::integral_constant std::bool_constant std::true_type
 //: std::false_type std::void_t std::conjunction* std::disjunction* std::invoke_result* std::alignment_of*
+//: std::extent* std::rank* std::negation* std::remove_extent* std::remove_all_extents* std::aligned_storage*
+//: std::type_identity* std::result_of* std::has_unique_object_representations*
 #include <cuda/std/type_traits>
 namespace std {
 using ::cuda::std::$;
@@ -140,7 +262,7 @@ namespace std {
 using ::cuda::std::$;
 }
 
-//: std::tuple std::make_tuple std::tie std::get
+//: std::tuple std::make_tuple std::tie std::get std::tuple_size_v std::tuple_element_t std::apply std::ignore
 #include <cuda/std/tuple>
 namespace std {
 using ::cuda::std::$;
@@ -164,11 +286,41 @@ namespace std {
 using ::cuda::std::$;
 }
 
-//: std::complex std::conj std::polar
+// libcu++'s complex number is aligned to its whole size, and the standard one only as its parts are.
+
+//: std::complex std::conj std::polar std::norm std::arg std::real std::imag
 #include <cuda/std/complex>
+#define __kp_complex_binary(op) \
+    __device__ friend constexpr complex operator op(complex a, complex b) { return a.wide() op b.wide(); } \
+    __device__ friend constexpr complex operator op(complex a, T b) { return a.wide() op b; } \
+    __device__ friend constexpr complex operator op(T a, complex b) { return a op b.wide(); } \
+    template <class U> __device__ __kp_constexpr14 complex &operator op##=(const U &b) { return *this = *this op b; }
+#define __kp_complex_unary(Result, name) \
+    template <class T> __device__ Result name(const complex<T> &z) { return ::cuda::std::name(z.wide()); }
 namespace std {
-using ::cuda::std::$;
-}
+template <class T> class complex {
+    T re, im;
+public:
+    typedef T value_type;
+    __device__ constexpr complex(T x = T(), T y = T()) : re(x), im(y) { }
+    template <class U> __device__ constexpr complex(const complex<U> &z) : re(z.real()), im(z.imag()) { }
+    __device__ constexpr complex(::cuda::std::complex<T> z) : re(z.real()), im(z.imag()) { }
+    __device__ constexpr ::cuda::std::complex<T> wide() const { return {re, im}; }
+    __device__ constexpr T real() const { return re; }
+    __device__ constexpr T imag() const { return im; }
+    __device__ __kp_constexpr14 void real(T x) { re = x; }
+    __device__ __kp_constexpr14 void imag(T y) { im = y; }
+    __device__ constexpr complex operator-() const { return {-re, -im}; }
+    __device__ friend constexpr bool operator==(complex a, complex b) { return a.re == b.re && a.im == b.im; }
+    __device__ friend constexpr bool operator!=(complex a, complex b) { return !(a == b); }
+    __kp_complex_binary(+) __kp_complex_binary(-) __kp_complex_binary(*) __kp_complex_binary(/)
+};
+__kp_complex_unary(T, real) __kp_complex_unary(T, imag) __kp_complex_unary(T, abs) __kp_complex_unary(T, arg)
+__kp_complex_unary(T, norm) __kp_complex_unary(complex<T>, conj) __kp_complex_unary(complex<T>, exp)
+__kp_complex_unary(complex<T>, log) __kp_complex_unary(complex<T>, sqrt) __kp_complex_unary(complex<T>, sin)
+__kp_complex_unary(complex<T>, cos)
+template <class T> __device__ complex<T> polar(const T &length, const T &angle = T()) { return ::cuda::std::polar(length, angle); }
+} // namespace std
 
 //: std::plus std::minus std::multiplies std::less std::greater std::equal_to
 #include <cuda/std/functional>
