@@ -296,7 +296,19 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"),
         QTest::newRow("missing first, labelled") << "name,v\nann,\nbob,2\ncy,3\n"
                                                  << 0 << "line 2, column 2 (v): the cell is empty";
         QTest::newRow("mistyped first") << "1O.5\n2\n" << 0 << "line 1, column 1: \"1O.5\"";
-        QTest::newRow("names with digits") << "1h,2h\n5,7\n" << 0 << "5 7";
+        QTest::newRow("names with digits") << "1h,2h\n5,7\n" << 0 << "5 7 | line 1 (2h)";
+        QTest::newRow("a unit in the first row") << "12.5ms\n6\n7\n" << 0 << "6 7 | line 1 (12.5ms)";
+        QTest::newRow("a label of two words") << "New York 1 2\nParis 3 4\nRome 5 6\n" << 0 << "line 1 has 4 cells";
+        QTest::newRow("German #N/A") << "1\n2\n#NV\n4\n" << 0 << "line 3, column 1: \"#NV\"";
+        QTest::newRow("a narrow column") << "1\t2\n#####\t3\n4\t5\n" << 0 << "line 2 starts with #";
+        QTest::newRow("a first label with #") << "k,v\n#1,5\nb,7\nc,9\n" << 0 << "line 2 starts with #";
+        QTest::newRow("an empty corner") << ",10,20\na,1,2\nb,4,5\n" << 0 << "line 1 is unlike";
+        QTest::newRow("doses") << "dose,10,20\na,1.5,2.5\n" << 2 << "1.5 2.5 | line 1 is unlike";
+        QTest::newRow("total first") << "k,v\nTotal,3\na,1\nb,2\n" << 0 << "line 2 is labelled";
+        QTest::newRow("total at the right") << "v,k\n1,a\n2,b\n3,Total\n" << 0 << "line 4 is labelled";
+        QTest::newRow("sums by another name") << "a,1,2\nb,3,4\nYht.,4,6\n" << 0 << "1 2 3 4 4 6 | line 3 holds";
+        QTest::newRow("its size first") << "3\n7\n8\n9\n" << 0 << "3 7 8 9 | line 1 may state the size";
+        QTest::newRow("R's write.table") << "\"a\" \"b\"\n\"1\" 5 7\n\"2\" 6 8\n" << 0 << "5 7 6 8";
         QTest::newRow("a word below the header") << "a,b\nfew,many\n5,7\n"
                                                  << 0 << "5 7 | line 2 (many) holds no number";
         QTest::newRow("blank in one column") << "v\n1\n\n2\n3\n" << 0 << "line 3 is empty";

@@ -162,8 +162,34 @@ bool couldBeHeader(const SampledRow &row, const Dialect &dialect)
     return !row.isComment && row.cells.size() == dialect.width && !isSpoiltRow(row, dialect, false);
 }
 
+bool hasOnlyFractions(std::span<const SampledRow> rows, const Dialect &dialect)
+{
+    return std::ranges::all_of(rows, [&](const SampledRow &row) {
+        return row.isComment || std::ranges::all_of(dialect.columns, [&](std::size_t column) {
+                   return column >= row.cells.size() || row.cells[column].find_first_of(".,") != std::string_view::npos;
+               });
+    });
+}
+
+// Doses or sizes over the columns of a table with labelled rows: the corner is empty, or they alone are whole and rise.
+bool mayHeadLabelledRows(std::span<const SampledRow> rows, const Dialect &dialect)
+{
+    if (rows.size() < 2 || !std::ranges::contains(dialect.labelColumns, 0U))
+        return false;
+    if (rows[0].kind(0) == CellKind::Empty)
+        return rows[1].kind(0) != CellKind::Empty;
+    std::optional<std::int64_t> latest;
+    const auto rises = [&](std::size_t column) {
+        const auto number = column < rows[0].cells.size() ? parseNumber(rows[0].cells[column]) : std::nullopt;
+        const auto *whole = number ? std::get_if<std::int64_t>(&*number) : nullptr;
+        return whole && std::exchange(latest, *whole) < *whole;
+    };
+    return dialect.columns.size() > 1 && std::ranges::all_of(dialect.columns, rises)
+        && hasOnlyFractions(rows.subspan(1), dialect);
+}
+
 // pandas numbers the columns of a plain matrix, and a spreadsheet may head them with years.
-bool mayNameColumns(std::span<const SampledRow> rows, const Dialect &dialect)
+bool mayNumberColumns(std::span<const SampledRow> rows, const Dialect &dialect)
 {
     const std::vector<std::size_t> &columns = dialect.columns;
     const auto countsFrom = [&](const SampledRow &row, std::int64_t first) {
@@ -178,25 +204,56 @@ bool mayNameColumns(std::span<const SampledRow> rows, const Dialect &dialect)
     if (!first || *first < 0 || *first > 2100 || !countsFrom(rows[0], *first)
         || countsFrom(rows[1], *first + std::ssize(columns)))
         return false;
-    const bool othersHaveFractions = std::ranges::all_of(rows.subspan(1), [&](const SampledRow &row) {
-        return row.isComment || std::ranges::all_of(columns, [&](std::size_t column) {
-                   return column >= row.cells.size() || row.cells[column].find_first_of(".,") != std::string_view::npos;
-               });
-    });
     if (*first >= 1900)
         return columns.size() > 1 && !countsFrom(rows[1], *first + 1);
-    if (othersHaveFractions)
+    if (hasOnlyFractions(rows.subspan(1), dialect))
         return *first == 0 || (*first == 1 && columns.size() > 2);
     return *first == 0 && columns.size() > 2 && dialect.separator == ',' && !countsFrom(rows[1], 1);
 }
 
 bool comesBeforeTheNumbers(const SampledRow &row, const Dialect &dialect)
 {
-
     const bool anyNumber =
         std::ranges::any_of(dialect.columns, [&](std::size_t column) { return row.kind(column) == CellKind::Number; });
     const bool labelledNote = row.kind(dialect.columns[0]) == CellKind::Text && row.cells.size() != dialect.width;
     return row.isComment || !anyNumber || labelledNote;
+}
+
+// "New York 1 2" above "Paris 3 4" is no title.
+bool hasSplitLabel(const SampledRow &row, const Dialect &dialect)
+{
+    return !dialect.labelColumns.empty() && row.cells.size() > dialect.width
+        && row.count(CellKind::Number) >= dialect.columns.size();
+}
+
+// "12.5ms", "<0.01", "$5"
+bool startsAsNumber(std::string_view cell)
+{
+    return cell.find_first_of("0123456789") <= 1 && !cell.empty() && !std::isalpha(static_cast<unsigned char>(cell[0]));
+}
+
+// Of the rows from the header on, only names, units and rules are surely no data.
+void warnOfRowsAbove(std::span<const SampledRow> rows, Dialect &dialect)
+{
+    const auto isUnitOrRule = [](std::string_view cell) {
+        return cell.starts_with('(') || cell.starts_with('[')
+            || cell.find_first_not_of("-=:+") == std::string_view::npos;
+    };
+    for (const SampledRow &row : rows) {
+        const auto isNearlyNumber = [&](std::size_t column) {
+            return column < row.cells.size() && row.kind(column) == CellKind::Text && startsAsNumber(row.cells[column]);
+        };
+        if (row.isComment)
+            continue;
+        const std::string_view shown = row.cells.back().substr(0, 40);
+        if (&row != rows.data() && row.line == dialect.headerLine + 1 && !std::ranges::all_of(row.cells, isUnitOrRule))
+            dialect.warnings.push_back(
+                fmt::format("line {} ({}) holds no number, and was taken for a part of the header.", row.line, shown));
+        else if (&row == rows.data() && std::ranges::all_of(dialect.columns, isNearlyNumber))
+            dialect.warnings.push_back(
+                fmt::format("line {} ({}) holds no plain number, and was taken for the header.", row.line, shown));
+        dialect.headerLine = couldBeHeader(row, dialect) ? row.line : dialect.headerLine;
+    }
 }
 
 void findHeader(const Sample &sample, Dialect &dialect)
@@ -208,22 +265,16 @@ void findHeader(const Sample &sample, Dialect &dialect)
         ++first;
     const auto header =
         std::ranges::find_if(sample.begin(), first, [&](const SampledRow &row) { return couldBeHeader(row, dialect); });
-    for (auto row = first; row != sample.begin() && ((--row)->isComment || isSpoiltRow(*row, dialect, header < row));)
+    for (auto row = first; row != sample.begin()
+         && ((--row)->isComment || isSpoiltRow(*row, dialect, header < row) || hasSplitLabel(*row, dialect));)
         first = row->isComment ? first : row;
     dialect.firstLine = first == sample.end() ? sample.back().line : first->line;
-    dialect.mayStartWithHeader = header >= first && mayNameColumns({first, sample.end()}, dialect);
-    // Of the rows from the header on, only units are surely no data.
-    for (auto row = header; row < first; ++row) {
-        const auto isUnit = [](std::string_view cell) {
-            return cell.empty() || cell.starts_with('(') || cell.starts_with('[');
-        };
-        if (row != header && !row->isComment && row->line == dialect.headerLine + 1
-            && !std::ranges::all_of(row->cells, isUnit))
-            dialect.warnings.push_back(
-                fmt::format("line {} ({}) holds no number, and was taken for a part of the header.", row->line,
-                            row->cells.back().substr(0, 40)));
-        dialect.headerLine = couldBeHeader(*row, dialect) ? row->line : dialect.headerLine;
-    }
+    if (header < first)
+        warnOfRowsAbove({header, first}, dialect);
+    else if (mayNumberColumns({first, sample.end()}, dialect))
+        dialect.doubtOfFirstRow = "counts up, as the header that pandas or a spreadsheet puts over columns does";
+    else if (mayHeadLabelledRows({first, sample.end()}, dialect))
+        dialect.doubtOfFirstRow = "is unlike the rows below it, as a header of numbers is";
 
     // A row of units may lie between the names and the numbers, so of two full rows the upper is the header.
     for (auto row = std::make_reverse_iterator(first); row != sample.rend(); ++row) {
@@ -232,6 +283,10 @@ void findHeader(const Sample &sample, Dialect &dialect)
             names[0] = trimmed(std::string_view(names[0]).substr(1));
         if (row->isComment && names[0].empty() && names.size() > dialect.width)
             names.erase(names.begin());
+        // R's write.table() quotes the rows' numbers, and gives their column no name.
+        if (names.size() + 1 == dialect.width && row.base() == first && first != sample.end() && !row->isComment
+            && first->cells[0] == "1" && *(first->cells[0].data() - 1) == '"')
+            names.emplace(names.begin());
         const bool aboveUnits = dialect.width > 1 && row->line + 2 == dialect.firstLine
             && row->count(CellKind::Text) >= dialect.columns.size();
         if (names.size() == dialect.width && (dialect.header.empty() || aboveUnits))

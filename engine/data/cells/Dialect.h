@@ -44,7 +44,7 @@ struct Dialect {
     char separator = ',';
     bool decimalComma = false;
     std::uint64_t firstLine = 1; // of the numbers
-    bool mayStartWithHeader = false; // the first row of numbers may name the columns: 0,1,2 or 2024,2025
+    std::string_view doubtOfFirstRow; // why the first row of numbers may name the columns, as 0,1,2 or 2024,2025 may
     std::uint64_t headerLine = 0; // of the last row of words above the numbers, if it is as wide as they are
     std::vector<std::string> header; // by column; empty when there is none
     std::size_t width = 0; // of a usual row

@@ -17,8 +17,37 @@ namespace {
 
 bool namesTotal(std::string_view label)
 {
-    constexpr std::array words{"total",  "totals", "subtotal", "grand", "sum",     "summe", "gesamt",     "totale",
-                               "totaal", "somme",  "suma",     "mean",  "average", "avg",   "mittelwert", "all"};
+    constexpr std::array words{"total",
+                               "totals",
+                               "subtotal",
+                               "grand",
+                               "sum",
+                               "summe",
+                               "gesamt",
+                               "totale",
+                               "totaal",
+                               "somme",
+                               "suma",
+                               "mean",
+                               "average",
+                               "avg",
+                               "mittelwert",
+                               "all",
+                               "insgesamt",
+                               "overall",
+                               "moyenne",
+                               "promedio",
+                               "median",
+                               "std",
+                               "stdev",
+                               "stddev",
+                               "variance",
+                               "\u03A3",
+                               "\u2211",
+                               "\u5408\u8BA1",
+                               "\u603B\u8BA1",
+                               "\u5408\u8A08",
+                               "\u0418\u0442\u043E\u0433\u043E"};
     return std::ranges::contains(words, lowercase(label.substr(0, label.find_first_of(" :("))));
 }
 
@@ -74,6 +103,10 @@ public:
             loaded.warnings.push_back(
                 fmt::format("it is {} and the buffer is {}. Its values were taken in order, not transposed.",
                             formatShape(found), formatShape(*shape)));
+        if (!shape && startsWithItsSize())
+            loaded.warnings.push_back(fmt::format(
+                "line {} may state the size of what follows, and was read as data. If it is none, delete it.",
+                m_dialect.firstLine));
         if (!m_byName && !m_dialect.labelColumns.empty())
             loaded.warnings.push_back(
                 fmt::format("{} holds text and was left out.", describeColumn(m_dialect.labelColumns[0])));
@@ -86,6 +119,16 @@ private:
         const bool named = column < m_dialect.header.size() && !m_dialect.header[column].empty();
         return fmt::format("column {}{}", column + 1,
                            named ? fmt::format(" ({})", m_dialect.header[column].substr(0, 40)) : "");
+    }
+
+    // Programs often write "1000" or "1000 2" above that many rows.
+    bool startsWithItsSize() const
+    {
+        Rows rows(m_text, m_dialect.separator);
+        while (rows.next() && rows.line() < m_dialect.firstLine) {}
+        const std::span<const std::string_view> cells = rows.cells();
+        return m_rows > 3 && m_dialect.headerLine == 0 && !cells.empty() && cells[0] == std::to_string(m_rows - 1)
+            && (m_dialect.width == 1 || (m_dialect.width == 2 && cells.back() == "2"));
     }
 
     Result<> matchHeader()
@@ -144,19 +187,29 @@ private:
         return {};
     }
 
+    // A comment that may be a row: its label starts with #, or a spreadsheet shows a number that does not fit as ####.
+    bool mayBeRow(const Rows &comment) const
+    {
+        const std::span<const std::string_view> cells = comment.cells();
+        if (cells.size() != m_dialect.width || cells[0].size() < 2 || cells[0][1] == ' ')
+            return false;
+        const bool isHashes = cells[0].find_first_not_of('#') == std::string_view::npos;
+        if (cells.size() == 1)
+            return isHashes && m_rows > 0;
+        return (isHashes || std::ranges::contains(m_dialect.labelColumns, 0U))
+            && parseCellNumber(cells[m_dialect.columns.back()], m_dialect.decimalComma);
+    }
+
     Result<bool> isLeftOut(const Rows &rows)
     {
         const std::span<const std::string_view> cells = rows.cells();
-        if (rows.isComment()) {
-            const bool mayBeLabel = std::ranges::contains(m_dialect.labelColumns, 0U) && cells.size() == m_dialect.width
-                && cells[0].size() > 1 && cells[0][1] != ' '
-                && parseCellNumber(cells[m_dialect.columns.back()], m_dialect.decimalComma);
-            return mayBeLabel ? settle(rows.line(), "starts with #, as a comment does") : true;
-        }
-        if (rows.line() == m_dialect.firstLine && m_dialect.mayStartWithHeader)
-            return settle(rows.line(), "counts up, as the header that pandas or a spreadsheet puts over columns does");
-        for (std::size_t column = 0; column < std::min(cells.size(), m_dialect.columns.front()) && m_rows > 0; ++column)
-            if (namesTotal(cells[column]))
+        if (rows.isComment())
+            return mayBeRow(rows) ? settle(rows.line(), "starts with #, as a comment does") : true;
+        if (rows.line() == m_dialect.firstLine && !m_dialect.doubtOfFirstRow.empty())
+            return settle(rows.line(), m_dialect.doubtOfFirstRow);
+        for (std::size_t column = 0; column < cells.size(); ++column)
+            if ((column < m_dialect.columns.front() || std::ranges::binary_search(m_dialect.labelColumns, column))
+                && namesTotal(cells[column]))
                 return settle(
                     rows.line(),
                     fmt::format("is labelled \"{}\", as a summary of other rows is", cells[column].substr(0, 40)));
@@ -178,7 +231,7 @@ private:
         const bool isDoubleSpaced = m_dialect.width == 1 && hasBlankAfterEachRow();
         Rows rows(m_text, m_dialect.separator);
         while (!m_dialect.columns.empty() && rows.next()) {
-            if (rows.line() < m_dialect.firstLine)
+            if (rows.line() < m_dialect.firstLine && (!rows.isComment() || rows.line() < m_dialect.headerLine))
                 continue;
             if (!rows.isComment())
                 KP_TRY(checkGapBefore(rows, isDoubleSpaced));
@@ -204,10 +257,9 @@ private:
             }
             const bool isUnlabelled = m_dialect.labelColumns.empty() || m_dialect.labelColumns[0] >= cells.size()
                 || cells[m_dialect.labelColumns[0]].empty();
-            m_sumsLine = m_rows > 2 && summedColumns == m_sums.size() && isUnlabelled && m_dialect.width > 1
-                    && m_dialect.headerLine > 0
-                ? rows.line()
-                : 0;
+            const bool isBeyondChance = isUnlabelled ? m_dialect.headerLine > 0 : m_rows > 3 || summedColumns > 1;
+            m_sumsLine =
+                m_rows > 2 && summedColumns == m_sums.size() && isBeyondChance && m_dialect.width > 1 ? rows.line() : 0;
         }
         if (m_dialect.width == 1 && rows.emptyCellsLine() > 0)
             KP_TRY(checkGapBefore(rows, true));

@@ -31,6 +31,15 @@ std::string_view withoutSpace(std::string_view cell)
     return cell;
 }
 
+// #DIV/0!, #NAME?, and #N/A in any language.
+bool isSpreadsheetError(std::string_view cell)
+{
+    constexpr std::size_t longestWithSlash = 6;
+    return cell.starts_with('#') && !cell.contains(' ')
+        && (cell.ends_with('!') || cell.ends_with('?') || cell == "#NV"
+            || (cell.contains('/') && cell.size() <= longestWithSlash));
+}
+
 } // namespace
 
 Rows::Rows(std::string_view text, char separator)
@@ -42,8 +51,7 @@ Rows::Rows(std::string_view text, char separator)
 bool Rows::isComment() const
 {
     const std::string_view first = m_cells[0];
-    const bool spreadsheetError = first.ends_with('!') || first.ends_with('?') || first == "#N/A";
-    return (first.starts_with('#') && (first.contains(' ') || !spreadsheetError)) || first.starts_with("```");
+    return (first.starts_with('#') && !isSpreadsheetError(first)) || first.starts_with("```");
 }
 
 bool Rows::endsCell(std::size_t at) const
@@ -117,11 +125,9 @@ bool Rows::next()
 
 bool saysMissing(std::string_view cell)
 {
-    constexpr std::array words{"n/a", "na", "<na>",   "n.a.",   "null", "none", "nil", "missing",
-                               "-",   "--", "\u2013", "\u2014", "?",    ".",    "\\n"};
-    return cell.size() <= 8
-        && (std::ranges::contains(words, lowercase(cell))
-            || (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A")));
+    constexpr std::array words{"n/a",     "na", "<na>", "n.a.",   "n.d.",   "null", "none", "nil",
+                               "missing", "-",  "--",   "\u2013", "\u2014", "?",    ".",    "\\n"};
+    return (cell.size() <= 8 && std::ranges::contains(words, lowercase(cell))) || isSpreadsheetError(cell);
 }
 
 std::optional<Number> parseCellNumber(std::string_view cell, bool decimalComma, bool single)
