@@ -272,6 +272,29 @@ args = ["a", "S"]
         QCOMPARE(sweep.rows[0].analysis, Coverage::Complete);
     }
 
+    void aLateRaceIsFoundAndRemembered()
+    {
+        const Project project{
+            .code = R"(__global__ void k(int *out) {
+                __shared__ volatile int last;
+                if (blockIdx.x == 1777) last = threadIdx.x;
+                atomicAdd(out, 1);
+            })",
+            .constants = {{"B", 32}},
+            .buffers = {{"out", "int", {"1"}, Formula{parseValue("0")}}},
+            .launches = {{.kernel = "k", .grid = {"2000"}, .block = {"B"}, .arguments = {parseValue("out")}}}};
+        const SweepSpace space = must(SweepSpace::create(project, {must(parseSweepAxis(project, "B", "32"))}));
+        Worker worker;
+        WorkerPool pool(worker);
+        const RunOptions run{.device = {DeviceKind::Cpu}, .search = Search::AfterRun, .searchSeconds = 1e-6};
+        for (const bool isRemembered : {false, true}) {
+            const Sweep sweep = must(runSweep(pool, project, space, {.run = run, .reusesRows = isRemembered}));
+            QCOMPARE(sweep.best(), std::nullopt);
+            QCOMPARE(sweep.rows[0].findings.empty(), isRemembered);
+            KP_VERIFY_CONTAINS(sweep.rows[0].problem, "race");
+        }
+    }
+
     void unlikeGpusAreNotRankedTogether()
     {
         const auto row = [](const char *architecture, double milliseconds) {

@@ -150,33 +150,39 @@ private:
         return {};
     }
 
+    // A search that reaches its time limit has seen only the first blocks, and one within a budget the last too.
     Result<> searchWhole(SweepRow &row, const PoolTask &task, const Job &job)
     {
         RunOptions options = m_run;
         options.search = Search::Only;
-        options.searchSeconds = unlimitedSearchSeconds;
         options.timing.reset();
         const Project variant = variantOf(row.id);
         const std::string key = keyOf(variant, task, job);
-        const RunResult result = runWithin(patience(), task.worker, variant, options, job);
-        KP_TRY(outcomeForPool(result));
-        if (isInterrupted())
-            return fail(ErrorKind::Cancelled, "Stopped.");
-        if (result.error || std::ranges::contains(result.findings, FindingKind::Timeout, &Finding::kind))
-            return {};
-        row.analysis = result.analysis;
-        if (!result.findings.empty()) {
-            row = {.id = row.id,
-                   .constants = row.constants,
-                   .device = row.device,
-                   .problem = sweepRowOf(result).problem,
-                   .findings = result.findings,
-                   .analysis = result.analysis};
-        } else if (!key.empty() && row.analysis == Coverage::Complete && keyOf(variant, task, job) == key
-                   && SweepCache::find(key)
-                   && hardwareOf(row.device) == hardwareOf(expectedDevice(task.machine, m_run.device))) {
-            SweepCache::store(key, row);
+        const double budget = std::max(RunOptions().searchSeconds, *m_run.timeLimitSeconds / 4);
+        for (const double seconds : {budget, unlimitedSearchSeconds}) {
+            options.searchSeconds = seconds;
+            RunResult result = runWithin(patience(), task.worker, variant, options, job);
+            KP_TRY(outcomeForPool(result));
+            std::erase_if(result.findings, [](const Finding &each) { return each.kind == FindingKind::Timeout; });
+            if (!result.findings.empty())
+                row = {.id = row.id,
+                       .constants = row.constants,
+                       .device = row.device,
+                       .problem = sweepRowOf(result).problem,
+                       .findings = result.findings,
+                       .analysis = result.analysis};
+            else if (isInterrupted())
+                return fail(ErrorKind::Cancelled, "Stopped.");
+            else if (!result.error)
+                row.analysis = result.analysis;
+            if (!row.passed || row.analysis == Coverage::Complete)
+                break;
         }
+        // The stored row passed after a shorter search, which must not stand against a finding.
+        if (!key.empty() && (!row.passed || row.analysis == Coverage::Complete) && keyOf(variant, task, job) == key
+            && SweepCache::find(key)
+            && hardwareOf(row.device) == hardwareOf(expectedDevice(task.machine, m_run.device)))
+            SweepCache::store(key, row);
         if (const std::scoped_lock lock(m_mutex); m_onRow)
             m_onRow(row);
         return {};
