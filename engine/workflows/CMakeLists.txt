@@ -1,1 +1,1 @@
-kernelpad_engine_module(workflows LIBRARIES PkgConfig::zip nlohmann_json::nlohmann_json)
+kernelpad_engine_module(workflows LIBRARIES nlohmann_json::nlohmann_json)

@@ -2,11 +2,11 @@
 // and then with one and with two workers of one core each.
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
+#include "engine/data/archives/Zip.h"
 #include "engine/program/build/Toolkit.h"
 #include "engine/project/ProjectFile.h"
 #include "engine/worker/RemoteHost.h"
 #include "engine/workflows/grading/Grading.h"
-#include "engine/workflows/lesson/Zip.h"
 #include "tests/benchmarks/Meters.h"
 
 #include <algorithm>

@@ -229,6 +229,20 @@ launch = [{ kernel = "k", grid = [1], block = [32], args = ["A", "B"] }])")
         QCOMPARE(cli({"export", file.c_str(), "--to", file.c_str()}).status, 2);
         QCOMPARE(must(readFile(file)), "__global__ void k() { }");
     }
+
+    void doctorSaysWhereItLooked()
+    {
+        const Ran well = cli({"doctor", "--json"});
+        QCOMPARE(well.status, 0);
+        QCOMPARE(well.json()["items"].toArray().last().toObject()["subject"].toString(), "Trial run");
+
+        const Scratch empty;
+        const Ran ill = execute("env",
+                                {("KERNELPAD_CUDA_PATH=" + empty.path().string()).c_str(),
+                                 (installationRoot() / "bin/kernelpad-cli").c_str(), "doctor", "--json"});
+        QCOMPARE(ill.status, 1);
+        QCOMPARE(ill.json()["toolkit_folders"].toArray().first().toString().toStdString(), empty.path().string());
+    }
 };
 
 QTEST_GUILESS_MAIN(TestCommands)

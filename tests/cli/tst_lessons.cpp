@@ -1,15 +1,12 @@
 #include "engine/base/Files.h"
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
+#include "engine/data/archives/Zip.h"
 #include "engine/project/file/Section.h"
 #include "engine/workflows/grading/Reports.h"
-#include "engine/workflows/lesson/Zip.h"
+#include "tests/support/CommandLine.h"
 #include "tests/support/Projects.h"
 
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
-#include <QProcess>
 #include <fmt/ranges.h>
 #include <set>
 
@@ -24,16 +21,10 @@ struct Answered {
     QJsonValue json;
 };
 
-Answered cli(const QStringList &arguments, const QString &toolkit = {})
+Answered askForJson(const QStringList &arguments)
 {
-    QProcess process;
-    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    if (!toolkit.isEmpty())
-        environment.insert("KERNELPAD_CUDA_PATH", toolkit);
-    process.setProcessEnvironment(environment);
-    process.start((installationRoot() / "bin/kernelpad-cli").c_str(), arguments + QStringList{"--json"});
-    process.waitForFinished(-1);
-    return {process.exitCode(), QJsonDocument::fromJson(process.readAllStandardOutput()).object()};
+    const Ran ran = cli(arguments + QStringList{"--json"});
+    return {ran.status, ran.json()};
 }
 
 std::filesystem::path lessonFile(const std::string &name)
@@ -149,7 +140,7 @@ struct Course {
 
     Answered grade(const std::string &folder, const QStringList &flags = {}) const
     {
-        return cli(QStringList{"grade", path("lesson.kpad"), path(folder), "--timeout", "600"} + flags);
+        return askForJson(QStringList{"grade", path("lesson.kpad"), path(folder), "--timeout", "600"} + flags);
     }
 };
 
@@ -205,11 +196,11 @@ private slots:
 
     void runJudgesEveryTest()
     {
-        const Answered start = cli({"run", "--analyze", lessonFile("07-coalescing/start.kpad").c_str()});
+        const Answered start = askForJson({"run", "--analyze", lessonFile("07-coalescing/start.kpad").c_str()});
         QCOMPARE(start.status, 1);
         QCOMPARE(start.json["goal"]["met"], QJsonValue(false));
         KP_VERIFY_CONTAINS(textOf(start.json["goal"]["reasons"][0]), "global load sectors");
-        const Answered solution = cli({"run", "--analyze", lessonFile("07-coalescing/solution.kpad").c_str()});
+        const Answered solution = askForJson({"run", "--analyze", lessonFile("07-coalescing/solution.kpad").c_str()});
         QCOMPARE(solution.status, 0);
         QCOMPARE(solution.json["goal"]["points"], 3);
         QCOMPARE(solution.json["goal"]["tests"][1]["counters"]["storing_threads"], 70 * 70);
@@ -220,7 +211,7 @@ private slots:
             + "limits = [{ counter = 'global_load_sectors', at_most = 7 }]\n";
         const auto file = scratch.write(
             "old.kpad", "format = 1\ncode = '" + squareWith(guarded) + "'\n" + replaced(plain, "'SEED'", "1"));
-        KP_VERIFY_CONTAINS(textOf(cli({"run", "--analyze", file.c_str()}).json["goal"]["reasons"][0]),
+        KP_VERIFY_CONTAINS(textOf(askForJson({"run", "--analyze", file.c_str()}).json["goal"]["reasons"][0]),
                            "There are 8 global load sectors; the goal is at most 7.");
         QVERIFY(!must(readLesson(must(loadProject(file)).project)).isMarkdown);
     }
@@ -263,8 +254,8 @@ private slots:
         scratch.write("class/eve/work.kpad", "format = 1\nsource = 'work.cu'\n");
         scratch.write("class/fay.cu.txt", right);
 
-        const Answered graded = cli({"grade", lesson.c_str(), scratch.path("class").c_str(), "--timeout", "2", "--csv",
-                                     scratch.path("marks.csv").c_str()});
+        const Answered graded = askForJson({"grade", lesson.c_str(), scratch.path("class").c_str(), "--timeout", "2",
+                                            "--csv", scratch.path("marks.csv").c_str()});
         QCOMPARE(graded.status, 0);
         const std::string csv = must(readFile(scratch.path("marks.csv")));
         const auto rows = split(trimmed(csv), '\n');
@@ -278,7 +269,7 @@ private slots:
         KP_VERIFY_CONTAINS(graded.json["diagnostics"].toArray().at(0).toObject()["message"].toString().toStdString(),
                            "fay.cu.txt was not graded");
 
-        const Answered missing = cli({"grade", lesson.c_str(), scratch.path("nowhere").c_str()});
+        const Answered missing = askForJson({"grade", lesson.c_str(), scratch.path("nowhere").c_str()});
         QCOMPARE(missing.status, 2);
         KP_VERIFY_CONTAINS(missing.json["error"].toString().toStdString(), "nowhere");
     }
@@ -442,19 +433,21 @@ private slots:
     {
         const Course course("markdown = true\n");
         course.write("tile.png", "a picture");
-        const Answered written = cli({"handout", course.path("lesson.kpad"), "--to", course.path("out/squares.kpad")});
+        const Answered written =
+            askForJson({"handout", course.path("lesson.kpad"), "--to", course.path("out/squares.kpad")});
         QCOMPARE(written.json["files"], (QJsonArray{"squares.kpad", "given.h", "tile.png"}));
         const std::string text = course.read("out/squares.kpad");
         for (const char *secret : {"1001", "77", "fills no block", "solution", "remark"})
             QVERIFY2(!text.contains(secret), secret);
-        QCOMPARE(cli({"run", "--analyze", course.path("out/squares.kpad")}).json["goal"]["tests"][0]["analysis"],
+        QCOMPARE(askForJson({"run", "--analyze", course.path("out/squares.kpad")}).json["goal"]["tests"][0]["analysis"],
                  "complete");
 
-        QCOMPARE(cli({"handout", course.path("lesson.kpad"), "--to", course.path("out/squares.kpad")}).status, 0);
-        QCOMPARE(cli({"handout", course.path("lesson.kpad"), "--to", course.path("lesson.kpad")}).status, 2);
+        QCOMPARE(askForJson({"handout", course.path("lesson.kpad"), "--to", course.path("out/squares.kpad")}).status,
+                 0);
+        QCOMPARE(askForJson({"handout", course.path("lesson.kpad"), "--to", course.path("lesson.kpad")}).status, 2);
         course.write("start.cu", course.read("solution.cu"));
         KP_VERIFY_CONTAINS(
-            textOf(cli({"handout", course.path("lesson.kpad"), "--to", course.path("out.zip")}).json["error"]),
+            textOf(askForJson({"handout", course.path("lesson.kpad"), "--to", course.path("out.zip")}).json["error"]),
             "is its solution");
     }
 
@@ -483,18 +476,6 @@ private slots:
         QCOMPARE(differenceInOutput("a 1\n\nb 2\n", "a 1.0\nb 3", {}), "Line 3 of the output is \"b 2\", not \"b 3\".");
         QCOMPARE(differenceInOutput("1 2", "1 2\n3\n", {}), "The output ends before the line \"3\".");
         QVERIFY(differenceInOutput("9007199254740993", "9007199254740992", {1e-3}));
-    }
-
-    void doctorSaysWhereItLooked()
-    {
-        const Answered well = cli({"doctor"});
-        QCOMPARE(well.status, 0);
-        QCOMPARE(well.json["items"].toArray().last().toObject()["subject"].toString(), "Trial run");
-
-        const Scratch empty;
-        const Answered ill = cli({"doctor"}, empty.path().c_str());
-        QCOMPARE(ill.status, 1);
-        QCOMPARE(textOf(ill.json["toolkit_folders"][0]), empty.path().string());
     }
 };
 

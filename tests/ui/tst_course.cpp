@@ -1,8 +1,8 @@
 #include "engine/base/Files.h"
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
+#include "engine/data/archives/Zip.h"
 #include "engine/project/ProjectFile.h"
-#include "engine/workflows/lesson/Zip.h"
 #include "tests/support/Window.h"
 #include "ui/lessons/Course.h"
 

@@ -3,9 +3,9 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
+#include "engine/data/archives/Zip.h"
 #include "engine/program/build/OwnFolders.h"
 #include "engine/program/build/Toolkit.h"
-#include "engine/workflows/lesson/Zip.h"
 
 #include <algorithm>
 

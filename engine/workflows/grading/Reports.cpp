@@ -3,10 +3,10 @@
 #include "engine/base/Csv.h"
 #include "engine/base/Fail.h"
 #include "engine/base/Files.h"
+#include "engine/data/archives/Zip.h"
 #include "engine/project/InputFiles.h"
 #include "engine/runner/Verdict.h"
 #include "engine/workflows/lesson/GivenFiles.h"
-#include "engine/workflows/lesson/Zip.h"
 
 #include <algorithm>
 #include <fmt/ranges.h>

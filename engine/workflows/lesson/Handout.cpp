@@ -3,12 +3,12 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
+#include "engine/data/archives/Zip.h"
 #include "engine/project/InputFiles.h"
 #include "engine/project/Plan.h"
 #include "engine/project/ProjectFile.h"
 #include "engine/workflows/lesson/GivenFiles.h"
 #include "engine/workflows/lesson/Marking.h"
-#include "engine/workflows/lesson/Zip.h"
 
 #include <algorithm>
 
