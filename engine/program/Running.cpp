@@ -262,12 +262,12 @@ ProgramResult runProgram(const Project &project, const RunOptions &options, cons
     ProgramResult result;
     if (const Result<> ran = buildAndRun(project, options, result, onEvent, job, moreInput); !ran)
         result.run.error = ran.error();
-    if (result.run.device.kind == DeviceKind::Gpu && result.run.analysis != Coverage::Off && !result.run.error
-        && result.run.findings.empty() && !result.timeline.rows.empty()) {
+    if (result.run.device.kind == DeviceKind::Gpu && result.run.analysis != Coverage::Off && !result.run.error) {
         Project again = project;
         again.program = result.rerun;
         // Unconfined, all that it does would be done twice.
-        if (canConfine() && (moreInput < 0 || !again.program->input.empty() || !readsInput(project))) {
+        if (result.run.findings.empty() && canConfine()
+            && (moreInput < 0 || !again.program->input.empty() || !readsInput(project))) {
             constexpr double seconds = 5;
             job.report({"Looking for bugs"});
             addSecondRun(

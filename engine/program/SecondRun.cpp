@@ -16,6 +16,16 @@ bool showsOtherCourse(const Finding &finding)
                                  finding.kind);
 }
 
+// Another GPU may take another branch of the host's code, or choose other sizes.
+bool hasSameLaunches(const ProgramResult &onGpu, const ProgramResult &onCpu)
+{
+    return std::ranges::all_of(onGpu.run.launches, [&](const LaunchResult &launch) {
+        return std::ranges::any_of(onCpu.run.launches, [&](const LaunchResult &other) {
+            return other.kernel == launch.kernel && other.shape == launch.shape;
+        });
+    });
+}
+
 } // namespace
 
 void addSecondRun(ProgramResult &onGpu, ProgramResult onCpu)
@@ -38,7 +48,8 @@ void addSecondRun(ProgramResult &onGpu, ProgramResult onCpu)
              .message =
                  "The CPU device cannot run this program, so only the launches that the GPU captured were searched.",
              .explanation = "Missing waits, and the host's use of memory that nothing wrote, are not found."});
-    const bool isComplete = isSameCourse && !wasCut && onCpu.run.analysis == Coverage::Complete;
+    const bool isComplete = isSameCourse && !wasCut && onCpu.run.analysis == Coverage::Complete
+        && (onGpu.run.analysis == Coverage::Complete || hasSameLaunches(onGpu, onCpu));
     onGpu.run.analysis = isComplete ? Coverage::Complete : Coverage::Partial;
 }
 

@@ -143,6 +143,17 @@ private slots:
                 == std::pair(1UZ, Coverage::Partial));
     }
 
+    void aSecondRunMakesUpOnlyForTheSameLaunches()
+    {
+        const auto verdictWith = [](const std::string &kernel) {
+            program::ProgramResult onGpu{{.launches = {{"fallback"}}, .analysis = Coverage::Partial}};
+            program::addSecondRun(onGpu, {{.launches = {{kernel}}, .analysis = Coverage::Complete}});
+            return onGpu.run.analysis;
+        };
+        QVERIFY(verdictWith("fallback") == Coverage::Complete);
+        QVERIFY(verdictWith("hopper") == Coverage::Partial);
+    }
+
     void savesTheProgramTable()
     {
         const std::string text = "code = ''\n[program]\nsources = ['a.cu']\nargs = ['x', 4096]\nstdin = \"90\\n\"\n";

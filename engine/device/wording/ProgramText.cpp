@@ -182,7 +182,7 @@ void addText(const note::Allocated &note, Finding &finding)
     else
         finding.advice =
             fmt::format("{}, and only {} of them had been written. cudaMemcpy() and cudaMemset() count bytes, "
-                        "not elements; an earlier launch may also have left elements out.",
+                        "not elements; the host's loop or an earlier launch may also have left elements out.",
                         made, note.writtenBytes);
 }
 

@@ -154,8 +154,9 @@ Result<Step> compileStep(const Tools &tools, const BuildFlags &flags, const Sour
 {
     const std::vector<std::string> hostFlags = hostFlagsOf(tools, flags, files);
     const bool isCuda = isMain || holdsDeviceCode(files);
-    std::string inputs = fmt::format("{:?} {} {} {} {} {} {} {}", files.path, isCuda, nvccFlagsOf(flags), hostFlags,
-                                     hostFlagsFor(tools), flags.architecture, flags.isRelocatable, flags.includedFirst);
+    std::string inputs =
+        fmt::format("{:?} {} {} {} {} {} {} {}", files.path, isCuda, nvccFlagsOf(flags), hostFlags,
+                    hostFlagsFor(tools.device, true), flags.architecture, flags.isRelocatable, flags.includedFirst);
     for (const auto &[path, text] : files.texts)
         inputs += fmt::format("{:?}{}", path, contentKey(text));
 

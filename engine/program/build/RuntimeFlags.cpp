@@ -7,21 +7,26 @@
 
 namespace kernelpad::program {
 
-std::vector<std::string> hostFlagsFor(const Tools &tools)
+std::vector<std::string> hostFlagsFor(DeviceKind device, bool hasParameters)
 {
     std::vector<std::string> flags{"-g1", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"};
-    if (tools.device != DeviceKind::Cpu)
+    if (device != DeviceKind::Cpu)
         return flags;
     // Each load, store and atomic becomes a call that the runtime defines; the sanitizer's own library is not linked.
     // A copy or a fill that the compiler expands in place would have no such call.
     flags.insert(flags.end(),
-                 {"-fsanitize=thread", "-U__SANITIZE_THREAD__", "-Wno-tsan", "-fno-builtin-memcpy",
+                 {"-fsanitize=thread", "-U__SANITIZE_THREAD__", "-Wno-tsan", "-fno-plt", "-fno-builtin-memcpy",
                   "-fno-builtin-memmove", "-fno-builtin-memset", "-fno-builtin-memcmp", "-mstringop-strategy=libcall"});
-    constexpr int firstWithParameters = 11;
-    if (const auto version = runTool({{tools.toolkit.hostCompiler, "-dumpversion"}}, {});
-        version && std::atoi(version->log.c_str()) >= firstWithParameters)
+    if (hasParameters)
         flags.insert(flags.end(), {"--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"});
     return flags;
+}
+
+std::vector<std::string> hostFlagsFor(const Tools &tools)
+{
+    constexpr int firstWithParameters = 11;
+    return hostFlagsFor(tools.device,
+                        tools.device == DeviceKind::Cpu && tools.toolkit.hostCompilerVersion() >= firstWithParameters);
 }
 
 Result<std::vector<std::string>> linkFlagsFor(DeviceKind device, const std::vector<std::string> &libraries,
@@ -32,9 +37,9 @@ Result<std::vector<std::string>> linkFlagsFor(DeviceKind device, const std::vect
     if (device == DeviceKind::Cpu) {
         flags.insert(flags.end(), {"-Wl,--no-as-needed", "-lkernelpad_runtime", "-lkernelpad"});
         // The C and C++ libraries have no hooks, so runtime/process/HostHooks.cpp stands in front of these.
-        for (const char *function :
-             {"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "_ZNSi4readEPcl", "_ZNSo5writeEPKcl",
-              "malloc", "calloc", "realloc", "free", "_Znwm", "_Znam", "_ZdlPv", "_ZdlPvm", "_ZdaPv"})
+        for (const char *function : {"memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "read", "sigfillset",
+                                     "_ZNSi4readEPcl", "_ZNSo5writeEPKcl", "malloc", "calloc", "realloc", "free",
+                                     "_Znwm", "_Znam", "_ZdlPv", "_ZdlPvm", "_ZdaPv"})
             flags.push_back(std::string("-Wl,--wrap=") + function);
 #define KP_NAME(hook, symbol) #symbol,
         for (const char *function : {KP_THREAD_CALLS(KP_NAME)})

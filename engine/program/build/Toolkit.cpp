@@ -40,6 +40,14 @@ fs::path findNvcc()
 
 } // namespace
 
+int Toolkit::hostCompilerVersion() const
+{
+    if (*knownHostVersion == 0)
+        if (const auto answer = runTool({{hostCompiler, "-dumpversion"}}, {}))
+            *knownHostVersion = std::atoi(answer->log.c_str());
+    return *knownHostVersion;
+}
+
 int Toolkit::version() const
 {
     constexpr std::string_view definition = "#define CUDART_VERSION";

@@ -3,6 +3,9 @@
 #include "engine/device/Device.h"
 #include "engine/program/process/Process.h"
 
+#include <atomic>
+#include <memory>
+
 namespace kernelpad::program {
 
 // Names the nvcc to use, ahead of any toolkit's.
@@ -14,7 +17,10 @@ struct Toolkit {
     std::filesystem::path hostCompiler;
     std::filesystem::path includes;
     std::filesystem::path libraries;
+    // Shared by the copies that the steps of a build make. 0 until the compiler has been asked.
+    std::shared_ptr<std::atomic<int>> knownHostVersion = std::make_shared<std::atomic<int>>(0);
 
+    int hostCompilerVersion() const; // 14 for GCC 14.2
     std::filesystem::path prefix() const { return nvcc.parent_path().parent_path(); }
     int version() const; // 12090 for CUDA 12.9; 0 when its headers do not tell
     // Whether the system or the toolkit has a header of this name.

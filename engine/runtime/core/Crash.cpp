@@ -17,6 +17,7 @@ namespace {
 // A signal's handler has no other way to reach these.
 struct CrashState {
     CrashExplainer explain;
+    FaultResolver resolve = nullptr;
     std::uint64_t stackTop = 0;
     std::uint64_t stackBytes = 0;
     pthread_t thread = pthread_self(); // whose stack that is
@@ -43,6 +44,15 @@ void dieOfFirstSignal(int)
 
 void onFatalSignal(int signal, siginfo_t *info, void *context)
 {
+    constexpr greg_t writeFault = 2;
+    constexpr greg_t instructionFetch = 16;
+    auto &interrupted = *static_cast<ucontext_t *>(context);
+    const auto &registers = interrupted.uc_mcontext.gregs;
+    const bool isWrite = (registers[REG_ERR] & writeFault) != 0;
+    if (signal == SIGSEGV && info->si_code == SEGV_ACCERR && crashState->resolve
+        && (registers[REG_ERR] & instructionFetch) == 0
+        && crashState->resolve(reinterpret_cast<std::uint64_t>(info->si_addr), isWrite, interrupted))
+        return;
     if (crashState->signal != 0)
         dieOfFirstSignal(signal);
     crashState->signal = signal;
@@ -52,7 +62,6 @@ void onFatalSignal(int signal, siginfo_t *info, void *context)
     std::signal(SIGALRM, dieOfFirstSignal);
     alarm(patienceSeconds);
 
-    const auto &registers = static_cast<const ucontext_t *>(context)->uc_mcontext.gregs;
     cause::Crash crash{.signal = signal};
     std::vector<std::uint64_t> addresses;
     if ((signal == SIGSEGV || signal == SIGBUS) && info->si_code == SI_KERNEL) {
@@ -62,20 +71,27 @@ void onFatalSignal(int signal, siginfo_t *info, void *context)
         if (overflowsStack(*crash.address, static_cast<std::uint64_t>(registers[REG_RSP])))
             crash.stackBytes = crashState->stackBytes;
     }
-    constexpr greg_t writeFault = 2;
-    const bool isWrite = crash.address && (registers[REG_ERR] & writeFault) != 0;
-    program::send(hostFinding(crashState->explain(addresses, isWrite).value_or(crash), program::currentHostSite()));
+    program::send(hostFinding(crashState->explain(addresses, crash.address && isWrite).value_or(crash),
+                              program::currentHostSite()));
     dieOf(signal);
 }
 
 } // namespace
 
-void installCrashHandler(CrashExplainer explain)
+bool handlesFaults()
+{
+    struct sigaction action = {};
+    sigset_t blocked;
+    return sigaction(SIGSEGV, nullptr, &action) == 0 && action.sa_sigaction == onFatalSignal
+        && pthread_sigmask(SIG_BLOCK, nullptr, &blocked) == 0 && sigismember(&blocked, SIGSEGV) == 0;
+}
+
+void installCrashHandler(CrashExplainer explain, FaultResolver resolve)
 {
     rlimit limit{};
     getrlimit(RLIMIT_STACK, &limit);
-    crashState =
-        new CrashState{std::move(explain), reinterpret_cast<std::uint64_t>(__builtin_frame_address(0)), limit.rlim_cur};
+    crashState = new CrashState{std::move(explain), resolve,
+                                reinterpret_cast<std::uint64_t>(__builtin_frame_address(0)), limit.rlim_cur};
 
     constexpr std::size_t handlerStackBytes = 4 << 20;
     const stack_t stack{

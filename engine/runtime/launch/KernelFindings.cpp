@@ -1,5 +1,6 @@
 #include "engine/runtime/launch/KernelFindings.h"
 
+#include "engine/program/inside/Channel.h"
 #include "engine/runtime/core/Reports.h"
 
 #include <algorithm>
@@ -77,6 +78,22 @@ std::string errorOutputOf(const Finding &finding, const Kernel &kernel)
                        finding.location.file, finding.location.line,
                        finding.stack.empty() ? kernel.name : finding.stack.front().function, block.x, block.y, block.z,
                        thread.x, thread.y, thread.z, failed->condition);
+}
+
+void reportUnsetConstant(const Kernel &kernel, Modules &modules, const Actor &launch)
+{
+    const std::string name = modules.constantSetOnHostOnly(kernel);
+    if (name.empty())
+        return;
+    Finding finding = hostFinding(
+        cause::ApiError{
+            "the launch of " + kernel.name,
+            {},
+            fmt::format("it reads the device's {0}, which is all zeros: host code filled its own {0}", name),
+            "Put the values in a host variable, and copy them with cudaMemcpyToSymbol()."},
+        *launch.site);
+    finding.launch = static_cast<std::uint32_t>(launch.launch);
+    program::send(std::move(finding));
 }
 
 void explainInProgram(std::vector<Finding> &findings, Memory &memory, Modules &modules,

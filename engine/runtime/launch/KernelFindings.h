@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/runtime/launch/Modules.h"
+#include "engine/runtime/order/Hazards.h"
 
 namespace kernelpad::runtime {
 
@@ -14,5 +15,7 @@ std::string errorOutputOf(const Finding &finding, const Kernel &kernel);
 // blocks still say what was written before the launch.
 void explainInProgram(std::vector<Finding> &findings, Memory &memory, Modules &modules,
                       const program::HostSite &launchSite);
+
+void reportUnsetConstant(const Kernel &kernel, Modules &modules, const Actor &launch);
 
 } // namespace kernelpad::runtime

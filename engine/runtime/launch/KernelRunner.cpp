@@ -261,6 +261,8 @@ Status<KernelResult> KernelRunner::run(const KernelWork &work, const Actor &acto
     if (m_settings.captureLaunch == actor.launch)
         captureAndExit(work, pause != nullptr);
 
+    if (m_settings.search != program::Search::Off && m_launched.insert(work.kernel).second)
+        reportUnsetConstant(*work.kernel, m_modules, actor);
     m_estimates.prepare(work);
     std::optional<Footprint> footprint;
     Searched searched;

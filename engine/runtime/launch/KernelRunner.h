@@ -38,6 +38,7 @@ public:
     Status<KernelResult> run(const KernelWork &work, const Actor &actor, bool mayRace, const Pause &pause);
 
     void noteUnsearchedWork();
+    bool hasUnsearchedWork() const { return m_hasToldOfCut; }
 
     std::optional<std::chrono::steady_clock::time_point> deadline() const { return m_deadline; }
     Estimates &estimates() { return m_estimates; }
@@ -65,6 +66,7 @@ private:
     SearchBudget m_budget;
     Estimates m_estimates{m_device};
     std::uint64_t m_launches = 0;
+    std::set<const Kernel *> m_launched;
     std::chrono::steady_clock::time_point m_start = std::chrono::steady_clock::now(); // moved on by each search
     std::optional<std::chrono::steady_clock::time_point> m_deadline;
     bool m_hasToldOfCut = false;

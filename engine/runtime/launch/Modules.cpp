@@ -188,6 +188,7 @@ Status<DeviceRange> Modules::variable(const void *hostSymbol)
     const auto found = m_variables.find(reinterpret_cast<DeviceAddress>(hostSymbol));
     if (found == m_variables.end())
         return refuseSymbol();
+    found->second.wasNamedInCall = true;
     return variable(*KP_TRY(moduleOf(found->second.fatBinary)), found->second.symbol);
 }
 
@@ -211,6 +212,30 @@ std::string Modules::variableSetOnHostOnly()
             std::ignore = m_device.download(std::as_writable_bytes(std::span(&onDevice, 1)), range->address);
         if (onDevice == 0)
             return cpu::sourceNameOf(registered.symbol);
+    }
+    return {};
+}
+
+std::string Modules::constantSetOnHostOnly(const Kernel &kernel)
+{
+    const ptx::Module &syntax = parsed(*kernel.module).syntax();
+    const auto &statements = syntax.functions[syntax.functionsByName.at(kernel.symbol)].statements;
+    const auto isZero = [](const std::byte *data, std::uint64_t bytes) {
+        return std::all_of(data, data + bytes, [](std::byte each) { return each == std::byte{0}; });
+    };
+    for (const auto &[address, registered] : m_variables) {
+        const auto &described = kernel.module->code.program->variables;
+        const auto info = std::ranges::find(described, registered.symbol, &VariableInfo::symbol);
+        if (registered.wasNamedInCall || info == described.end() || !info->isConstant
+            || isZero(reinterpret_cast<const std::byte *>(address), registered.bytes))
+            continue;
+        const auto namesIt = [&](const ptx::Statement &statement) {
+            return std::ranges::contains(statement.arguments, registered.symbol, &ptx::Argument::name);
+        };
+        const Result<DeviceRange> range = kernel.module->optimised->variable(registered.symbol);
+        const Status<std::byte *> data = m_memory.bytes(range ? range->address : 0, registered.bytes, false);
+        if (data && isZero(*data, registered.bytes) && std::ranges::any_of(statements, namesIt))
+            return info->name;
     }
     return {};
 }

@@ -45,6 +45,7 @@ struct RegisteredVariable {
     const void *fatBinary = nullptr;
     std::string symbol;
     std::uint64_t bytes = 0;
+    bool wasNamedInCall = false;
 };
 
 class Modules {
@@ -70,6 +71,8 @@ public:
     std::string variableOnHostAt(DeviceAddress address) const;
     // A pointer variable that the host has set on its own side, while it is null on the device; or nothing.
     std::string variableSetOnHostOnly();
+    // A __constant__ variable of the kernel's that is all zeros, and of which the host has filled only its own copy.
+    std::string constantSetOnHostOnly(const Kernel &kernel);
     Replayer *replayerOf(LoadedModule &module, Build build); // may be null
     // All memory as it is now, with what has been written of it.
     LaunchCapture capture(LoadedModule &module, const Launch &launch);

@@ -130,8 +130,8 @@ std::optional<GpuCapture> Listener::planCapture(std::uint64_t number, const GpuK
     const bool isAsked = program::settings().captureLaunch == number;
     const auto skip = [&](std::string_view why = {}) { return skipLaunch(number, why), std::nullopt; };
     if (!isAsked
-        && (program::settings().search == program::Search::Off || m_hasEnded || m_mayHaveWaitingKernel
-            || graphCaptures > 0 || m_capturedLaunches.size() == mostCaptures))
+        && (program::settings().search == program::Search::Off || m_hasEnded || m_mayWaitForHost || graphCaptures > 0
+            || m_capturedLaunches.size() == mostCaptures))
         return skip();
     const std::set<DeviceAddress> named = arraysOf(kernel, launch);
     // A repeat is likely to be one of the rounds that the program times.
@@ -165,7 +165,8 @@ std::optional<GpuCapture> Listener::planCapture(std::uint64_t number, const GpuK
                                   : arrays.usedBytes() <= mostBytesForAll && arrays.all().size() <= mostArraysForAll;
     for (const auto &[address, block] : arrays.all()) {
         const TexelArray *texels = textures.arrayAt(address);
-        if (!takesAll && !named.contains(address)) {
+        // Another stream may free it, and its pool unmap it, before this launch's copy has run.
+        if ((!takesAll || (block.isStreamOrdered && !isAsked)) && !named.contains(address)) {
             captured.omitted.push_back({address, block.size});
             continue;
         }
@@ -194,7 +195,7 @@ std::optional<GpuCapture> Listener::planCapture(std::uint64_t number, const GpuK
     }
     captured.before = snapshots.takeMarker();
     captured.after = snapshots.takeMarker();
-    if (isAsked && m_mayHaveWaitingKernel)
+    if (isAsked && m_mayWaitForHost)
         refuseUnlessEnded(number, captured.after);
     return captured;
 }

@@ -21,6 +21,17 @@ bool mayPoll(std::string_view text, const std::string &symbol)
     return found != module.functionsByName.end() && runtime::mayPollMemory(module, module.functions[found->second]);
 }
 
+// A failure of a call of ours must not become the program's next cudaGetLastError().
+template <class Call>
+bool succeedsUnnoticed(Call call)
+{
+    const bool hadError = KP_NVIDIA(cudaPeekAtLastError)() != cudaSuccess;
+    const bool succeeded = call() == cudaSuccess;
+    if (!succeeded && !hadError)
+        KP_NVIDIA(cudaGetLastError)();
+    return succeeded;
+}
+
 } // namespace
 
 void GpuKernels::addKernel(const void *handle, GpuKernel kernel)
@@ -41,7 +52,8 @@ void GpuKernels::addAlias(const void *handle, const void *known)
 void GpuKernels::load(GpuKernel &kernel)
 {
     cudaFunction_t loaded = nullptr;
-    if (kernel.hostFunction && KP_NVIDIA(cudaGetFuncBySymbol)(&loaded, kernel.hostFunction) == cudaSuccess)
+    if (kernel.hostFunction
+        && succeedsUnnoticed([&] { return KP_NVIDIA(cudaGetFuncBySymbol)(&loaded, kernel.hostFunction); }))
         m_byHandle[loaded] = &kernel;
 }
 
@@ -113,7 +125,7 @@ std::vector<std::pair<CapturedArray, std::uint64_t>> GpuKernels::variablesOf(con
         if (variable.isManaged)
             address = *static_cast<void *const *>(variable.hostAddress);
         else
-            KP_NVIDIA(cudaGetSymbolAddress)(&address, variable.hostAddress);
+            succeedsUnnoticed([&] { return KP_NVIDIA(cudaGetSymbolAddress)(&address, variable.hostAddress); });
         add(*info, variable.isConstant, reinterpret_cast<DeviceAddress>(address), variable.bytes);
     }
     return arrays;

@@ -39,7 +39,7 @@ void GpuTimeline::add(program::TimelineEntry entry, Timing timing)
     if (m_waiting.empty() && !timing.start)
         return program::send(std::move(entry));
     m_waiting.emplace_back(std::move(entry), timing);
-    if (m_waiting.size() % mostUnasked == 0)
+    if (m_waiting.size() % mostUnasked == 0 && m_graphCaptures == 0)
         sendFinished();
 }
 

@@ -15,6 +15,11 @@ public:
         CUevent end = nullptr;
     };
 
+    explicit GpuTimeline(const int &graphCaptures)
+        : m_graphCaptures(graphCaptures)
+    {
+    }
+
     // Records an event in the stream. Null where that cannot be done.
     CUevent mark(CUstream stream);
     std::uint32_t numberOf(CUstream stream);
@@ -27,6 +32,7 @@ public:
     void abandon();
 
 private:
+    const int &m_graphCaptures; // while there is one, no event may be asked for its time
     std::deque<std::pair<program::TimelineEntry, Timing>> m_waiting;
     std::vector<CUevent> m_spareEvents;
     CUcontext m_context = nullptr; // of the events

@@ -6,6 +6,7 @@
 #include "engine/runtime/listener/Listener.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace kernelpad::listener {
 namespace {
@@ -48,9 +49,13 @@ public:
     {
         KP_NVIDIA(cuGraphExecGetFlags)(m_call.argument<CUgraphExec>(0), &m_flags);
         const bool hasChanged = std::exchange(m_instance.hasChanged, false);
-        for (std::size_t place = 0; hasChanged && place < m_instance.steps.size(); ++place)
-            if (const GpuKernel *kernel = m_instance.steps[place].kernel)
-                listener.noteKernel(*kernel);
+        for (const GraphStep &step : m_instance.steps | std::views::take(hasChanged ? m_instance.steps.size() : 0)) {
+            if (step.kernel)
+                listener.noteKernel(*step.kernel);
+            if (step.node.type == CU_GRAPH_NODE_TYPE_HOST || step.node.type == CU_GRAPH_NODE_TYPE_BATCH_MEM_OP
+                || step.node.type == CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT)
+                listener.noteWaitingWork();
+        }
         // A kernel that launches its own graph again would repeat our copies.
         m_isSearched = hasChanged && !m_instance.isBorrowed && m_instance.isExact
             && (m_flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH) == 0;

@@ -3,6 +3,7 @@
 #include "engine/base/Text.h"
 #include "engine/program/inside/Channel.h"
 #include "engine/runtime/core/Naming.h"
+#include "engine/runtime/listener/ArrayGaps.h"
 #include "engine/runtime/listener/Handlers.h"
 #include "engine/runtime/listener/Listener.h"
 
@@ -12,13 +13,6 @@ namespace kernelpad::listener {
 namespace {
 
 using program::EntryKind;
-
-// A GPU packs its arrays. With a gap, a replay can tell the overrun of one from a use of the next.
-std::uint64_t gapAfterArrays()
-{
-    const program::Settings &settings = program::settings();
-    return settings.search != program::Search::Off || settings.captureLaunch ? 256 : 0;
-}
 
 void addAllocation(HeardCall &call, MemoryKind kind, DeviceAddress address, std::uint64_t bytes,
                    cudaStream_t stream = nullptr)
@@ -30,8 +24,10 @@ void addAllocation(HeardCall &call, MemoryKind kind, DeviceAddress address, std:
         listener->graphs.noteCaptured(stream, {&call.site()});
         return addEntry(call, EntryKind::Allocate, nullptr, runtime::arrayNameAt(call.site()), bytes);
     }
-    addEntry(call, EntryKind::Allocate, stream,
-             exists ? listener->arrays.add(kind, address, bytes, call.site()).name : "", bytes);
+    Block *block = exists ? &listener->arrays.add(kind, address, bytes, call.site()) : nullptr;
+    if (block)
+        block->isStreamOrdered = call.name().contains("Async");
+    addEntry(call, EntryKind::Allocate, stream, block ? block->name : "", bytes);
 }
 
 template <MemoryKind kind>
@@ -104,20 +100,6 @@ std::string nameOfArgument(HeardCall &call, std::size_t index)
     return block ? block->name : program::argumentTextAt(call.site(), call.name(), index);
 }
 
-// The gap after an array must not let a call succeed that CUDA would refuse.
-void checkLength(HeardCall &call, std::size_t pointer, std::size_t length)
-{
-    const auto listener = Listener::lock();
-    const Block *block = listener->arrays.find(call.word(pointer));
-    const std::uint64_t room = block ? block->address + block->size - call.word(pointer) : 0;
-    if (!block || block->kind != MemoryKind::Device || call.word(length) <= room || !call.reason.empty())
-        return;
-    call.reason =
-        fmt::format("it asks for {} bytes of {}, which has {} from there", call.word(length), block->name, room);
-    call.remedy = "Sizes are in bytes: give the allocation and this call the same count times the element's size.";
-    call.word(length) += gapAfterArrays();
-}
-
 void hearCopy(HeardCall &call)
 {
     const std::uint64_t bytes = call.word(2);
@@ -131,6 +113,7 @@ void hearCopy(HeardCall &call)
 
 void hearSymbolCopy(HeardCall &call)
 {
+    checkLength(call, call.name().contains("ToSymbol") ? 1 : 0, 2);
     if (call.forward())
         Listener::lock()->arrays.markWritten(call.word(0), call.word(2));
     addEntry(call, EntryKind::Copy, call.streamIfAsync(5),
@@ -139,6 +122,8 @@ void hearSymbolCopy(HeardCall &call)
 
 void hearPitchedCopy(HeardCall &call)
 {
+    checkRows(call, 0, 4);
+    checkRows(call, 2, 4);
     if (call.forward())
         Listener::lock()->arrays.markWritten(call.word(0), call.word(1) * call.word(5));
     addEntry(call, EntryKind::Copy, call.streamIfAsync(7),
@@ -180,8 +165,7 @@ template <std::uint64_t valueBytes>
 void hearFill(HeardCall &call)
 {
     const std::uint64_t bytes = call.word(2) * valueBytes;
-    if (valueBytes == 1)
-        checkLength(call, 0, 2);
+    checkLength(call, 0, 2, valueBytes);
     if (call.forward())
         Listener::lock()->arrays.markWritten(call.word(0), bytes);
     addEntry(call, EntryKind::Fill, call.streamIfAsync(3), nameOfArgument(call, 0), bytes);
@@ -196,8 +180,31 @@ void hearOtherWrite(HeardCall &call)
     addEntry(call, kind, stream < 0 ? call.stream() : call.streamIfAsync(stream));
 }
 
+template <std::uint64_t valueBytes>
+void hearPitchedFill(HeardCall &call)
+{
+    checkRows(call, 0, 3, valueBytes);
+    hearOtherWrite<EntryKind::Fill, 5>(call);
+}
+
+void hearPeerCopy(HeardCall &call)
+{
+    checkLength(call, 0, 4);
+    checkLength(call, 2, 4);
+    hearOtherWrite<EntryKind::Copy, 5>(call);
+}
+
+void hearStreamWait(HeardCall &call)
+{
+    Listener::lock()->noteWaitingWork();
+    call.forward();
+    if (call.name().contains("Batch"))
+        Listener::lock()->arrays.markAllWritten();
+}
+
 void hearHostFunction(HeardCall &call)
 {
+    Listener::lock()->noteWaitingWork();
     call.forward();
     addEntry(call, EntryKind::Other, call.stream(0));
 }
@@ -268,6 +275,20 @@ void hearLimit(HeardCall &call)
 void hearReset(HeardCall &call)
 {
     Listener::lock()->leaveContext();
+    call.forward();
+}
+
+void hearPrimaryRetain(HeardCall &call)
+{
+    if (call.forward())
+        ++Listener::lock()->primaryReferences;
+}
+
+// Only the last reference ends the context, and the runtime API keeps one.
+void hearPrimaryRelease(HeardCall &call)
+{
+    if (const auto listener = Listener::lock(); --listener->primaryReferences <= 0 && !listener->hasUsedRuntimeApi)
+        listener->leaveContext();
     call.forward();
 }
 
@@ -358,7 +379,7 @@ constexpr auto meanings = std::to_array<Meaning>({
     {hearArrayCopy<2>, "cudaMemcpy2DFromArray"},
     {hearBoxCopy, "cudaMemcpy3D"},
     {hearOtherWrite<EntryKind::Copy, 1>, "cuMemcpy2D cuMemcpy3D"},
-    {hearOtherWrite<EntryKind::Copy, 5>, "cudaMemcpyPeer cuMemcpyPeer"},
+    {hearPeerCopy, "cudaMemcpyPeer cuMemcpyPeer"},
     {hearOtherWrite<EntryKind::Copy, 6>, "cublasSetVector cublasGetVector"},
     {hearOtherWrite<EntryKind::Copy, 7>, "cublasSetMatrix cublasGetMatrix"},
     {hearOtherWrite<EntryKind::Copy>,
@@ -366,8 +387,13 @@ constexpr auto meanings = std::to_array<Meaning>({
     {hearFill<1>, "cudaMemset cuMemsetD8"},
     {hearFill<2>, "cuMemsetD16"},
     {hearFill<4>, "cuMemsetD32"},
-    {hearOtherWrite<EntryKind::Fill, 5>, "cudaMemset2D cuMemsetD2D8 cuMemsetD2D16 cuMemsetD2D32"},
-    {hearOtherWrite<EntryKind::Fill>, "cudaMemset* cuMemset* cuStreamWriteValue* cuStreamBatchMemOp"},
+    {hearPitchedFill<1>, "cudaMemset2D cuMemsetD2D8"},
+    {hearPitchedFill<2>, "cuMemsetD2D16"},
+    {hearPitchedFill<4>, "cuMemsetD2D32"},
+    {hearAddressRange, "cuMemGetAddressRange"},
+    {hearPointerAttributes, "cuPointerGetAttribute cuPointerGetAttributes"},
+    {hearStreamWait, "cuStreamWaitValue* cuStreamBatchMemOp cudaWaitExternalSemaphores cuWaitExternalSemaphores"},
+    {hearOtherWrite<EntryKind::Fill>, "cudaMemset* cuMemset* cuStreamWriteValue*"},
     {hearLaunch,
      "__cudaPushCallConfiguration __cudaLaunchKernel cudaLaunchKernel cudaLaunchKernelExC cudaLaunchCooperativeKernel "
      "cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel"},
@@ -402,7 +428,9 @@ constexpr auto meanings = std::to_array<Meaning>({
     {hearEventRecord, "cudaEventRecord* cuEventRecord*"},
     {hearElapsedTime, "cudaEventElapsedTime cuEventElapsedTime"},
     {hearLimit, "cudaDeviceSetLimit cuCtxSetLimit"},
-    {hearReset, "cudaDeviceReset cudaThreadExit cuCtxDestroy cuDevicePrimaryCtxReset cuDevicePrimaryCtxRelease"},
+    {hearReset, "cudaDeviceReset cudaThreadExit cuCtxDestroy cuDevicePrimaryCtxReset"},
+    {hearPrimaryRetain, "cuDevicePrimaryCtxRetain"},
+    {hearPrimaryRelease, "cuDevicePrimaryCtxRelease"},
     {hearLastError, "cudaGetLastError cudaPeekAtLastError"},
     {hearLibraryStream, "cublasSetStream curandSetStream cufftSetStream cusparseSetStream"},
     {hearLibraryDestruction, "cublasDestroy curandDestroyGenerator cufftDestroy cusparseDestroy"},

@@ -32,7 +32,6 @@ Listener::Locked Listener::lock()
 }
 
 Listener::Listener()
-    : m_process(::getpid())
 {
     runtime::installCrashHandler(
         [this](std::span<const std::uint64_t> addresses, bool isWrite) -> std::optional<FindingCause> {
@@ -74,6 +73,7 @@ void Listener::finishCall(HeardCall &call)
     const Api api = call.function().api;
     if (api != Api::Nvrtc && !std::exchange(m_hasStarted, true))
         finishAtExit();
+    hasUsedRuntimeApi |= api == Api::Runtime || api == Api::Blas;
     const bool isCuda = api == Api::Runtime || api == Api::Driver;
     if (call.status() == 0 || m_hasEnded || (isCuda && call.status() == CUDA_ERROR_NOT_READY))
         return;
@@ -89,7 +89,7 @@ void Listener::finishCall(HeardCall &call)
     if (call.reason.empty() && api == Api::Runtime)
         call.reason = runtime::errorString(static_cast<cudaError_t>(call.status()));
     errors.addUnseen({call.subject.empty() ? call.name() : call.subject, call.errorName(), call.reason, call.remedy},
-                     call.site(), api == Api::Runtime);
+                     call.site(), api == Api::Runtime, !call.subject.empty());
 }
 
 // The search does not wait for the end, since the program may well abort once it sees the error.
@@ -150,12 +150,17 @@ void Listener::leaveContext()
 // Handlers run latest first, so this one runs before all that exists by now is destroyed, CUDA's state included.
 void Listener::finishAtExit()
 {
-    std::atexit([] { lock()->finish(); });
+    // In a child of fork(), a thread that no longer exists may hold the lock.
+    static const pid_t process = ::getpid();
+    std::atexit([] {
+        if (::getpid() == process)
+            lock()->finish();
+    });
 }
 
 void Listener::finish()
 {
-    if (::getpid() != m_process || std::exchange(m_hasEnded, true))
+    if (std::exchange(m_hasEnded, true))
         return;
     waitForCaptures();
     timeline.sendFinished();

@@ -35,13 +35,14 @@ public:
 
     static Locked lock();
 
+    int graphCaptures = 0; // in progress, during which most of our own calls are forbidden
     GpuArrays arrays;
     GpuKernels kernels;
     GpuModules modules;
     GpuGraphs graphs{kernels};
     GpuTextures textures{arrays};
     GpuTensorMaps tensorMaps;
-    GpuTimeline timeline;
+    GpuTimeline timeline{graphCaptures};
     Snapshots snapshots;
     runtime::Errors errors;
     LaunchLimits limits;
@@ -49,13 +50,16 @@ public:
     std::map<cudaEvent_t, std::uint64_t> capturedBytesAt; // when the event was last recorded
     std::uint64_t launches = 0;
     const program::HostSite *lastLaunchSite = nullptr;
-    int graphCaptures = 0; // in progress, during which most of our own calls are forbidden
+    int primaryReferences = 0; // that the program has retained
+    bool hasUsedRuntimeApi = false;
 
     bool isRecordedInGraph(cudaStream_t stream) const;
     program::TimelineEntry entryOf(HeardCall &call, program::EntryKind kind, cudaStream_t stream = nullptr);
 
     // Before its launch. Making room for a copy may wait for the device, and so for a kernel that waits for the host.
-    void noteKernel(const GpuKernel &kernel) { m_mayHaveWaitingKernel |= kernel.mayPoll; }
+    void noteKernel(const GpuKernel &kernel) { m_mayWaitForHost |= kernel.mayPoll; }
+    // The same for other work that may: a host function, or a wait for a value or a semaphore.
+    void noteWaitingWork() { m_mayWaitForHost = true; }
     // Makes room for what the launch can reach. Nothing if it is not wanted or does not fit the search's budget.
     std::optional<GpuCapture> planCapture(std::uint64_t number, const GpuKernel &kernel, const Launch &launch,
                                           const program::HostSite &site);
@@ -85,10 +89,9 @@ private:
     std::uint64_t m_capturedBytes = 0;
     bool m_hasFaulted = false;
     bool m_isSearchCut = false;
-    bool m_mayHaveWaitingKernel = false;
+    bool m_mayWaitForHost = false;
     bool m_hasStarted = false;
     bool m_hasEnded = false;
-    int m_process;
 };
 
 } // namespace kernelpad::listener

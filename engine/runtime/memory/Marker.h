@@ -6,7 +6,8 @@ namespace kernelpad::runtime {
 
 // Some of the host's stores have no hook, such as a library's. An unwritten word that holds this shows such a store.
 using Word [[gnu::may_alias]] = std::uint32_t;
-constexpr Word unwrittenMarker = 0x0bad0bad;
+// Drawn anew for each run, so that no program's data is made of it. It is no text, and as a float it is nearly 0.
+[[gnu::visibility("hidden")]] extern const std::uint32_t unwrittenMarker;
 constexpr std::uint64_t wordBytes = sizeof(Word);
 
 inline Word &wordAt(DeviceAddress address)

@@ -18,13 +18,6 @@ namespace {
 
 static_assert(hostAddressBits == cpu::addresses::hostAddressBits);
 
-constexpr std::uint64_t pageBytes = 4096;
-
-std::uint64_t roundedUp(std::uint64_t number, std::uint64_t multiple)
-{
-    return (number + multiple - 1) / multiple * multiple;
-}
-
 Block *blockHolding(std::map<DeviceAddress, Block> &blocks, DeviceAddress address)
 {
     const auto after = blocks.upper_bound(address);
@@ -43,6 +36,12 @@ std::uint64_t markedBytesOf(const Block &block)
     return std::min(block.size / wordBytes * wordBytes, mostBytes);
 }
 
+void protectIfOwnPages(const Block &block, int protection)
+{
+    if (block.hasOwnPages)
+        mprotect(reinterpret_cast<void *>(block.address), block.size, protection);
+}
+
 std::string_view releaserOf(MemoryKind kind)
 {
     return kind == MemoryKind::Pinned    ? "cudaFreeHost"
@@ -57,7 +56,7 @@ bool isMappedOnHost(DeviceAddress address)
 {
     unsigned char isResident = 0;
     return !isDeviceAddress(address)
-        && mincore(reinterpret_cast<void *>(address / pageBytes * pageBytes), 1, &isResident) == 0;
+        && mincore(reinterpret_cast<void *>(address / hostPageBytes * hostPageBytes), 1, &isResident) == 0;
 }
 
 Memory::Memory(CpuDevice &device, Locator locate, bool followsWrites)
@@ -93,8 +92,11 @@ Status<Block> Memory::makeBlock(MemoryKind kind, std::uint64_t bytes, const std:
     } else {
         // The margins keep the host's other data out of the addresses that name this block.
         const std::uint64_t margin = cpu::addresses::marginOf(bytes);
-        const std::uint64_t alignment = bytes < pageBytes ? blockAlignment : pageBytes;
-        block.hostMemory.reset(std::calloc(bytes + 2 * margin + alignment, 1), std::free);
+        // The nodes of a large list or tree would take too much.
+        constexpr std::size_t mostSmallWithOwnPages = 1024;
+        block.hasOwnPages = bytes >= hostPageBytes || m_blocks.size() < mostSmallWithOwnPages;
+        const std::uint64_t alignment = block.hasOwnPages ? hostPageBytes : blockAlignment;
+        block.hostMemory.reset(std::calloc(roundedUp(bytes, alignment) + 2 * margin + alignment, 1), std::free);
         if (!block.hostMemory)
             return refuseSize();
         const std::uint64_t start =
@@ -256,12 +258,13 @@ void Memory::retire(Block &block)
         // The host's addresses stay ours for a while, so that a later use is known for what it is. Their pages go.
         if (block.isOnHost()) {
             m_freedHostBytes += block.size;
-            madvise(reinterpret_cast<void *>(address), block.size / pageBytes * pageBytes, MADV_DONTNEED);
+            madvise(reinterpret_cast<void *>(address), block.size / hostPageBytes * hostPageBytes, MADV_DONTNEED);
         }
         m_freed.insert(std::move(node));
         m_freedInOrder.push_back(address);
     }
     noteChange(block);
+    protectIfOwnPages(block, PROT_NONE);
     while (!m_freedInOrder.empty()
            && (m_freedInOrder.size() > mostFreedBlocks || m_freedHostBytes > mostFreedHostBytes)) {
         forgetFreed(m_freedInOrder.front());
@@ -273,6 +276,7 @@ void Memory::forgetFreed(DeviceAddress address)
 {
     if (const auto node = m_freed.extract(address); node && node.mapped().isOnHost()) {
         m_freedHostBytes -= node.mapped().size;
+        protectIfOwnPages(node.mapped(), PROT_READ | PROT_WRITE);
         onHostBlockChanged(address);
     }
 }
@@ -413,13 +417,25 @@ void Memory::removeMarkers(Block &block)
         auto *data = reinterpret_cast<std::byte *>(block.address + word);
         const auto isUnwritten = [&](std::uint64_t byte) { return !block.written.hasAny(word + byte, 1); };
         auto bytes = std::views::iota(0UZ, wordBytes) | std::views::filter(isUnwritten);
-        if (std::ranges::any_of(bytes, [&](std::uint64_t byte) { return data[byte] != marker[byte]; }))
+        // The hook of a store to a part of a word clears the rest.
+        const bool mayBeZero = block.written.hasAny(word, wordBytes);
+        const auto differs = [&](std::uint64_t byte) {
+            return data[byte] != marker[byte] && !(mayBeZero && data[byte] == std::byte{0});
+        };
+        if (std::ranges::any_of(bytes, differs))
             isChanged = true;
         else
             std::ranges::for_each(bytes, [&](std::uint64_t byte) { data[byte] = {}; });
     }
     if (isChanged)
         setWritten(block, nullptr);
+}
+
+void Memory::clearMarkersIn(const Block &block, std::uint64_t offset, std::uint64_t bytes)
+{
+    if (m_marked.contains(block.address))
+        clearMarkers(block.address + roundedUp(offset, wordBytes),
+                     block.address + std::min((offset + bytes) / wordBytes * wordBytes, markedBytesOf(block)));
 }
 
 void Memory::addMarkers(const Block &block)

@@ -14,6 +14,12 @@ enum class MemoryKind : std::uint8_t { Device, Managed, Pinned, Registered, Vari
 
 constexpr unsigned hostAddressBits = 47;
 constexpr std::uint64_t blockAlignment = 256;
+constexpr std::uint64_t hostPageBytes = 4096;
+
+constexpr std::uint64_t roundedUp(std::uint64_t number, std::uint64_t multiple)
+{
+    return (number + multiple - 1) / multiple * multiple;
+}
 
 inline bool isDeviceAddress(DeviceAddress address)
 {
@@ -34,6 +40,8 @@ struct Block {
     std::uint64_t pitch = 0;
     bool belongsToGraph = false; // then it outlives its free, since the graph may run again
     bool isHeldByGraph = false; // from a run of its allocation to one of its free
+    bool isStreamOrdered = false; // on a GPU: from cudaMallocAsync() or its kin
+    bool hasOwnPages = false; // on the host, so that they can be protected
     bool hasHoles = false; // of reserved addresses: kernels can reach bytes that a GPU would refuse them
     Type element; // Void until a kernel's parameter tells
     WrittenBytes written;
@@ -84,6 +92,8 @@ public:
     void noticeUnseenWrites(Block &block);
     // Such code may also write zeros, so a new one starts with markers. They go before anything reads them.
     void removeMarkers(Block &block);
+    // Before a write that may fall short, such as fread()'s.
+    void clearMarkersIn(const Block &block, std::uint64_t offset, std::uint64_t bytes);
     // For a launch, after which the blocks that are still all unwritten can get theirs back.
     std::set<DeviceAddress> removeAllMarkers();
     void restoreMarkers(const std::set<DeviceAddress> &blocks);

@@ -5,6 +5,7 @@
 #include "engine/runtime/order/HostOrder.h"
 
 #include <map>
+#include <ranges>
 
 namespace kernelpad::runtime {
 namespace {
@@ -63,7 +64,13 @@ void ByteRanges::sort()
 std::optional<DeviceAddress> ByteRanges::firstIn(DeviceAddress begin, DeviceAddress end) const
 {
     const auto found = std::ranges::partition_point(m_ranges, [&](const auto &range) { return range.second <= begin; });
-    return found != m_ranges.end() && found->first < end ? std::optional(std::max(begin, found->first)) : std::nullopt;
+    const bool meets = found != m_ranges.end() && found->first < end && begin < end;
+    return meets ? std::optional(std::max(begin, found->first)) : std::nullopt;
+}
+
+DeviceAddress ByteRanges::endOfRangeAt(DeviceAddress address) const
+{
+    return std::ranges::partition_point(m_ranges, [&](const auto &range) { return range.second <= address; })->second;
 }
 
 std::optional<DeviceAddress> ByteRanges::firstIn(const ByteRanges &other) const
@@ -156,6 +163,7 @@ DeviceAddress Hazards::checkHost(const Block &block, DeviceAddress begin, Device
     const AccessKind kind = isWrite ? AccessKind::Store : AccessKind::Load;
     const Clock waits = host::knownWaits();
     Clock signallers;
+    bool hasRaced = false;
     for (Pending &earlier : found->second) {
         if (earlier.hasRacedWithHost || !conflicts(earlier.access.kind, kind) || earlier.isCoveredBy(waits))
             continue;
@@ -163,12 +171,14 @@ DeviceAddress Hazards::checkHost(const Block &block, DeviceAddress begin, Device
         if (address && *address < end && earlier.access.isSignal) {
             signallers.add(earlier.actor.moment);
         } else if (address && *address < end) {
-            earlier.hasRacedWithHost = true;
+            earlier.hasRacedWithHost = hasRaced = true;
             report(block, *address, earlier, {.site = &program::currentHostSite()}, {.kind = kind});
         } else if (address) {
             nextRace = std::min(nextRace, *address);
         }
     }
+    if (hasRaced)
+        onHostBlockChanged(block.address);
     excuse(signallers);
     return nextRace;
 }
@@ -181,12 +191,46 @@ bool Hazards::endangers(const Block &block, bool isWrite, const Clock &waits) co
            });
 }
 
+std::vector<Hazards::Pages> Hazards::pagesInUse(const Block &block) const
+{
+    // These bound the time that protecting them takes at each launch or copy.
+    constexpr std::size_t mostAccesses = 16;
+    constexpr std::size_t mostRunsOfOne = 4;
+    const auto found = m_pending.find(block.address);
+    if (found == m_pending.end())
+        return {};
+    const auto isUnknownToHost = [](const Pending &pending) {
+        return !pending.hasRacedWithHost && !pending.access.isSignal && pending.waits.empty();
+    };
+    std::vector<Pages> all;
+    for (const Pending &pending :
+         found->second | std::views::reverse | std::views::filter(isUnknownToHost) | std::views::take(mostAccesses)) {
+        const std::size_t first = all.size();
+        DeviceAddress from = block.address;
+        while (const auto address = pending.access.ranges.firstIn(from, block.address + block.size)) {
+            const DeviceAddress page = *address / hostPageBytes * hostPageBytes;
+            if (all.size() == first || (page != from && all.size() - first < mostRunsOfOne))
+                all.push_back({page, 0, pending.access.kind != AccessKind::Load});
+            all.back().end = from = roundedUp(pending.access.ranges.endOfRangeAt(*address), hostPageBytes);
+        }
+    }
+    std::ranges::stable_partition(all, [](const Pages &pages) { return !pages.racesWithLoads; });
+    return all;
+}
+
 void Hazards::addWait(const Clock &finished, Moment wait)
 {
-    for (auto &[block, accesses] : m_pending)
-        for (Pending &pending : accesses)
-            if (!pending.waits.covers({wait.sequence, 0}) && pending.isCoveredBy(finished))
+    for (auto &[block, accesses] : m_pending) {
+        bool isFirstWait = false;
+        for (Pending &pending : accesses) {
+            if (!pending.waits.covers({wait.sequence, 0}) && pending.isCoveredBy(finished)) {
+                isFirstWait = isFirstWait || pending.waits.empty();
                 pending.waits.add(wait);
+            }
+        }
+        if (isFirstWait && !isDeviceAddress(block))
+            onHostBlockChanged(block);
+    }
 }
 
 void Hazards::dropCoveredBy(const Clock &finished)

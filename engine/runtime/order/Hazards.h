@@ -22,6 +22,7 @@ public:
     Box leftOut() const { return {m_leftOut.first, m_leftOut.second - m_leftOut.first}; } // from the first to the last
     std::optional<DeviceAddress> firstIn(DeviceAddress begin, DeviceAddress end) const;
     std::optional<DeviceAddress> firstIn(const ByteRanges &other) const;
+    DeviceAddress endOfRangeAt(DeviceAddress address) const; // which must be in one
     bool operator==(const ByteRanges &other) const { return m_ranges == other.m_ranges; }
 
 private:
@@ -52,6 +53,12 @@ struct Access {
 // The accesses that some thread of the host's has not waited for yet, and the races with them.
 class Hazards {
 public:
+    struct Pages {
+        DeviceAddress begin = 0;
+        DeviceAddress end = 0;
+        bool racesWithLoads = false; // as with stores
+    };
+
     // Reports a race with any of them that `after` does not cover.
     void check(const Block &block, const Actor &actor, const Clock &after, const Access &access);
     void add(const Block &block, const Actor &actor, Access access);
@@ -59,12 +66,14 @@ public:
     DeviceAddress checkHost(const Block &block, DeviceAddress begin, DeviceAddress end, bool isWrite);
     // Whether the loads, or the stores, of a thread that knows of these waits could race anywhere in the block.
     bool endangers(const Block &block, bool isWrite, const Clock &waits = {}) const;
+    // The pages with bytes that the latest work uses, which no thread has waited for. Later ones overrule earlier ones.
+    std::vector<Pages> pagesInUse(const Block &block) const;
     void forget(const Block &block) { m_pending.erase(block.address); }
     void dropCoveredBy(const Clock &finished);
     // What `finished` covers cannot race with whatever comes after `wait`.
     void addWait(const Clock &finished, Moment wait);
 
-    // Told when the answer of endangers() may have changed.
+    // Told when the answer of endangers() or pagesInUse() may have changed.
     std::function<void(DeviceAddress block)> onHostBlockChanged;
 
 private:

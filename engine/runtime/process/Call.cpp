@@ -47,6 +47,8 @@ Call::~Call()
         m_process.m_callName = m_outerName;
         m_process.m_site = m_outerSite;
         kernelpadDefaultStreamIsPerThread = false;
+        if (m_process.m_lockDepth == 1 && m_process.held.empty())
+            m_process.guard.close(m_process.memory, m_process.hazards);
         m_process.kernels().estimates().clock.leaveCall();
     }
     --m_process.m_lockDepth;
@@ -79,7 +81,7 @@ void Call::record(const Failure &failure, std::string_view errorName, bool isLas
         return;
     m_process.errors.addUnseen({failure.kernel.empty() ? name : "the launch of " + failure.kernel,
                                 std::string(errorName), failure.reason, failure.advice},
-                               site, isLastError);
+                               site, isLastError, !failure.kernel.empty());
 }
 
 void Call::failed(const Failure &failure, std::string_view errorName) const

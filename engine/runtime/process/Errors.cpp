@@ -13,16 +13,16 @@ thread_local cudaError_t lastError = cudaSuccess;
 
 } // namespace
 
-void Errors::addUnseen(cause::ApiError error, const program::HostSite &site, bool isLastError)
+void Errors::addUnseen(cause::ApiError error, const program::HostSite &site, bool isLastError, bool isLaunch)
 {
     m_hasNewUnseen = true;
     // No thread has the empty id, so nothing can look at those later.
     const auto [entry, isNew] =
         m_unseen[isLastError ? std::this_thread::get_id() : std::thread::id()].try_emplace(&site);
     if (isNew)
-        entry->second = {m_failures++, hostFinding(std::move(error), site)};
+        entry->second = {m_failures++, isLaunch, hostFinding(std::move(error), site)};
     else
-        ++entry->second.second.count;
+        ++entry->second.finding.count;
 }
 
 void Errors::setLast(cudaError_t code)
@@ -36,7 +36,7 @@ cudaError_t Errors::last(bool clears)
     if (const auto unseen = m_unseen.extract(std::this_thread::get_id()); unseen
         && program::dropsResultAt(program::currentHostSite(), clears ? "cudaGetLastError" : "cudaPeekAtLastError"))
         for (const auto &[site, failure] : unseen.mapped())
-            if (std::get<cause::ApiError>(failure.second.cause).call.starts_with("the launch of"))
+            if (failure.isLaunch)
                 m_unseen[clears ? std::thread::id() : unseen.key()].emplace(site, failure);
     const cudaError_t code = clears ? std::exchange(lastError, cudaSuccess) : lastError;
     return sticky() != cudaSuccess ? sticky() : code;
@@ -47,7 +47,7 @@ void Errors::reportUnseen()
     std::map<std::uint64_t, Finding> inOrder;
     for (auto &[thread, failures] : std::exchange(m_unseen, {}))
         for (auto &[site, failure] : failures)
-            inOrder.insert(std::move(failure));
+            inOrder.emplace(failure.number, std::move(failure.finding));
     for (auto &[number, finding] : inOrder)
         program::send(std::move(finding));
 }

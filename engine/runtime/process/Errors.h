@@ -21,7 +21,7 @@ public:
     void reset() { m_fault = cudaSuccess, m_isFaultSeen = false; }
 
     // A failure whose result was dropped. With `isLastError`, cudaGetLastError() can still show it.
-    void addUnseen(cause::ApiError error, const program::HostSite &site, bool isLastError);
+    void addUnseen(cause::ApiError error, const program::HostSite &site, bool isLastError, bool isLaunch);
     // True once after such a failure, unless the program has looked at it since.
     bool takeNewUnseen() { return std::exchange(m_hasNewUnseen, false) && !m_unseen.empty(); }
     void setLast(cudaError_t code);
@@ -29,10 +29,16 @@ public:
     void reportUnseen();
 
 private:
+    struct Unseen {
+        std::uint64_t number = 0;
+        bool isLaunch = false;
+        Finding finding;
+    };
+
     cudaError_t m_fault = cudaSuccess;
     bool m_isFaultSeen = false;
     bool m_hasNewUnseen = false;
-    std::map<std::thread::id, std::map<const program::HostSite *, std::pair<std::uint64_t, Finding>>> m_unseen;
+    std::map<std::thread::id, std::map<const program::HostSite *, Unseen>> m_unseen;
     std::uint64_t m_failures = 0; // numbers them, since the first is most often the cause of the rest
 };
 

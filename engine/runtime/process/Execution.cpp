@@ -82,6 +82,13 @@ Status<> Process::start(const Operation &operation, Actor &actor, const Clock &a
     const auto *launch = std::get_if<KernelWork>(&operation);
     if (errors.hasFault() && !launch)
         return {};
+    if (m_unfollowed && !after.covers(*m_unfollowed) && !streams.awaited().covers(*m_unfollowed))
+        m_kernels->noteUnsearchedWork();
+    const bool isFill = std::holds_alternative<FillWork>(operation);
+    if (m_searches && !streams.hasSeveral() && !isFill)
+        m_unfollowed = actor.moment;
+    if (!isFill && !std::holds_alternative<CopyWork>(operation))
+        guard.openAll();
     if (launch && launch->kernel->mayPoll && (streams.hasSeveral() || memory.hasBlocksOnHost()))
         return startPausable(actor.moment, [this, work = *launch, own = actor, after](const Pause &pause) mutable {
             return execute(work, own, after, pause);
@@ -134,6 +141,9 @@ Status<> Process::execute(const KernelWork &work, Actor &actor, const Clock &aft
     }
 
     errors.fault(result->fault);
+    // The verdict is partial already, and a long loop of launches is not to pay for closing the pages each time.
+    if (m_kernels->hasUnsearchedWork())
+        guard.keepOpen();
     for (auto &[address, access] : result->accesses)
         if (const Block *block = memory.find(address); block && mayRace(*block))
             touch(*block, actor, after, std::move(access));
@@ -159,6 +169,8 @@ Status<> Process::execute(const CopyWork &work, Actor &actor, const Clock &after
     const CopySide from = KP_TRY(sideOf(memory, work.from, false));
     const auto nameOf = [](const CopySide &side) { return side.block ? side.block->name : "the host"; };
     const auto start = m_kernels->deviceTime();
+    for (const Box &box : {work.to, work.from})
+        guard.open(box.address, box.address + box.span());
 
     bool changes = false;
     std::vector<HostWatch::Range> unwrittenOnHost;
@@ -223,11 +235,13 @@ Status<> Process::execute(const FillWork &work, Actor &actor, const Clock &after
         return {};
     Block &block = *KP_TRY(memory.holding(work.to.address, work.to.span(), "its destination"));
     std::byte *data = KP_TRY(memory.bytes(work.to.address, work.to.span(), true));
+    guard.open(block.address, block.address + block.size);
     forEachRowPair(work.to, work.to, [&](std::uint64_t offset, std::uint64_t, std::uint64_t bytes) {
         fillRow(data + offset, bytes, work);
         memory.markWritten(block, work.to.address - block.address + offset, bytes);
     });
-    if (mayRace(block))
+    // A stream that is created later may not wait for it.
+    if (m_searches)
         touch(block, actor, after, {AccessKind::Store, ByteRanges(work.to)});
     Estimates &estimates = m_kernels->estimates();
     estimates.clock.occupy(GpuClock::Engine::Compute, actor.moment, after, estimates.ofFill(work.to.bytes()));

@@ -17,6 +17,7 @@
 #include <istream>
 #include <mutex>
 #include <ostream>
+#include <unistd.h>
 
 namespace kernelpad::runtime {
 namespace {
@@ -65,29 +66,46 @@ struct QuietRanges {
         askHostWatch({address, bytes, isWrite, usesValue}, function);
 }
 
-constexpr std::uint64_t page = WatchedPages::pageBytes;
+constexpr std::uint64_t page = hostPageBytes;
 
-// A store of a part of a word may leave it equal to the marker, and must not then be taken for one.
-[[gnu::noinline]] void clearBeforePartialStore(DeviceAddress word)
+// The words whose markers this thread has replaced last. Whatever they hold is data, though markers follow them.
+struct FilledWords {
+    std::array<DeviceAddress, 8> words;
+    unsigned next;
+
+    void add(DeviceAddress word) { words[next++ % words.size()] = word; }
+    bool contains(DeviceAddress word) const { return std::ranges::contains(words, word); }
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local FilledWords filledWords{};
+
+// A store of a part of a word, or of a bit field, may leave it equal to the marker, and must not then be taken for one.
+[[gnu::noinline]] void clearBeforeStore(DeviceAddress word)
 {
     const DeviceAddress start = word / page * page;
     const auto [begin, end] =
         markersAround(word, std::max(start, word - wordBytes), std::min(start + page, word + 2 * wordBytes));
     if (end - begin >= 2 * wordBytes)
         clearMarkers(word, word + wordBytes);
+    filledWords.add(word);
 }
 
 [[gnu::always_inline]] inline void notePartialStore(DeviceAddress address)
 {
     if (const DeviceAddress word = address / wordBytes * wordBytes; wordAt(word) == unwrittenMarker) [[unlikely]]
-        clearBeforePartialStore(word);
+        clearBeforeStore(word);
 }
 
 // One marker alone may be the program's own number.
-[[gnu::noinline]] void meetMarker(DeviceAddress word, bool usesValue, const char *function)
+[[gnu::noinline]] void meetMarker(DeviceAddress address, std::uint64_t bytes, bool usesValue, const char *function)
 {
+    const DeviceAddress word = address / wordBytes * wordBytes;
     const auto [begin, end] = markersAround(word, word / page * page, word / page * page + page);
-    if (end - begin < 2 * wordBytes || isInsideRuntime)
+    if (end - begin < 2 * wordBytes || isInsideRuntime || filledWords.contains(word))
+        return;
+    // A library that fills an array may have got this far, with last bytes that equal the marker's first.
+    if (word == begin && address + bytes < word + wordBytes && !filledWords.contains(word - wordBytes)
+        && (address == word || !hostHeap.startingAt(word)))
         return;
     if (end - begin >= smallestArrayBytes) {
         const int savedError = errno;
@@ -103,14 +121,24 @@ template <std::uint64_t bytes, bool isWrite>
 {
     if ((address >> hostAddressBits | watchedPages.countOf(address, isWrite)) != 0) [[unlikely]]
         lookCloser(address, bytes, isWrite, bytes <= 8, nullptr);
-    if (const DeviceAddress word = address / wordBytes * wordBytes; !isWrite && wordAt(word) == unwrittenMarker)
-        [[unlikely]]
-        meetMarker(word, bytes <= 8, nullptr);
-    if constexpr (isWrite && bytes < wordBytes)
-        notePartialStore(address);
+    const DeviceAddress word = address / wordBytes * wordBytes;
+    if (wordAt(word) != unwrittenMarker) [[likely]]
+        return;
+    if constexpr (!isWrite) {
+        meetMarker(address, bytes, bytes <= 8, nullptr);
+    } else if (bytes >= wordBytes && address == word && (word + wordBytes) % page != 0
+               && wordAt(word + wordBytes) == unwrittenMarker) {
+        wordAt(word) = 0;
+        filledWords.add(word);
+    } else {
+        clearBeforeStore(word);
+    }
 }
 
-void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char *function, bool usesValue = false)
+enum class Accessor : std::uint8_t { Program, Library, LibraryThatUsesValue };
+
+void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char *function,
+               Accessor accessor = Accessor::Library)
 {
     const DeviceAddress address = addressOf(start);
     if (bytes == 0 || isDeviceAddress(bytes))
@@ -118,27 +146,38 @@ void noteRange(const void *start, std::uint64_t bytes, bool isWrite, const char 
     bool isWatched = isDeviceAddress(address);
     for (DeviceAddress at = address / page * page; at < address + bytes && !isWatched; at += page)
         isWatched = watchedPages.countOf(at, isWrite) != 0;
-    if (isWatched)
-        lookCloser(address, bytes, isWrite, usesValue, function);
+    if (!isWatched)
+        return;
+    lookCloser(address, bytes, isWrite, accessor == Accessor::LibraryThatUsesValue, function);
+    if (PageGuard *guard = activeGuard; guard && accessor != Accessor::Program)
+        guard->openPages(address, address + bytes);
 }
 
-void noteFill(void *start, std::uint64_t bytes, const char *function)
+void noteFill(const void *start, std::uint64_t bytes, const char *function, Accessor accessor = Accessor::Library)
 {
-    noteRange(start, bytes, true, function);
+    noteRange(start, bytes, true, function, accessor);
     for (const DeviceAddress edge : {addressOf(start), addressOf(start) + bytes})
         if (bytes > 0 && edge % wordBytes != 0)
             notePartialStore(edge);
 }
 
+// An input may end early, with last bytes that equal the marker's first.
+void noteEndOfInput(void *start, std::uint64_t bytes)
+{
+    const DeviceAddress end = addressOf(start) + bytes;
+    if (bytes > 0 && end % wordBytes != 0 && wordAt(end / wordBytes * wordBytes) == unwrittenMarker)
+        std::memset(static_cast<char *>(start) + bytes, 0, wordBytes - end % wordBytes);
+}
+
 // The function compares these bytes, or writes them to a file.
 void noteUse(const void *start, std::uint64_t bytes, const char *function)
 {
-    noteRange(start, bytes, false, function, bytes > 0);
+    noteRange(start, bytes, false, function, Accessor::LibraryThatUsesValue);
     const DeviceAddress first = addressOf(start) / wordBytes * wordBytes;
     for (DeviceAddress word = first; bytes >= smallestArrayBytes && word + wordBytes <= first + bytes;
          word += smallestArrayBytes)
         if (wordAt(word) == unwrittenMarker)
-            meetMarker(word, true, function);
+            meetMarker(word, wordBytes, true, function);
 }
 
 using Bits128 [[gnu::mode(TI)]] = unsigned;
@@ -263,12 +302,12 @@ KP_ACCESS_HOOKS(16, 128, Bits128)
 
 void __tsan_read_range(const void *start, std::size_t bytes)
 {
-    noteRange(start, bytes, false, nullptr);
+    noteRange(start, bytes, false, nullptr, Accessor::Program);
 }
 
 void __tsan_write_range(const void *start, std::size_t bytes)
 {
-    noteRange(start, bytes, true, nullptr);
+    noteFill(start, bytes, nullptr, Accessor::Program);
 }
 
 void __tsan_vptr_update(DeviceAddress address)
@@ -316,7 +355,17 @@ int __wrap_memcmp(const void *a, const void *b, std::size_t bytes)
 std::size_t __wrap_fread(void *to, std::size_t size, std::size_t count, std::FILE *file)
 {
     noteFill(to, size * count, "fread");
-    return std::fread(to, size, count, file);
+    const std::size_t read = std::fread(to, size, count, file);
+    noteEndOfInput(to, size * read);
+    return read;
+}
+
+ssize_t __wrap_read(int file, void *to, std::size_t bytes)
+{
+    noteFill(to, bytes, "read");
+    const ssize_t count = read(file, to, bytes);
+    noteEndOfInput(to, count < 0 ? 0 : static_cast<std::uint64_t>(count));
+    return count;
 }
 
 std::size_t __wrap_fwrite(const void *from, std::size_t size, std::size_t count, std::FILE *file)
@@ -329,7 +378,8 @@ std::size_t __wrap_fwrite(const void *from, std::size_t size, std::size_t count,
 std::istream &__wrap__ZNSi4readEPcl(std::istream &stream, char *to, std::streamsize bytes)
 {
     noteFill(to, static_cast<std::uint64_t>(bytes), "read");
-    return stream.read(to, bytes);
+    noteEndOfInput(to, static_cast<std::uint64_t>(stream.read(to, bytes).gcount()));
+    return stream;
 }
 
 std::ostream &__wrap__ZNSo5writeEPKcl(std::ostream &stream, const char *from, std::streamsize bytes)
@@ -340,6 +390,7 @@ std::ostream &__wrap__ZNSo5writeEPKcl(std::ostream &stream, const char *from, st
 
 void *__wrap_malloc(std::size_t bytes)
 {
+    filledWords = {};
     return hostHeap.addArray(std::malloc(bytes), bytes, __builtin_return_address(0));
 }
 
@@ -358,11 +409,17 @@ void *__wrap_realloc(void *pointer, std::size_t bytes)
 // operator new, and the same for arrays
 void *__wrap__Znwm(std::size_t bytes)
 {
-    return hostHeap.add(operator new(bytes), bytes, __builtin_return_address(0));
+    // A large one is mostly a std::vector's, whose reserve() leaves it unwritten.
+    constexpr std::size_t smallestArray = 256;
+    if (bytes < smallestArray)
+        return hostHeap.add(operator new(bytes), bytes, __builtin_return_address(0));
+    filledWords = {};
+    return hostHeap.addArray(operator new(bytes), bytes, __builtin_return_address(0));
 }
 
 void *__wrap__Znam(std::size_t bytes)
 {
+    filledWords = {};
     return hostHeap.addArray(operator new[](bytes), bytes, __builtin_return_address(0));
 }
 

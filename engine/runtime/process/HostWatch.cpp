@@ -12,7 +12,6 @@
 namespace kernelpad::runtime {
 namespace {
 
-constexpr std::uint64_t hostPageBytes = WatchedPages::pageBytes;
 // How far ahead to look for the next unwritten byte.
 constexpr std::uint64_t lookAhead = 1 << 16;
 
@@ -62,9 +61,10 @@ bool isElementUnwritten(const Block &block, std::uint64_t offset, std::uint64_t 
 
 constinit WatchedPages watchedPages{};
 
-HostWatch::HostWatch(Memory &memory, Hazards &hazards)
+HostWatch::HostWatch(Memory &memory, Hazards &hazards, PageGuard &guard)
     : m_memory(memory)
     , m_hazards(hazards)
+    , m_guard(guard)
 {
     memory.onHostBlockChanged = hazards.onHostBlockChanged = [this](DeviceAddress block) { refresh(block); };
 }
@@ -80,6 +80,10 @@ void HostWatch::refresh(DeviceAddress address)
     const Block *block = m_memory.findNear(address);
     if (block && block->address != address)
         block = nullptr;
+    if (block && block->hasOwnPages && !block->freedAt)
+        m_guard.refresh(*block);
+    else
+        m_guard.remove(address);
     Watched &watched = m_watched[address];
     watched.bytes = block ? block->size : watched.bytes;
     for (const bool isWrite : {false, true}) {
@@ -179,8 +183,13 @@ HostWatch::Range HostWatch::checkBlock(Block &block, const HostUse &use)
             ? quiet
             : Range{block.address, block.address + block.size};
 
-    if (use.isWrite && !block.written.hasAll(offset, bytes) && isPastExactStores()) {
-        m_memory.setWritten(block, nullptr);
+    if (use.isWrite && !block.written.hasAll(offset, bytes))
+        m_memory.clearMarkersIn(block, offset, bytes);
+    // A loop's wrong bound shows at an array's ends.
+    const auto [pagesBegin, pagesEnd] = unitsTouching(offset, bytes, hostPageBytes);
+    if (use.isWrite && pagesBegin > 0 && pagesEnd < block.size && !block.written.hasAll(offset, bytes)
+        && isPastExactStores()) {
+        m_memory.markWritten(block, pagesBegin, pagesEnd - pagesBegin);
     } else if (use.isWrite) {
         m_memory.markWritten(block, offset, bytes);
     } else if (use.usesValue && isElementUnwritten(block, offset, bytes)) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/runtime/order/Hazards.h"
+#include "engine/runtime/order/PageGuard.h"
 
 #include <atomic>
 
@@ -8,8 +8,6 @@ namespace kernelpad::runtime {
 
 // The host's pages in which a load, or a store, needs a closer look. Pages that are 8 GiB apart share a count.
 struct WatchedPages {
-    static constexpr unsigned pageBits = 12;
-    static constexpr std::uint64_t pageBytes = 1 << pageBits;
     static constexpr std::uint64_t size = 1 << 21;
 
     std::array<std::array<std::uint16_t, size>, 2> counts;
@@ -17,7 +15,7 @@ struct WatchedPages {
 
     std::uint16_t &countOf(DeviceAddress address, bool isWrite)
     {
-        return counts[isWrite][(address >> pageBits) % size];
+        return counts[isWrite][address / hostPageBytes % size];
     }
 };
 
@@ -36,7 +34,7 @@ public:
         bool usesValue = false; // as opposed to a copy of the bytes
     };
 
-    HostWatch(Memory &memory, Hazards &hazards);
+    HostWatch(Memory &memory, Hazards &hazards, PageGuard &guard);
 
     // The finding for memory that the host cannot reach, or nothing.
     std::optional<Finding> unreachable(const HostUse &use, const char *function);
@@ -77,14 +75,15 @@ private:
     Range checkBlock(Block &block, const HostUse &use);
     Range checkCopy(UnwrittenCopy &copy, const HostUse &use);
     void dropCompleteCopies();
-    bool isPastExactStores() { return ++m_exactStores > 1 << 18; }
+    bool isPastExactStores() { return ++m_exactStores > 1 << 16; }
 
     Memory &m_memory;
     Hazards &m_hazards;
+    PageGuard &m_guard;
     std::map<DeviceAddress, Watched> m_watched;
     std::vector<UnwrittenCopy> m_copies;
     std::set<DeviceAddress> m_overrun; // the blocks for which that is reported
-    std::uint64_t m_exactStores = 0; // following each store is slow, so only the first ones are
+    std::uint64_t m_exactStores = 0; // following each store is slow, so later ones count for their page
 };
 
 } // namespace kernelpad::runtime

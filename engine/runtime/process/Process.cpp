@@ -7,9 +7,11 @@
 #include "engine/runtime/launch/KernelRunner.h"
 #include "engine/runtime/nvtx/Ranges.h"
 #include "engine/runtime/order/HostOrder.h"
+#include "engine/runtime/process/GuardFaults.h"
 #include "engine/runtime/process/HostWatch.h"
 
 #include <cstdio>
+#include <dlfcn.h>
 
 namespace kernelpad::runtime {
 
@@ -21,23 +23,31 @@ Process::Process()
           program::settings().search != program::Search::Off || program::settings().captureLaunch)
     , modules(device, memory)
     , m_searches(program::settings().search != program::Search::Off)
-    , m_hostWatch(std::make_unique<HostWatch>(memory, hazards))
+    , m_hostWatch(std::make_unique<HostWatch>(memory, hazards, guard))
     , m_kernels(std::make_unique<KernelRunner>(device, memory, modules))
 {
+    // MPI and asynchronous I/O use a buffer after their call has returned. And a library that was loaded late does
+    // not take the place of the C library's read().
+    if (!m_searches || dlsym(RTLD_DEFAULT, "read") == dlsym(RTLD_NEXT, "read")
+        || std::ranges::any_of(std::array{"MPI_Init", "io_submit", "io_uring_submit"},
+                               [](const char *name) { return dlsym(RTLD_DEFAULT, name) != nullptr; }))
+        guard.stop();
+    activeGuard = &guard;
     installCrashHandler(
-        [this](std::span<const std::uint64_t> addresses, bool isWrite) { return explainCrash(addresses, isWrite); });
+        [this](std::span<const std::uint64_t> addresses, bool isWrite) { return explainCrash(addresses, isWrite); },
+        resolveGuardFault);
 }
 
 Process::~Process() = default;
 
-// Code that has no hooks, such as the C library's, faults on a device address.
+// Code that has no hooks, such as the C library's, faults on a device address, or in a freed array.
 std::optional<FindingCause> Process::explainCrash(std::span<const std::uint64_t> addresses, bool isWrite)
 {
     if (!m_mutex.try_lock())
         return std::nullopt;
     errors.reportUnseen();
     for (const std::uint64_t address : addresses)
-        if (isDeviceAddress(address))
+        if (isDeviceAddress(address) || addresses.size() == 1)
             if (const std::optional<Finding> finding = m_hostWatch->unreachable({address, 1, isWrite}, m_callName))
                 return finding->cause;
     return std::nullopt;
@@ -260,6 +270,7 @@ void Process::reset()
 
 void Process::finish()
 {
+    guard.stop();
     // A kernel that still spins now may be in a deadlock, which shows within a few turns.
     constexpr std::chrono::milliseconds lastTurns{200};
     for (const auto end = std::chrono::steady_clock::now() + lastTurns;

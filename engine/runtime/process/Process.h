@@ -4,6 +4,7 @@
 #include "engine/runtime/launch/Modules.h"
 #include "engine/runtime/order/Hazards.h"
 #include "engine/runtime/order/HeldWork.h"
+#include "engine/runtime/order/PageGuard.h"
 #include "engine/runtime/order/Streams.h"
 #include "engine/runtime/process/Errors.h"
 
@@ -45,6 +46,7 @@ public:
     Streams streams;
     Graphs graphs;
     Hazards hazards;
+    PageGuard guard;
     HeldWork held;
     Errors errors;
     DeviceSettings settings;
@@ -136,6 +138,7 @@ private:
 
     bool m_searches;
     bool m_wasReset = false;
+    std::optional<Moment> m_unfollowed; // the last work whose accesses were not kept, since there was one stream
     std::deque<HeldOutput> m_output;
     std::size_t m_outputBytes = 0;
     bool m_advancesHeldWork = false; // a thread does, while the host's own code runs

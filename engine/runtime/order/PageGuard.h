@@ -1,0 +1,63 @@
+#pragma once
+
+#include "engine/runtime/order/Hazards.h"
+
+#include <atomic>
+#include <mutex>
+
+namespace kernelpad::runtime {
+
+// Sees the host's accesses that have no hook: a struct that goes straight to or from a call, and those of libraries.
+// While the host's code runs, the pages of managed and pinned memory in which an access could race are closed.
+// A system call fails on a closed page, so the functions that make one open their buffer first.
+class PageGuard {
+public:
+    // For a new block with pages of its own, and whenever its hazards change.
+    void refresh(const Block &block);
+    void remove(DeviceAddress block);
+
+    // The blocks that have such bytes stay open until the next close().
+    void open(DeviceAddress begin, DeviceAddress end);
+    void openAll() { open(0, ~DeviceAddress{0}); }
+    // Leaves the blocks that are open as they are, until their hazards change.
+    void keepOpen();
+    void stop(); // for good
+    // Needs the Process's lock. The rest has a lock of its own.
+    void close(Memory &memory, const Hazards &hazards);
+
+    bool guards(DeviceAddress begin, DeviceAddress end) const;
+    bool isClosed(DeviceAddress begin, DeviceAddress end) const;
+    // While the count is above 0 nothing is closed anew.
+    void countSystemCalls(int change);
+
+    // After a fault that was no race. True if the page is open for one instruction, after which endStep() is due.
+    bool letThrough(DeviceAddress address, bool mayStep);
+    void endStep();
+    // For a function that has been checked, and would fault in many places.
+    void openPages(DeviceAddress begin, DeviceAddress end);
+
+private:
+    struct Guarded {
+        DeviceAddress end = 0;
+        std::vector<Hazards::Pages> closed;
+    };
+
+    template <class Self>
+    auto blocksIn(this Self &self, DeviceAddress begin, DeviceAddress end);
+
+    mutable std::recursive_mutex m_mutex; // a signal's handler may call write()
+    std::map<DeviceAddress, Guarded> m_blocks;
+    std::set<DeviceAddress> m_closed;
+    std::set<DeviceAddress> m_opened; // since the last close()
+    std::vector<Hazards::Pages> m_stepped;
+    std::atomic<bool> m_hasOpened = false;
+    int m_systemCalls = 0;
+    unsigned m_faults = 0; // since the last close()
+    unsigned m_steps = 0;
+    bool m_isStopped = false;
+};
+
+// The C library's functions and a signal's handler have no other way to it. Null until the Process exists.
+[[gnu::visibility("hidden")]] extern constinit std::atomic<PageGuard *> activeGuard;
+
+} // namespace kernelpad::runtime
