@@ -12,22 +12,9 @@
 namespace kernelpad::runtime {
 namespace {
 
-// CUB and Thrust read past the data that they use, but their element-wise kernels do not, and a reduction reads only
-// its input. A race in global memory comes from their arguments.
-bool isLibrarysOwnAffair(const Finding &finding, std::string_view kernelSymbol)
+bool isAnyOf(std::string_view kernelSymbol, std::initializer_list<std::string_view> parts)
 {
-    const auto isAnyOf = [&](std::initializer_list<std::string_view> parts) {
-        return std::ranges::any_of(parts, [&](std::string_view part) { return kernelSymbol.contains(part); });
-    };
-    // Unless its functor needs the elements' own addresses, a transform loads whole aligned tiles.
-    const bool isElementwise = isAnyOf({"8for_each13static_kernel", "8for_each14dynamic_kernel", "16ParallelForAgent",
-                                        "16transform_kernelINS2_10policy_hubILb1E"});
-    if (const auto *read = std::get_if<cause::UninitializedRead>(&finding.cause))
-        return read->memory != cause::Memory::Global
-            || !(isElementwise || isAnyOf({"18DeviceReduceKernel", "28DeviceReduceSingleTileKernel"}));
-    if (const auto *race = std::get_if<cause::Race>(&finding.cause))
-        return race->isInSharedMemory;
-    return finding.kind == FindingKind::UndefinedValue;
+    return std::ranges::any_of(parts, [&](std::string_view part) { return kernelSymbol.contains(part); });
 }
 
 // As opposed to a function of the user's that the library calls.
@@ -35,6 +22,36 @@ bool isInLibrary(const CallStack &stack)
 {
     const auto own = std::ranges::find(stack, false, &StackFrame::isLibrary);
     return own == stack.end() || own->function.starts_with("cub::") || own->function.starts_with("thrust::");
+}
+
+// For a read of unwritten global memory. CUB and Thrust may read past the data that they use.
+bool isSureMistake(const cause::UninitializedRead &read, const CallStack &stack, std::string_view kernelSymbol)
+{
+    // Unless its functor needs the elements' own addresses, a transform loads whole aligned tiles.
+    if (isAnyOf(kernelSymbol,
+                {"8for_each13static_kernel", "8for_each14dynamic_kernel", "16ParallelForAgent",
+                 "16transform_kernelINS2_10policy_hubILb1E", "18DeviceReduceKernel", "28DeviceReduceSingleTileKernel"}))
+        return true;
+    // These read only their input, but move a struct with the members that are never set.
+    if (isAnyOf(kernelSymbol,
+                {"DeviceRadixSort", "DeviceMergeSort", "16DeviceScanKernel", "23DeviceSelectSweepKernel",
+                 "11UniqueAgent", "16ReduceByKeyAgent"}))
+        return read.expression.ends_with(']') && !read.expression.contains("].");
+    return !isInLibrary(stack);
+}
+
+// A race in global memory comes from their arguments.
+bool isLibrarysOwnAffair(const Finding &finding, std::string_view kernelSymbol)
+{
+    const bool isOwnCode = isInLibrary(finding.stack) && isInLibrary(finding.otherStack);
+    if (const auto *read = std::get_if<cause::UninitializedRead>(&finding.cause)) {
+        if (read->memory == cause::Memory::Global)
+            return !isSureMistake(*read, finding.stack, kernelSymbol);
+        // A merge compares what lies past its tile, and then drops the answer.
+        return isOwnCode || read->memory == cause::Memory::Shared || read->memory == cause::Memory::DynamicShared;
+    }
+    const auto *race = std::get_if<cause::Race>(&finding.cause);
+    return isOwnCode && (race ? race->isInSharedMemory : finding.kind == FindingKind::UndefinedValue);
 }
 
 } // namespace
@@ -51,17 +68,16 @@ Finding hostFinding(FindingCause cause, const program::HostSite &site, const pro
                      .otherStack = other ? other->stack : CallStack()});
 }
 
-void judgeLibraryFindings(std::vector<Finding> &findings, std::string_view kernelSymbol)
+bool judgeLibraryFindings(std::vector<Finding> &findings, std::string_view kernelSymbol)
 {
     if (!isLibraryKernel(kernelSymbol))
-        return;
+        return true;
+    bool isSure = true;
     std::erase_if(findings, [&](const Finding &finding) {
-        // A merge compares what lies past its tile, and then drops the answer.
         const auto *read = std::get_if<cause::UninitializedRead>(&finding.cause);
-        const bool isInTile =
-            read && (read->memory == cause::Memory::Shared || read->memory == cause::Memory::DynamicShared);
-        return (isInTile || (isInLibrary(finding.stack) && isInLibrary(finding.otherStack)))
-            && isLibrarysOwnAffair(finding, kernelSymbol);
+        const bool isDropped = isLibrarysOwnAffair(finding, kernelSymbol);
+        isSure = isSure && !(isDropped && read && read->memory == cause::Memory::Global);
+        return isDropped;
     });
     const auto forget = [](SourceLocation &location, CallStack &stack) {
         if (isInLibrary(stack))
@@ -73,6 +89,7 @@ void judgeLibraryFindings(std::vector<Finding> &findings, std::string_view kerne
             forget(finding.otherLocation, finding.otherStack);
         finding = withText(std::move(finding));
     }
+    return isSure;
 }
 
 void placeAtLaunch(std::vector<Finding> &findings, const program::HostSite &launchSite)

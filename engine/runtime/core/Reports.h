@@ -10,7 +10,8 @@ Finding hostFinding(FindingCause cause, const program::HostSite &site, const pro
 
 using analysis::isLibraryKernel;
 // Drops what is such a kernel's own affair, and its lines, which mean nothing to the user. It precedes placeAtLaunch().
-void judgeLibraryFindings(std::vector<Finding> &findings, std::string_view kernelSymbol);
+// False if it dropped a read of unwritten global memory, which may be the program's mistake.
+bool judgeLibraryFindings(std::vector<Finding> &findings, std::string_view kernelSymbol);
 // Adds the host's calls to a kernel's findings, and drops those that repeat another.
 void placeAtLaunch(std::vector<Finding> &findings, const program::HostSite &launchSite);
 

@@ -311,7 +311,8 @@ Status<KernelResult> KernelRunner::run(const KernelWork &work, const Actor &acto
         result.fault = cudaErrorIllegalAddress;
     result.hangs = std::ranges::any_of(findings, neverEnds);
     mergeFindings(findings, searched.findings);
-    judgeLibraryFindings(findings, work.kernel->symbol);
+    if (!judgeLibraryFindings(findings, work.kernel->symbol))
+        noteUnsearchedWork();
     explainInProgram(findings, m_memory, m_modules, *actor.site);
     for (Finding &finding : findings) {
         finding.launch = static_cast<std::uint32_t>(actor.launch);

@@ -95,7 +95,7 @@ void searchCaptures(const std::vector<GpuCapture> &captures, const GpuArrays &ar
         if (outcome && outcome->warning)
             program::send(*std::move(outcome->warning));
         std::vector<Finding> findings = outcome ? std::move(outcome->launch.findings) : std::vector<Finding>();
-        runtime::judgeLibraryFindings(findings, launch.capture.launch.symbol);
+        isComplete &= runtime::judgeLibraryFindings(findings, launch.capture.launch.symbol);
         runtime::placeAtLaunch(findings, *launch.site);
         for (Finding &finding : findings)
             explainAddress(finding, launch, arrays, faulted);

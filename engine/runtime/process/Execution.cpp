@@ -62,9 +62,13 @@ Status<> Process::run(Stream &target, const Operation &operation, const program:
         : std::holds_alternative<FillWork>(operation) ? "a graph's memset"
                                                       : m_callName;
     Actor actor{name, &at, target.number, streams.advance(target)};
-    if (!held.holdsUp(target.clock))
-        return start(operation, actor, target.clock);
-    hold(operation, actor, target.clock);
+    if (held.holdsUp(target.clock)) {
+        hold(operation, actor, target.clock);
+        return {};
+    }
+    KP_TRY(start(operation, actor, target.clock));
+    if (std::holds_alternative<HostWork>(operation))
+        awaitCallback(actor.moment);
     return {};
 }
 
@@ -250,20 +254,6 @@ Status<> Process::execute(const FillWork &work, Actor &actor, const Clock &after
                    .location = actor.site->location,
                    .stream = actor.stream,
                    .bytes = work.to.bytes()});
-    return {};
-}
-
-Status<> Process::execute(const HostWork &work, Actor &actor, const Clock &after)
-{
-    addToTimeline({.location = actor.site->location, .stream = actor.stream});
-    const host::CallbackThread thread(actor.stream);
-    noteFinished(after, false);
-    // What this thread need not look at differs for the callback.
-    ++watchedPages.epoch;
-    isInsideRuntime = false;
-    work.run();
-    isInsideRuntime = true;
-    ++watchedPages.epoch;
     return {};
 }
 

@@ -1,9 +1,13 @@
-// How a Process goes on while a kernel waits for the host or for another stream.
+// How a Process goes on while a kernel or a callback waits for the host or for another stream.
 
+#include "engine/runtime/core/ThreadState.h"
 #include "engine/runtime/launch/KernelRunner.h"
+#include "engine/runtime/order/HostOrder.h"
 #include "engine/runtime/process/Call.h"
 
 #include <cstring>
+#include <future>
+#include <semaphore>
 #include <utility>
 
 namespace kernelpad::runtime {
@@ -49,6 +53,47 @@ Status<> Process::execute(const ValueWait &work, Actor &actor, const Clock &afte
             m_kernels->noteUnsearchedWork();
         }
     });
+}
+
+// On a thread of its own, as on a GPU, since it may wait for the thread that submitted it or for a lock that that
+// holds.
+Status<> Process::execute(const HostWork &work, Actor &actor, const Clock &after)
+{
+    addToTimeline({.location = actor.site->location, .stream = actor.stream});
+    return startPausable(actor.moment, [this, work, stream = actor.stream, after](const Pause &pause) -> Status<> {
+        std::binary_semaphore hasStarted(0);
+        std::promise<void> end;
+        const std::future<void> ended = end.get_future();
+        host::countThreads(1);
+        const std::jthread callback([&] {
+            const host::CallbackThread thread(stream);
+            isInsideRuntime = true;
+            noteFinished(after, false);
+            isInsideRuntime = false;
+            hasStarted.release();
+            work.run();
+            end.set_value();
+        });
+        hasStarted.acquire();
+        for (auto wait = timeBetweenTurns; ended.wait_for(std::exchange(wait, {})) != std::future_status::ready;)
+            pause();
+        host::countThreads(-1);
+        return {};
+    });
+}
+
+void Process::awaitCallback(Moment moment)
+{
+    using namespace std::chrono_literals;
+    Clock clock;
+    clock.add(moment);
+    const auto end = std::chrono::steady_clock::now() + (m_kernels->hasUnsearchedWork() ? 20ms : 2000ms);
+    for (; held.holdsUp(clock); held.advance(true)) {
+        // The work behind it is queued, so the host's accesses meanwhile cannot be held against it.
+        if (std::chrono::steady_clock::now() > end)
+            return m_kernels->noteUnsearchedWork();
+        sleepUnlocked();
+    }
 }
 
 void Process::hold(Operation operation, const Actor &actor, const Clock &after)

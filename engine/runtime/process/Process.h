@@ -122,6 +122,7 @@ private:
     Status<> start(const Operation &operation, Actor &actor, const Clock &after);
     Status<> startPausable(Moment moment, std::function<Status<>(const Pause &)> work);
     void hold(Operation operation, const Actor &actor, const Clock &after);
+    void awaitCallback(Moment moment);
     void sleepUnlocked();
     Status<> execute(const KernelWork &work, Actor &actor, const Clock &after, const Pause &pause = {});
     Status<> execute(const CopyWork &work, Actor &actor, const Clock &after);

@@ -1,4 +1,4 @@
-// Two outputs overlap their inputs, and a scan's temporary storage is too small. The other calls are correct.
+// Two outputs overlap their inputs, a scan's temporary storage is too small, and one input is unwritten. The other calls are correct.
 #include <cub/device/device_scan.cuh>
 #include <thrust/execution_policy.h>
 #include <thrust/transform.h>
@@ -22,5 +22,8 @@ int main() {
     thrust::transform(thrust::device, exact + 1, exact + n, exact + 1, thrust::negate<int>());
     thrust::transform(thrust::device, adjacent, adjacent + n, adjacent + n, thrust::negate<int>());
     thrust::unique(thrust::device, kept, kept + n);
+    int *unfilled;
+    cudaMalloc(&unfilled, sizeof host);
+    thrust::unique(thrust::device, unfilled, unfilled + n);
     cub::DeviceScan::InclusiveSum(scratch + 252, bytes, exact, exact, n);
 }

@@ -1,5 +1,6 @@
 // Accesses for which the host compiler makes no hook. With an argument the host does not wait for the kernel before
 // that one, and with `cured` after it, it follows the finding's advice. With none, correct look-alikes.
+#include <atomic>
 #include <cstring>
 #include <fcntl.h>
 #include <fstream>
@@ -48,6 +49,15 @@ int main(int count, char** arguments) {
         cudaStream_t stream;
         OK(cudaStreamCreateWithFlags(&stream, count > 2 ? cudaStreamDefault : cudaStreamNonBlocking));
         increase<<<1, n, 0, stream>>>(v);
+    }
+    if (mistake == "callback_waits_for_host") { // no mistake
+        static std::atomic<bool> isOpen;
+        OK(cudaLaunchHostFunc(0, [](void*) { while (!isOpen) usleep(1000); }, nullptr));
+        compute<<<1, n>>>(s);
+        EXPECT(cudaStreamQuery(0) == cudaErrorNotReady);
+        isOpen = true;
+        OK(cudaDeviceSynchronize());
+        EXPECT(s->items[1].value == 2);
     }
     if (is("large_array_unfilled")) {
         int* many;
