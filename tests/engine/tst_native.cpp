@@ -155,7 +155,8 @@ private slots:
         for (unsigned seed = first; seed < first + 400; ++seed) {
             const Dim3 block = blocks[seed % blocks.size()];
             const LaunchShape shape{{block.volume() <= 16 ? 20U : seed % 2 == 0 ? 3U : 10U}, block};
-            const std::string ptx = RandomKernel(seed, static_cast<unsigned>(shape.grid.x * block.volume())).ptx();
+            const std::string ptx =
+                RandomKernel(seed, static_cast<unsigned>(shape.grid.x * block.volume()), block.volume() <= 32).ptx();
             const Outcome reference = runPtx(ptx, shape, seed, ways[0]);
             for (const char *way : ways.subspan(1)) {
                 if (runPtx(ptx, shape, seed, way).differenceFrom(reference).empty())
@@ -231,7 +232,14 @@ private slots:
 
         const auto row = [](const char *name, const std::string &body) {
             QTest::newRow(name) << projectOf(
-                "__device__ int twice(int x) { return x < 9 ? x : twice(x % 9) * twice(x % 7) + 1; }\n"
+                "#include <cstdio>\n" // twice() needs the interpreter, from within its recursion
+                "__device__ int twice(int x) { return x < 9 ? x + printf(\"\") : twice(x % 9) * twice(x % 7) + 1; }\n"
+                "__device__ int fib(int k) { return k < 2 ? k : fib(k - 1) + 3 * fib(k - 2); }\n"
+                "__device__ int deep(int k) { return k == 0 ? 1 : deep(k - 1) * k ^ 5; }\n"
+                "__device__ int nest(int *up, int k, int last) { int own[6]; for (int j = 0; j < 6; j++) own[j] = "
+                "up[j] * 3 + k;\n"
+                "int below = k > 0 ? nest(own, k - 1, last) : 0; up[k % 6]++;\n return below + own[k ? k % 6 : last]; "
+                "}\n"
                 "__device__ __noinline__ int at(int *p, int i) { return i % 3 ? p[i] : i; }\n"
                 "__device__ __noinline__ int both(int *p, int i) { return at(p, i) +\n at(p, 2 * i); }\n"
                 "__global__ void k(int *out, int n) { __shared__ int s[96]; unsigned t = threadIdx.x, i = blockIdx.x * "
@@ -292,6 +300,35 @@ private slots:
         row("a cluster of one block has the block's index",
             "unsigned x, w; asm(\"mov.u32 %0, %%clusterid.x; mov.u32 %1, %%ctaid.w;\" : \"=r\"(x), \"=r\"(w)); "
             "out[i] = x + 100 * w;");
+        row("a lane waits for another of its warp on a volatile load",
+            "volatile int *v = s; if (t % 32 == 0) while (v[t + 1] == 0) {} else v[t] = n; out[i] = v[t];");
+        row("every thread waits for an atomic that never changes", "while (atomicMax(s, 0) == 0) {} out[i] = 1;");
+        row("sums of floats near the subnormals",
+            "for (int j = 0; j < 3; j++) { float x = __int_as_float((t * 0x23456 + j << blockIdx.x % 4 * 3) ^ t << "
+            "31); "
+            "out[i] ^= __float_as_int(atomicAdd((float *)out + 3000 + i % 50, x) + atomicAdd((float *)s + t % 5, x)); "
+            "}");
+        row("lanes recurse to different depths", "out[i] = fib(t % 11) + deep(t % 7);");
+        row("warps pause in a recursion", "out[i] = fib(i < 96 ? 12 + t % 5 : 1) + (t == 95 ? twice(n) : 0);");
+        row("a recursion overflows the stack in one thread", "out[i] = deep(i == 1234 ? n : t % 9);");
+        row("recursions end ever nearer to the stack's end", "out[i] = deep(t % 3 + blockIdx.x * 4 + t / 32);");
+        row("a recursion has local arrays", "s[t] = t; __syncthreads(); out[i] = nest(s + t % 90, t % 5, 2);");
+        row("a recursion leaves its local array", "int own[6] = {1, 2, 3, 4, 5, n}; out[i] = nest(own, t % 4, i % 9);");
+        row("lanes call through different pointers",
+            "int (*all[])(int) = {fib, deep, [](int x) { return x + 7; }}; out[i] = all[out[i] % 3](t % 8);");
+        row("one lane's pointer is null",
+            "int (*all[])(int) = {fib, deep, 0}; out[i] = all[i == 777 ? n / 1500 : t % 2](3);");
+        const std::string ownRows =
+            "int m = n / 10, *row = out + t % 32 * 120; if (i < 32) for (int r = 0; r < m; r++) ";
+        row("the interpreter takes over while lanes take turns in their rows",
+            ownRows + "for (int j = 0; j < m / 3 + 17; j++) row[j] = row[j] * 3 + r; if (i == 95) printf(\"last\");");
+        row("lanes' rows overlap", ownRows + "for (int j = 0; j < m / 3 + 25 && t < 31; j++) row[j] = row[j] * 3 + t;");
+        row("one thread's loop reads what it has stored",
+            "if (i == 0) for (int d = -20; d < 20; d++) for (int j = 20; j < n; j++) out[j] = out[j + d] * 3 + 1;");
+        row("one thread's loop runs past the array", "if (i == 0) for (int j = 0; j < n; j++) out[j + 900] += n;");
+        row("one thread's loop has bytes and doubles",
+            "if (i == 0) for (int j = 0; j < n / 3; j++) ((double *)out)[j + 500] = ((signed char *)out)[j] * 0.5 + "
+            "n;");
         row("bits are rotated",
             "out[i] = __funnelshift_l(out[i], t, 7) ^ __funnelshift_r(out[i], ~t, 45) ^ __funnelshift_rc(t, i, 40);");
     }

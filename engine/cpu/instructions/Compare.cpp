@@ -1,3 +1,4 @@
+#include "engine/cpu/decode/CallNodes.h"
 #include "engine/cpu/decode/FunctionBuilder.h"
 #include "engine/cpu/decode/InstructionSet.h"
 #include "engine/cpu/execute/Warp.h"
@@ -225,6 +226,14 @@ constexpr auto compareRows = std::to_array<Opcode>({{"setp", decodeSetPredicate}
 OpcodeTable compareOpcodes()
 {
     return compareRows;
+}
+
+Node equalPointersNode(Operand predicate, Operand left, Operand right)
+{
+    const auto [set, branch] = comparersFor(ValueType::U64, Relation::Equal);
+    Node node{{set, {predicate}, {left, right}}, Flow::Straight, Pattern::Compare};
+    node.branchingHandler = branch;
+    return node;
 }
 
 void addCompareMeanings(Meanings &all)

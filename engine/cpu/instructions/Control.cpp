@@ -1,5 +1,6 @@
 #include "engine/cpu/decode/InstructionSet.h"
 
+#include "engine/cpu/decode/CallNodes.h"
 #include "engine/cpu/decode/FunctionBuilder.h"
 #include "engine/cpu/execute/Core.h"
 #include "engine/cpu/instructions/Meaning.h"
@@ -64,6 +65,13 @@ const Instruction *runIndirectCall(const Instruction &instruction, Lanes &lanes)
     if (!callee || callee->syntax->isKernel || callee->signature != instruction.offset)
         return warp.block().fail(warp, instruction, cause::InvalidFunctionPointer{});
     return warp.call(instruction, *callee);
+}
+
+void takeFirstPointer(const Instruction &instruction, Lanes &lanes)
+{
+    const auto pointer = lanes.get<std::uint64_t>(instruction.operands[1], firstLane(lanes.active));
+    for (const unsigned lane : eachLane(lanes.active))
+        lanes.set(instruction.operands[0], lane, pointer);
 }
 
 const Instruction *runReturn(const Instruction &, Lanes &lanes)
@@ -313,6 +321,21 @@ Node branchNode(Operand condition, std::uint32_t taken, std::uint32_t notTaken)
     return {{.handler = runBranch, .sources = {condition}}, Flow::Branch, Pattern::Other, 0, {taken, notTaken}};
 }
 
+Node directCallNode(Node indirectCall, std::uint32_t callee)
+{
+    indirectCall.handler = runCall;
+    indirectCall.pattern = Pattern::Call;
+    indirectCall.mode = callee;
+    indirectCall.sources.pop_back();
+    return indirectCall;
+}
+
+Node firstPointerNode(Operand to, Operand pointers)
+{
+    return {
+        {.handler = handlerOf<takeFirstPointer>, .destinations = {to}, .sources = {pointers}, .effect = Effect::Reads}};
+}
+
 Node unwindNode()
 {
     return {{[](const Instruction &instruction, Lanes &) { return &instruction + 1; }}};
@@ -354,7 +377,13 @@ Node lateRefusalNode()
 
 void addControlMeanings(Meanings &all)
 {
-    all.insert(all.end(), {{runJump, Operation::Jump}, {runBranch, Operation::Branch}, {runExit, Operation::Exit}});
+    all.insert(all.end(),
+               {{runJump, Operation::Jump},
+                {runBranch, Operation::Branch},
+                {runExit, Operation::Exit},
+                {runCall, Operation::Call},
+                {runReturn, Operation::Return},
+                {handlerOf<takeFirstPointer>, Operation::FirstLane}});
 }
 
 } // namespace kernelpad::cpu

@@ -277,6 +277,7 @@ void addMoveMeanings(Meanings &all)
                {{moveNode({}, {}, RowKind::Predicate).handler, Operation::Move, Pred},
                 {moveNode({}, {}, RowKind::Narrow).handler, Operation::Move, U32},
                 {moveNode({}, {}, RowKind::Wide).handler, Operation::Move, U64},
+                {handlerOf<findLocalAddress>, Operation::LocalAddress, U64},
                 {truncateNode({}, {}).handler, Operation::Truncate, U64},
                 {extendNode({}, {}, true).handler, Operation::Extend, S32},
                 {extendNode({}, {}, false).handler, Operation::Extend, U32},

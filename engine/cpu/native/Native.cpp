@@ -54,11 +54,11 @@ private:
 
 } // namespace
 
-std::unique_ptr<NativeKernel> prepare(KernelBuilder &kernel, const FunctionDraft &draft, bool mayUseAvx512)
+std::unique_ptr<NativeKernel> prepare(KernelBuilder &kernel, std::span<const FunctionDraft> drafts, bool mayUseAvx512)
 {
     if (!hasWideVectors())
         return nullptr;
-    std::optional<Program> program = lower(kernel, draft);
+    std::optional<Program> program = lower(kernel, drafts);
     return program ? std::make_unique<Variants>(*std::move(program), mayUseAvx512 && hasAvx512()) : nullptr;
 }
 

@@ -205,8 +205,11 @@ Result<std::unique_ptr<KernelCode>> decodeKernel(const LinkedModule &module, std
     const char *chosen = std::getenv("KERNELPAD_INTERPRET");
     const std::string_view way = chosen ? chosen : "";
     const bool optimises = options.optimise && way != "plain";
-    if (optimises && !options.observed && !options.hasProbes && !module.syntax.isDebug)
+    const bool optimisesCalls = optimises && !options.observed && !options.hasProbes && !module.syntax.isDebug;
+    if (optimisesCalls) {
+        resolveIndirectCalls(builder, drafts);
         inlineCalls(builder, drafts);
+    }
     for (FunctionDraft &draft : drafts) {
         if (optimises && !options.keepRegisters)
             optimise(builder, draft);
@@ -217,7 +220,8 @@ Result<std::unique_ptr<KernelCode>> decodeKernel(const LinkedModule &module, std
     for (FunctionDraft &draft : drafts)
         KP_TRY(assembler.assemble(draft));
     if (optimises && (way.empty() || way == "avx2") && !options.observed)
-        builder.code().native = native::prepare(builder, drafts.front(), way.empty());
+        builder.code().native =
+            native::prepare(builder, std::span(drafts).first(optimisesCalls ? drafts.size() : 1), way.empty());
     return builder.takeCode();
 }
 

@@ -55,8 +55,15 @@ public:
 
     void run()
     {
-        for (BasicBlock &block : m_graph) {
-            m_blockStart = m_position + 1;
+        std::vector<unsigned> ways(m_graph.size());
+        for (const BasicBlock &block : m_graph)
+            for (const std::uint32_t next : block.successors())
+                ++ways[next];
+        for (std::uint32_t index = 0; index < m_graph.size(); ++index) {
+            BasicBlock &block = m_graph[index];
+            // A block that only follows the one before counts as part of it.
+            if (index == 0 || ways[index] != 1 || !std::ranges::contains(m_graph[index - 1].successors(), index))
+                m_blockStart = m_position + 1;
             for (Node &node : block.nodes) {
                 ++m_position;
                 simplify(node);

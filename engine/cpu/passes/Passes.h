@@ -15,6 +15,10 @@ Result<std::unique_ptr<KernelCode>> decodeKernel(const LinkedModule &module, std
 // `drafts` starts with the kernel, and lists each function after one that calls it.
 void addSkipMarks(KernelCode &code, std::vector<FunctionDraft> &drafts, bool isDebug);
 
+// Compares the pointer of each indirect call with the functions that fit it, and calls those directly. Lanes run in the
+// same order.
+void resolveIndirectCalls(KernelBuilder &kernel, std::vector<FunctionDraft> &drafts);
+
 // Copies into the kernel the functions that it calls, unless they recurse, wait or have local memory. Lanes run in the
 // same order, and findings have the same call stacks.
 void inlineCalls(KernelBuilder &kernel, std::vector<FunctionDraft> &drafts);

@@ -19,8 +19,10 @@
 #define sinf sin
 #define make_float4 (float4)
 #define GLOBAL __global
+#define DEVICE
 #else
 #define GLOBAL
+#define DEVICE __device__
 #endif
 
 #define KERNEL(name) __global__ void name(GLOBAL const float *a, GLOBAL const float *b, GLOBAL float *out, int n)
@@ -303,6 +305,74 @@ KERNEL(powers)
 KERNEL(maxima)
 {
     atomicMax((GLOBAL int *)out + X % 64, ((GLOBAL const int *)a)[X]);
+}
+
+KERNEL(serialAdd)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = a[i] + b[i];
+}
+
+KERNEL(serialSort)
+{
+    for (int i = 0; i < n; i++) {
+        float value = a[i];
+        int j = i;
+        for (; j > 0 && out[j - 1] > value; j--)
+            out[j] = out[j - 1];
+        out[j] = value;
+    }
+}
+
+KERNEL(chunkAdd)
+{
+    for (int i = X * n; i < X * n + n; i++)
+        out[i] = a[i] + b[i];
+}
+
+KERNEL(sieve)
+{
+    int factor = X + 2;
+    for (int i = factor * factor; i < n; i += factor)
+        ((GLOBAL unsigned char *)out)[i] = 1;
+}
+
+KERNEL(countLarge)
+{
+    if (a[X] > 0.3f)
+        atomicAdd((GLOBAL int *)out, 1);
+}
+
+KERNEL(volatileReduction)
+{
+    __shared__ volatile float sums[256];
+    int t = threadIdx.x;
+    sums[t] = a[X];
+    __syncthreads();
+    for (int rest = blockDim.x / 2; rest > 0; rest /= 2) {
+        if (t < rest)
+            sums[t] += sums[t + rest];
+        __syncthreads();
+    }
+    if (t == 0)
+        out[blockIdx.x] = sums[0];
+}
+
+DEVICE __attribute__((noinline)) float medianOf(GLOBAL const float *values, int count)
+{
+    float sorted[16];
+    for (int i = 0; i < count; i++) {
+        int j = i;
+        for (; j > 0 && sorted[j - 1] > values[i]; j--)
+            sorted[j] = sorted[j - 1];
+        sorted[j] = values[i];
+    }
+    return sorted[count / 2];
+}
+
+KERNEL(calledMedian)
+{
+    out[X] = medianOf(a + X, n);
 }
 
 #ifndef __OPENCL_VERSION__

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <fmt/format.h>
 #include <map>
+#include <optional>
 #include <random>
 #include <string>
 #include <utility>
@@ -10,21 +12,25 @@
 namespace kernelpad::test {
 
 // The PTX of a random kernel k(in, out, n), which mixes uniform, affine and varying values, divergent branches and
-// loops, barriers, calls, and accesses of every width, some of them faulty. It keeps many of its results in `out`.
+// loops, barriers, calls, recursion, and accesses of every width, some of them faulty. It keeps many of its results in
+// `out`.
 class RandomKernel {
 public:
     static constexpr unsigned inputBytes = 16384;
     static constexpr unsigned sharedBytes = 8192;
     static constexpr unsigned keptResults = 48; // of 8 bytes for each thread, after inputBytes to scribble on
 
-    RandomKernel(unsigned seed, unsigned threadsInGrid)
+    RandomKernel(unsigned seed, unsigned threadsInGrid, bool hasOneWarp)
         : m_random(seed)
         , m_threads(threadsInGrid)
+        , m_hasOneWarp(hasOneWarp)
         , m_isCareless(seed % 4 == 0)
         , m_hasLocalArray(seed % 3 == 0)
         , m_cooperates(seed % 7 > 1)
+        , m_callsLeft(seed % 11 < 3 ? std::optional(2U) : std::nullopt)
     {
         m_text = "ld.param.u64 %in, [in]; ld.param.u64 %out, [out];";
+        m_text += m_callsLeft ? " mov.u32 result, level;" : "";
         m_text += m_cooperates ? " mov.u32 %tile, tile;\n" : "\n";
         for (const char *name : {"tid.x", "tid.y", "ctaid.x", "ntid.x", "ntid.y", "laneid"})
             define('r', fmt::format("mov.u32 @, %{};", name));
@@ -58,20 +64,28 @@ public:
             "5;\n"
             "STEP: mad.wide.u32 place, at, 4, from; setp.eq.u32 p, at, 6; @p ret; ld.global.u32 sum, [place];\n"
             "shr.u32 at, at, 3; setp.ne.u32 p, at, 0; @p bra STEP; ret; }}\n"
-            ".visible .entry k(.param .u64 in, .param .u64 out, .param .u32 n) {{\n"
+            ".func (.reg .b32 sum) count(.reg .b64 from, .reg .b32 at) {{ atom.global.add.u32 sum, [from], 1; ret; }}\n"
+            "{4} {{\n"
             ".reg .b32 %r<{0}>, %count<{0}>, %tile, %index; .reg .b64 %w<{0}>, %in, %out, %own, %address;\n"
             ".reg .f32 %f<{0}>; .reg .f64 %d<{0}>; .reg .pred %p<{0}>, %again;\n"
             ".shared .align 16 .b8 tile[{1}]; {2}\n{3}ret;\n}}\n",
-            m_names + 1, sharedBytes, m_hasLocalArray ? ".local .align 16 .b8 frame[256];" : "", m_text);
+            m_names + 1, sharedBytes, m_hasLocalArray ? ".local .align 16 .b8 frame[256];" : "", m_text,
+            m_callsLeft ? recursiveHead : kernelHead);
     }
 
 private:
     using Names = std::map<char, std::vector<std::string>>; // by the letter of their type
 
+    static constexpr const char *kernelHead = ".visible .entry k(.param .u64 in, .param .u64 out, .param .u32 n)";
+    static constexpr const char *recursiveHead =
+        ".visible .entry k(.param .u64 in, .param .u64 out, .param .u32 n) { .reg .b64 i, o; .reg .b32 c; "
+        "ld.param.u64 i, [in]; ld.param.u64 o, [out]; ld.param.u32 c, [n]; call (c), body, (i, o, c, 1); ret; }\n"
+        ".func (.reg .b32 result) body(.param .u64 in, .param .u64 out, .param .u32 n, .reg .b32 level)";
+
     unsigned below(std::size_t count) { return static_cast<unsigned>(m_random() % count); }
     std::string oneOf(const std::vector<std::string> &choices) { return choices[below(choices.size())]; }
 
-    // @ is the result, $r a register of that type, #r also a constant, and <a|b> a choice.
+    // @ is the result, ^ a guard's sign, $r a register of that type, #r also a constant, and <a|b> a choice.
     std::string expanded(std::string_view form, const std::string &result)
     {
         static const Names constants{
@@ -91,11 +105,14 @@ private:
                     form[at] == '|' ? choices.emplace_back() : choices.back() += form[at];
                 text += oneOf(choices);
             } else {
-                text += form[at] == '@' ? result : std::string(1, form[at]);
+                text += form[at] == '@' ? result : std::string(1, form[at] == '^' ? '@' : form[at]);
             }
         }
         return text;
     }
+
+    // Four volatile loads or atomics that see nothing new count as a spin, and the order of lanes is then not fixed.
+    bool mayPoll() { return !m_isInLoop && !m_callsLeft && ++m_polls < 4; }
 
     std::string newName(char type) { return fmt::format("%{}{}", type, m_names++); }
 
@@ -142,6 +159,9 @@ private:
             "w<mul.hi|div|rem>.<s|u>64 @, $w, #w;",
             "wabs.s64 @, $w;",
             "r{ .reg .b32 a; and.b32 a, $r, <7|255|4095>; call (@), walk, (%in, a); }",
+            ("r{ .reg .b32 a; .reg .b64 f, g; and.b32 a, $r, 255; mov.u64 f, walk; mov.u64 g, count; "
+             "selp.b64 f, f, g, $p; either: .callprototype (.reg .b32 _) _ (.reg .b64 _, .reg .b32 _); "
+             "call (@), f, (%out, a), either; }"),
             "r{ .reg .b32 a; and.b32 a, $r, 8191; call (@), walk, (%in, a); }",
             "rcvt.<rzi|rni>.s32.f64 @, $d;",
             "r{ .reg .b16 h; cvt.rn.f16.f32 h, $f; cvt.u32.u16 @, h; }",
@@ -200,6 +220,11 @@ private:
 
     void addAccess()
     {
+        // Of 4 and of 8 bytes, with ? for the address.
+        static const std::array<std::vector<std::string>, 2> updates{
+            {{"<add|min|max|inc|dec>.u32 @, ?, #r;", "<min|max>.s32 @, ?, #r;", "<and|or|xor|exch>.b32 @, ?, #r;",
+              "add.f32 @, ?, #f;", "add.f32 @, ?, $r;", "cas.b32 @, ?, 0, $r;"},
+             {"<add.u64|min.s64|max.u64|xor.b64|exch.b64> @, ?, #w;", "add.f64 @, ?, #d;", "cas.b64 @, ?, 0, $w;"}}};
         const unsigned bytes = 1U << below(4);
         const unsigned count = below(3) != 0 ? 1 : bytes == 8 ? 2 : 2U << below(2);
         const unsigned width = bytes * count;
@@ -246,21 +271,54 @@ private:
             const std::string values = count == 1 ? list : "{" + list + "}";
             if (isStore) {
                 m_text += fmt::format("st{} [{}+{}], {};\n", form, address, offset, values);
-            } else if (stores && width == 4 && count == 1 && !isLocal && below(2) == 0) {
-                // In a loop, one that changes nothing counts as a spin, and the warps' order is then not fixed.
-                const bool mayRepeat = m_depth != 0;
-                define('r',
-                       fmt::format("atom{}.{} @, [{}+{}], {};", space,
-                                   mayRepeat ? "add.u32" : "<add.u32|add.f32|max.s32|or.b32>", address, offset,
-                                   mayRepeat ? "3" : "#r"));
+            } else if (stores && width >= 4 && count == 1 && !isLocal && below(2) == 0) {
+                const std::string update =
+                    !mayPoll() ? fmt::format("add.u{} @, ?, 3;", 8 * width) : oneOf(updates[width / 8]);
+                const std::size_t at = update.find('?');
+                define(type,
+                       fmt::format("atom{}.{}[{}+{}]{}", space, update.substr(0, at), address, offset,
+                                   update.substr(at + 1)));
             } else {
-                m_text += fmt::format("ld{} {}, [{}+{}];\n", form, values, address, offset);
+                m_text +=
+                    fmt::format("ld{}{} {}, [{}+{}];\n", !isLocal && below(9) == 0 && mayPoll() ? ".volatile" : "",
+                                form, values, address, offset);
                 m_visible[type].push_back(oneOf(names));
                 loaded.push_back(oneOf(names));
             }
         }
         for (const std::string &name : loaded)
             keep(type, name);
+    }
+
+    // Each lane works through a chunk, which may overlap the next lane's or its own source, or leave the array.
+    void addChunkLoop(unsigned label)
+    {
+        // For one element, at offset ?.
+        static const std::vector<std::string> works{
+            "ld.global.u32 v, [from+?]; mad.lo.u32 h, h, 3, v; st.global.u32 [to+?], h;",
+            "ld.global.u32 v, [from+?]; ld.global.u32 u, [to+?]; <add.f32|min.s32|div.u32> v, v, u; st.global.u32 "
+            "[to+?], v;",
+            "ld.global.u32 v, [from+?]; setp.lt.s32 c, v, $r; selp.b32 u, v, #r, c; st.global.u32 [to+?], u; "
+            "st.global.u32 [from+?], h;",
+            "st.global.u32 [to+?], <7|h>;"};
+        const std::string work = expanded(oneOf(works), "");
+        const unsigned elements = 1U << below(3);
+        std::string body;
+        for (unsigned element = 0; element < elements; ++element)
+            for (const char character : work)
+                body += character == '?' ? std::to_string(4 * element) : std::string(1, character);
+        const std::string advance = fmt::format("<{0}|{0}|{0}|{0}|{0}|0|-{0}|20>", 4 * elements);
+        define(
+            'r',
+            fmt::format(
+                "{{ .reg .b32 i, end, h, u, v; .reg .b64 from, to; .reg .pred c; and.b32 end, $r, <0|0|3>; "
+                "add.u32 end, end, {3}; mad.wide.u32 to, %r5, <384|480|480|496>, %out; add.u64 to, to, <512|512|{4}>; "
+                "mad.wide.u32 from, %r5, <0|480|480>, {5}; add.u64 from, from, <512|516|508|8192>; mov.b32 i, 0; "
+                "mov.b32 h, $r; CHUNK{0}: {1} add.u64 from, from, {2}; add.u64 to, to, {2}; add.u32 i, i, 1; "
+                "setp.<lt.s32|lt.u32|ne.u32> c, i, end; ^c bra CHUNK{0}; add.u32 @, h, <i|end>; }}",
+                label, body, advance, 112 / elements,
+                m_isCareless ? inputBytes + keptResults * 8 * m_threads - 160 : 512,
+                work.contains("[from+?], h") ? "%out" : "<%in|%out>"));
     }
 
     void addScope(unsigned statements, unsigned depth)
@@ -276,7 +334,16 @@ private:
         for (m_depth = depth; count > 0; --count) {
             const unsigned choice = below(depth < 3 ? 40 : 36);
             const unsigned label = m_names++;
-            if (choice < 26) {
+            if (choice < 1 + 3 * depth && m_callsLeft.value_or(0) != 0 && !m_isInLoop) {
+                --*m_callsLeft;
+                define('r',
+                       fmt::format("{{ .reg .b32 l; .reg .pred c; setp.eq.u32 c, level, 0; sub.u32 l, level, 1; "
+                                   "^c bra BOTTOM{0}; call (l), body, (%in, %out, $r, l); BOTTOM{0}: mov.b32 @, l; "
+                                   "add.u32 result, l, $r; }}",
+                                   label));
+            } else if (choice == 25 && m_hasOneWarp && !m_isInLoop) {
+                addChunkLoop(label);
+            } else if (choice < 26) {
                 addArithmetic();
             } else if (choice < 34) {
                 addAccess();
@@ -295,6 +362,7 @@ private:
             } else {
                 // A loop that stores nothing may run one lane after another.
                 const bool stored = std::exchange(m_stores, m_stores && below(2) == 0);
+                const bool wasInLoop = std::exchange(m_isInLoop, true);
                 // Long loops would make warps pause, and their order is then not fixed.
                 m_text +=
                     expanded(fmt::format("and.b32 %count{0}, $r, {1};\nLOOP{0}:\n", label, depth < 2 ? 3 : 1), "");
@@ -306,19 +374,24 @@ private:
                                       "@%again bra LOOP{0};\nEND{0}:\n",
                                       label);
                 m_stores = stored;
+                m_isInLoop = wasInLoop;
             }
         }
     }
 
     std::mt19937 m_random;
     unsigned m_threads;
+    bool m_hasOneWarp; // so that long loops cannot change the order of warps
     bool m_isCareless; // it may leave its arrays, and its barriers and shuffles may diverge
     bool m_hasLocalArray;
     bool m_cooperates; // through shared memory and barriers
+    std::optional<unsigned> m_callsLeft; // if all the work is in a function that calls itself
+    bool m_isInLoop = false;
     bool m_stores = true;
     std::string m_text;
     Names m_visible;
     Names m_fixed; // which are never written again
+    unsigned m_polls = 0;
     unsigned m_names = 0;
     unsigned m_kept = 0;
     unsigned m_depth = 0;

@@ -26,8 +26,22 @@ void Emitter::definePredicateInMode(const Reg64 &to)
     definePredicate(result(), to);
 }
 
+void Emitter::compareFirstCells(bool isDouble, const Ymm &first, const Ymm &second)
+{
+    isDouble ? vucomisd(Xmm(first.getIdx()), Xmm(second.getIdx()))
+             : vucomiss(Xmm(first.getIdx()), Xmm(second.getIdx()));
+}
+
 Emitter::Flag Emitter::compareScalars(const Meaning &comparison, Value left, Value right, unsigned lane)
 {
+    const Operation operation = comparison.operation;
+    if (!isInteger(comparison.type) && operation != Operation::Equal && operation != Operation::Ordered) {
+        const Ymm first = vector(left, lane, vec14);
+        compareFirstCells(isWide(left), vector(right, lane, vec15), first); // a NaN sets the carry and zero flags
+        return operation == Operation::Less   ? Flag::Above
+            : operation == Operation::Unequal ? Flag::NotZero
+                                              : Flag::NotBelow;
+    }
     if (!isInteger(comparison.type)) {
         compareVector(comparison, left, right, lane);
         testCondition(isWide(left));
@@ -35,7 +49,7 @@ Emitter::Flag Emitter::compareScalars(const Meaning &comparison, Value left, Val
     }
     const Reg first = sized(scalar(left, lane, rax), isWide(left));
     withScalar(right, lane, rcx, [&](const auto &second) { cmp(first, second); });
-    if (comparison.operation == Operation::Equal)
+    if (operation == Operation::Equal)
         return Flag::Zero;
     return isSignedInteger(comparison.type) ? Flag::Less : Flag::Below;
 }
@@ -47,6 +61,8 @@ void Emitter::jumpIf(Flag flag, bool holds, const Label &label)
     case Flag::NotZero: return holds ? jnz(label) : jz(label);
     case Flag::Less: return holds ? jl(label) : jge(label);
     case Flag::Below: return holds ? jb(label) : jae(label);
+    case Flag::Above: return holds ? ja(label) : jbe(label);
+    case Flag::NotBelow: return holds ? jae(label) : jb(label);
     }
 }
 
@@ -63,13 +79,15 @@ void Emitter::moveIf(Flag flag, const Reg &to, const Reg &from)
     case Flag::NotZero: return cmovnz(to, from);
     case Flag::Less: return cmovl(to, from);
     case Flag::Below: return cmovb(to, from);
+    case Flag::Above: return cmova(to, from);
+    case Flag::NotBelow: return cmovae(to, from);
     }
 }
 
 void Emitter::compareFlat(const Reg64 &to, unsigned length)
 {
     xor_(to.cvt32(), to.cvt32());
-    for (unsigned lane = 0; lane < m_program.lanes; lane += length) {
+    for (unsigned lane = 0; lane < m_lanes; lane += length) {
         unpinVectors();
         const Flag flag = compareScalars(step().meaning, source(0), source(1), lane);
         lea(eax, ptr[to + static_cast<std::size_t>(static_cast<std::int32_t>(lowLanes(length) << lane))]);
@@ -92,7 +110,7 @@ void Emitter::compareAffine(const Reg64 &to, unsigned length)
     const unsigned lanes = std::min(length, m_program.threads);
     const std::int64_t stride = info(affine).form.stride;
     xor_(to.cvt32(), to.cvt32());
-    for (unsigned lane = 0; lane < m_program.lanes; lane += length) {
+    for (unsigned lane = 0; lane < m_lanes; lane += length) {
         const Reg first = sized(scalar(affine, lane, rax), wide);
         const Reg bound = sized(scalar(source(isAffineLeft ? 1 : 0), lane, rcx), wide);
         const Reg other = sized(rdx, wide);
@@ -135,7 +153,7 @@ void Emitter::compareVector(const Meaning &comparison, Value left, Value right, 
 
 void Emitter::compareVectors(const Reg64 &to)
 {
-    for (unsigned lane = 0; lane < m_program.lanes; lane += lanesInVector(source(0))) {
+    for (unsigned lane = 0; lane < m_lanes; lane += lanesInVector(source(0))) {
         unpinVectors();
         compareVector(step().meaning, source(0), source(1), lane);
         conditionBits(isWide(source(0)), lane == 0 ? to.cvt32() : eax);

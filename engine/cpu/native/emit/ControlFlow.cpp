@@ -65,14 +65,19 @@ Label &Emitter::addStop(Stop::Kind kind, const Instruction *instruction)
 
 void Emitter::chargeBackEdge(std::uint32_t target)
 {
-    const std::ptrdiff_t instructions = step().instruction - m_program.segments[target].start();
-    sub(warpField(offsetof(WarpState, budget)), static_cast<std::uint32_t>(instructions * sizeof(Instruction) + 1));
+    charge(step().instruction - m_program.segments[target].start());
+}
+
+void Emitter::charge(std::ptrdiff_t instructions)
+{
+    const auto cost = static_cast<std::int32_t>(instructions * sizeof(Instruction) + 1);
+    addInPlace(m_program.budget, -cost);
 }
 
 // The active lanes go to `target`, and then whichever lanes are furthest behind run.
 void Emitter::emitEdge(std::uint32_t target, const Indices &waiting, bool mayFallThrough)
 {
-    const auto own = static_cast<std::uint32_t>(m_segment - m_program.segments.data());
+    const std::uint32_t own = indexOfSegment();
     if (target <= own) {
         chargeBackEdge(target);
         jns(m_segmentLabels[target]);
@@ -110,26 +115,64 @@ void Emitter::repeatLoop(std::optional<Flag> flag, std::uint32_t head, std::uint
     Label done;
     arrange(m_carried);
     splitLanes(flag, later, done);
-    if (const std::uint32_t index = m_segment->scalarLoop; !flag && index != ptx::none) {
+    if (const std::uint32_t index = m_segment->scalarLoop; index != ptx::none) {
         const ScalarLoop &loop = m_program.scalarLoops[index];
-        if (loop.expected != ptx::none) {
+        if (!flag && loop.expected != ptx::none) {
             writeBack(m_carried);
             jumpIfLanesAgree(loop.expected, m_scalarLoopLabels[index].front());
-        } else {
+        } else if (!flag) {
             jumpIfFewLanes(loop, aside([this, index, carried = m_carried] {
                                writeBack(carried);
                                jmp(m_scalarLoopLabels[index].front());
                            }));
         }
+        if (loop.mostChunks != 0)
+            askRunner(testChunks, m_segment->counted->delay, Flag::Zero, m_scalarLoopLabels[index].front());
     }
+    if (const std::uint32_t index = m_segment->streamLoop; index != ptx::none)
+        askRunner(startStream, info(m_program.streamLoops[index].rounds).home, Flag::NotZero, m_streamLabels[index]);
     chargeBackEdge(head);
     jns(*m_loopStart);
     writeBack(m_carried);
     L(addStop(Stop::Pause, m_program.segments[head].start()));
     jmp(m_segmentLabels[head]);
     L(done);
+    if (m_segment->isScalar)
+        return emitScalarEdge(later);
     flush();
     emitEdge(later, m_segment->waiting, true);
+}
+
+// The first jump to a segment that takes registers decides which.
+void Emitter::emitScalarEdge(std::uint32_t target)
+{
+    const Segment &next = m_program.segments[target];
+    restore(contentsFor(next));
+    if (next.takesRegisters && !m_entryContents[target])
+        m_entryContents[target] = contents();
+    arrange(m_entryContents[target].value_or(Contents()));
+    restore({});
+    if (target != indexOfSegment() + 1)
+        jmp(m_segmentLabels[target]);
+}
+
+// Both ways lead forward.
+void Emitter::emitScalarBranch(Flag flag)
+{
+    const auto [earlier, later] = std::minmax(m_segment->successors[0], m_segment->successors[1]);
+    const Segment &next = m_program.segments[later];
+    if (next.takesRegisters && !m_entryContents[later]) {
+        m_entryContents[later] = contentsFor(next);
+        splitLanes(flag, later, m_segmentLabels[later]);
+    } else {
+        splitLanes(flag, later, aside([this, target = later, held = contentsFor(next)] {
+                       restore(held);
+                       arrange(m_entryContents[target].value_or(Contents()));
+                       restore({});
+                       jmp(m_segmentLabels[target]);
+                   }));
+    }
+    emitScalarEdge(earlier);
 }
 
 void Emitter::emitBranch()
@@ -146,9 +189,11 @@ void Emitter::emitBranch()
         copyScalar(rax, source(0), 0);
     }
     endStep(step());
-    const auto own = static_cast<std::uint32_t>(m_segment - m_program.segments.data());
+    const std::uint32_t own = indexOfSegment();
     if (m_program.segments[earlier].latch == own)
         return repeatLoop(flag, earlier, later);
+    if (m_segment->isScalar && earlier > own)
+        return emitScalarBranch(*flag);
     const bool fallsThrough = (earlier == own + 1 || later == own + 1) && m_program.segments[own + 1].onlyFollows;
     fallsThrough ? flushBefore(m_program.segments[own + 1]) : flush();
     const Indices &waiting = m_segment->waiting;
@@ -189,7 +234,7 @@ void Emitter::emitExit()
 // Lanes that only wait to exit do so now, if that leaves none but the active ones.
 void Emitter::gatherLiveLanes(bool mustSucceed)
 {
-    if (m_segment->waiting.empty())
+    if (m_segment->waiting.empty() && m_segment->function == 0)
         return;
     const auto exits = [&](std::uint32_t place) { return m_program.segments[place].onlyExits(); };
     Label done;

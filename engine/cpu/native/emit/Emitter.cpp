@@ -5,6 +5,7 @@
 #include "engine/base/Assert.h"
 #include "engine/cpu/native/emit/Generate.h"
 
+#include <algorithm>
 #include <cstring>
 #include <sys/mman.h>
 
@@ -28,6 +29,8 @@ Emitter::Emitter(Code &code)
     , m_code(code)
     , m_segmentLabels(code.program.segments.size())
     , m_scalarLoopLabels(code.program.scalarLoops.size())
+    , m_streamLabels(code.program.streamLoops.size())
+    , m_entryContents(code.program.segments.size())
 {
 }
 
@@ -50,8 +53,14 @@ void Emitter::emitProgram()
         emitSegment(index);
     for (std::size_t loop = 0; auto &[entry, nextLane] : m_scalarLoopLabels) {
         L(entry);
+        enter(m_program.segments[m_program.scalarLoops[loop].start]);
         enterScalarLoop(m_program.scalarLoops[loop++], nextLane);
     }
+    for (std::size_t loop = 0; Label &start : m_streamLabels) {
+        L(start);
+        emitStreamLoop(m_program.streamLoops[loop++]);
+    }
+    emitSlowPaths();
     emitDetours();
     emitPool();
     ready(PROTECT_RW);
@@ -77,6 +86,7 @@ void Emitter::emitProgram()
 void Emitter::enter(const Segment &segment)
 {
     m_segment = &segment;
+    m_lanes = segment.streamLanes != 0 ? segment.streamLanes : m_program.lanes;
     useAvx512(segment.usesAvx512);
 }
 
@@ -85,6 +95,8 @@ void Emitter::emitSegment(std::uint32_t index)
     const Segment &segment = m_program.segments[index];
     enter(segment);
     L(m_segmentLabels[index]);
+    if (m_entryContents[index])
+        takeOver(*m_entryContents[index], segment);
     if (segment.waiters) {
         or_(r15d, waitersAt(index));
         mov(waitersAt(index), 0);
@@ -94,6 +106,8 @@ void Emitter::emitSegment(std::uint32_t index)
     if (!segment.carried.empty()) {
         carry(segment.carried);
         m_carried = contents();
+        if (segment.isScalar) // a short loop then takes fewer fetches
+            nop(-getSize() % 32);
         L(m_loopStart.emplace());
     }
     emitSteps(segment);
@@ -101,15 +115,28 @@ void Emitter::emitSegment(std::uint32_t index)
 
 void Emitter::emitSteps(const Segment &segment)
 {
+    const auto isPlain = [](const Step &step) { return step.isLanewise || step.group != ptx::none; };
+    const bool hasSlowPath = segment.isScalar && std::all_of(segment.steps.begin(), segment.steps.end() - 1, isPlain);
+    m_slowPath = hasSlowPath ? &m_slowPaths.emplace_back(&segment) : nullptr;
     for (m_steps = segment.steps; !m_steps.empty(); m_steps = m_steps.subspan(1)) {
-        const std::size_t firstDetour = m_detours.size();
-        beginStep(step());
-        emitStep();
-        endStep(step());
-        for (std::size_t index = firstDetour; index < m_detours.size(); ++index) {
-            L(m_detours[index].end);
-            m_detours[index].after = contents();
+        if (hasSlowPath && m_steps.size() == 1) {
+            L(m_slowPaths.back().end);
+            m_slowPaths.back().after = contents();
+            m_slowPath = nullptr;
         }
+        emitStepAndRejoin([this] { emitStep(); });
+    }
+}
+
+void Emitter::emitStepAndRejoin(const std::function<void()> &emit)
+{
+    const std::size_t firstDetour = m_detours.size();
+    beginStep(step());
+    emit();
+    endStep(step());
+    for (std::size_t index = firstDetour; index < m_detours.size(); ++index) {
+        L(m_detours[index].end);
+        m_detours[index].after = contents();
     }
 }
 
@@ -121,14 +148,22 @@ void Emitter::emitStep()
     switch (operation) {
     case Load: return emitLoad();
     case Preload: return loadTransposed(checkedAccess());
-    case Store: return step().isSwap ? emitSwap() : emitStore();
+    case Store: return step().isSwap && m_segment->isScalar ? emitSwap() : step().update ? emitUpdate() : emitStore();
     case Locate: return group().form.isVarying() ? locateLanes(group()) : locateRuns(group());
     case SkipMark: return emitSkipMark();
     case WholeWarp: return gatherLiveLanes(true);
     case Barrier: return emitBarrier();
-    case Jump: flush(); return emitEdge(m_segment->successors[0], m_segment->waiting, true);
+    case Jump:
+        if (m_segment->isScalar && m_segment->successors[0] > indexOfSegment())
+            return emitScalarEdge(m_segment->successors[0]);
+        flush();
+        return emitEdge(m_segment->successors[0], m_segment->waiting, true);
     case Branch: return emitBranch();
     case Exit: return emitExit();
+    case Call: return emitCall();
+    case Enter: return emitEnter();
+    case Return: return emitReturn();
+    case FirstLane: return emitFirstLane();
     case LeaveLoop: return leaveScalarLoop();
     case Interpreted: return callService(interpretFromHere);
     case Unknown:
@@ -166,13 +201,16 @@ const Label &Emitter::detour(std::function<void()> work)
 
 const Label &Emitter::detourTo(Service service)
 {
+    if (service == callHandler)
+        m_slowPath = nullptr;
     return detour([this, service] { callService(service); });
 }
 
 const Label &Emitter::aside(std::function<void()> work)
 {
-    const auto inSegment = [this, segment = m_segment, work = std::move(work)] {
+    const auto inSegment = [this, segment = m_segment, steps = m_steps, work = std::move(work)] {
         enter(*segment);
+        m_steps = steps;
         work();
     };
     return m_laterCode.emplace_back(Label(), inSegment).first;
@@ -186,6 +224,25 @@ void Emitter::asideAndBack(const std::function<void(const Label &)> &jump, const
         jmp(*back);
     }));
     L(*back);
+}
+
+void Emitter::emitSlowPaths()
+{
+    for (SlowPath &path : m_slowPaths) {
+        if (path.entries.empty())
+            continue;
+        enter(*path.segment);
+        const Step *last = &path.segment->steps.back();
+        for (m_steps = {path.entries.begin()->first, last + 1}; &step() != last; m_steps = m_steps.subspan(1)) {
+            if (const auto entry = path.entries.find(&step()); entry != path.entries.end())
+                L(entry->second);
+            if (step().operation() != Operation::Locate)
+                emitStepAndRejoin([this] { step().isAccess() ? callService(callHandler) : emitStep(); });
+            flush();
+        }
+        reload(path.after);
+        jmp(path.end);
+    }
 }
 
 void Emitter::emitDetours()
@@ -214,7 +271,8 @@ void Emitter::callService(Service service)
         if (info(value).isRow())
             rowInMemory(value, 0); // in parts, as handlers read it
     flush();
-    const Call &made = m_code.calls.emplace_back(makeCall(m_program, m_steps));
+    const Call &made = m_code.calls.emplace_back(makeCall(m_program, *m_segment, m_steps));
+    m_slowPath = nullptr;
     mov(rdi, ptr[rbx + offsetof(SharedState, runner)]);
     mov(rsi, rbp);
     mov(edx, r15d);
@@ -229,7 +287,7 @@ void Emitter::callService(Service service)
 void Emitter::eachVector(Value result, const std::function<void(unsigned, const Ymm &)> &compute)
 {
     const unsigned length = info(result).isRow() ? lanesInVector(result) : info(result).form.runLength;
-    for (unsigned lane = 0; lane < m_program.lanes; lane += length) {
+    for (unsigned lane = 0; lane < m_lanes; lane += length) {
         unpinVectors();
         const Ymm to = freshVector();
         compute(lane, to);

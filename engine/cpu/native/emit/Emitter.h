@@ -44,20 +44,33 @@ private:
         std::function<void()> work;
     };
 
+    // The rest of a scalar segment after a check has failed, with handlers for all its accesses. The segment's own
+    // accesses then need not test their pointers.
+    struct SlowPath {
+        const Segment *segment;
+        std::map<const Step *, Label> entries; // before these steps, with every value at its home
+        Label end; // before the last step
+        Contents after;
+    };
+
     // Of the processor, after a comparison that holds.
-    enum class Flag : std::uint8_t { Zero, NotZero, Less, Below };
+    enum class Flag : std::uint8_t { Zero, NotZero, Less, Below, Above, NotBelow };
 
     const Step &step() const { return m_steps.front(); }
     Value source(std::size_t index) const { return step().sources[index]; }
     Value result() const { return step().results[0]; }
+    std::uint32_t indexOfSegment() const { return static_cast<std::uint32_t>(m_segment - m_program.segments.data()); }
+    std::uint32_t localStride() const { return m_program.functions[m_segment->function].code->localStride; }
     LaneMask wholeMask() const { return lowLanes(m_program.threads); }
-    unsigned runLengthOf(LaneForm form) const { return std::min(form.runLength, m_program.lanes); }
+    unsigned runLengthOf(LaneForm form) const { return std::min(form.runLength, m_lanes); }
 
     // Emitter.cpp
     void enter(const Segment &segment);
     void emitSegment(std::uint32_t index);
     void emitSteps(const Segment &segment);
+    void emitStepAndRejoin(const std::function<void()> &emit);
     void emitStep();
+    void emitSlowPaths();
     void emitDetours();
     // It takes the place of the rest of the step. Between this and the last jump to it, no piece may be evicted or set.
     const Label &detour(std::function<void()> work);
@@ -79,23 +92,36 @@ private:
     void emitNextWarp();
     Label &addStop(Stop::Kind kind, const Instruction *instruction);
     void emitEdge(std::uint32_t target, const Indices &waiting, bool mayFallThrough);
+    void charge(std::ptrdiff_t instructions); // sets the sign flag if the warp must pause
     void chargeBackEdge(std::uint32_t target);
     void emitBranch();
     // These take the condition from the flag, or else from eax.
     void splitLanes(std::optional<Flag> flag, std::uint32_t later, const Label &ifAllLater);
     void repeatLoop(std::optional<Flag> flag, std::uint32_t head, std::uint32_t later);
+    void emitScalarEdge(std::uint32_t target); // forward, and with an empty cache afterwards
+    void emitScalarBranch(Flag flag);
     void runFirstOf(const Indices &places); // where any lanes wait
     void emitExit();
     void emitBarrier();
     void emitSkipMark();
     void gatherLiveLanes(bool mustSucceed);
 
+    // Calls.cpp
+    void emitCall();
+    void emitEnter();
+    void emitReturn();
+    void emitFirstLane();
+    void copyBytes(const Xbyak::RegExp &to, const Xbyak::RegExp &from, std::uint32_t bytes); // changes rax and vec15
+
     // LaneTurns.cpp
     void jumpIfFewLanes(const ScalarLoop &loop, const Label &label);
     void jumpIfLanesAgree(Value row, const Label &label); // which must be at its home
     void enterScalarLoop(const ScalarLoop &loop, Label &nextLane);
     void leaveScalarLoop();
-    void takeLane(Value copy);
+    // At the end of a pass through a CountedLoop, when that is due. Jumps if `answer` is then zero, or is not.
+    void askRunner(Service service, Home answer, Flag flag, const Label &label);
+    void emitStreamLoop(const StreamLoop &loop);
+    void takeLane(Value copy, const ValueInfo &original);
     void returnLane(Value copy);
 
     // Scalars.cpp
@@ -162,6 +188,7 @@ private:
 
     // Comparisons.cpp
     void emitComparison();
+    void compareFirstCells(bool isDouble, const Ymm &first, const Ymm &second); // as vucomiss does
     void compareFlat(const Reg64 &to, unsigned length);
     void compareAffine(const Reg64 &to, unsigned length);
     void compareVectors(const Reg64 &to);
@@ -178,7 +205,7 @@ private:
     void checkActiveLanes(const AccessGroup &group, unsigned lane, const Reg64 &key, const Label &ifOutside);
     void locateLanes(const AccessGroup &group);
     void emitKeys(const AccessGroup &group, unsigned lane, const Ymm &to, const Ymm &origin);
-    static unsigned offsetScale(const AccessGroup &group);
+    const Label &detourToFindArray(const AccessGroup &group);
     Access checkedAccess();
     Xbyak::RegExp offsetsOf(const AccessGroup &group) const { return at(info(group.offsets).home); }
 
@@ -199,7 +226,6 @@ private:
     // Stores.cpp
     struct StoredRows;
     void emitStore();
-    void emitSwap();
     StoredRows storedRows(const Access &access);
     void storeNeighbours(unsigned bytes, const Xbyak::RegExp &address, const Xmm &cells);
     void storeMasked(const Access &access);
@@ -213,13 +239,25 @@ private:
     void scatter(const Access &access);
     void eachLaneInEdx(const std::function<void()> &withLaneInRcx);
 
+    // Updates.cpp
+    void emitSwap();
+    void emitUpdate();
+    // With the value in rsi. They change it, and rax.
+    void updateCell(const Address &cell, const Reg &old, const Xbyak::Operand &second);
+    void addToFloat(const Address &cell, const Reg &old);
+    void addToDouble(const Address &cell, const Reg &old);
+
     Code &m_code;
     const Segment *m_segment = nullptr;
     std::span<const Step> m_steps; // the current one and the rest of its segment
     std::vector<Label> m_segmentLabels;
     std::vector<std::array<Label, 2>> m_scalarLoopLabels; // its entry, and the next lane's turn
+    std::vector<Label> m_streamLabels;
     std::deque<Label> m_stopLabels;
+    std::vector<std::optional<Contents>> m_entryContents; // of the segments that take registers
     std::deque<Detour> m_detours;
+    std::deque<SlowPath> m_slowPaths;
+    SlowPath *m_slowPath = nullptr; // of the current segment, until a handler may have cleared its pointers
     std::deque<std::pair<Label, std::function<void()>>> m_laterCode;
     Label m_endRound;
     std::optional<Label> m_loopStart; // of the current loop, with its carried values in registers

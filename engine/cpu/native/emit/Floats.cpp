@@ -45,6 +45,10 @@ void Emitter::replaceNan(const Ymm &to, const Ymm &original, bool isDouble)
 // A branch, so that what comes next does not wait for the test.
 void Emitter::ifAnyNan(bool isDouble, const Ymm &first, const Ymm &second, const std::function<void()> &work)
 {
+    if (!info(result()).isRow()) {
+        compareFirstCells(isDouble, first, second);
+        return asideAndBack([this](const Label &rare) { jp(rare); }, work);
+    }
     compareFloats(isDouble, Unordered, first, second);
     testCondition(isDouble);
     asideAndBack([this](const Label &rare) { jnz(rare); }, work);

@@ -9,13 +9,7 @@ namespace kernelpad::cpu::native {
 
 bool Emitter::emitIntegers()
 {
-    using enum Operation;
-    const Operation operation = step().operation();
-    const bool isOnlyNarrow =
-        operation == Divide || operation == Remainder || operation == MultiplyHigh || operation == Absolute;
-    constexpr std::uint32_t copiesSigns = 0x8888;
-    if ((isOnlyNarrow && isWide(result()))
-        || (operation == PermuteBytes && (info(source(2)).constant.value_or(copiesSigns) & copiesSigns) != 0))
+    if (!hasVectorCode(m_program, step()))
         return false;
     eachVector(result(), [this](unsigned lane, const Ymm &to) { emitIntegerVector(lane, to); });
     return true;

@@ -1,13 +1,16 @@
-// The way into a ScalarLoop and out of it, for each lane in turn.
+// The way into a ScalarLoop and out of it, for each lane in turn; and through a StreamLoop.
 
 #include "engine/cpu/native/emit/Emitter.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace kernelpad::cpu::native {
 
 void Emitter::jumpIfFewLanes(const ScalarLoop &loop, const Label &label)
 {
+    if (loop.mostLanes == 0)
+        return;
     popcnt(eax, r15d);
     cmp(eax, loop.mostLanes);
     jbe(label);
@@ -29,22 +32,63 @@ void Emitter::jumpIfLanesAgree(Value row, const Label &label)
     L(differ);
 }
 
+void Emitter::askRunner(Service service, Home answer, Flag flag, const Label &label)
+{
+    sub(dword[at(m_segment->counted->delay)], 1);
+    asideAndBack([this](const Label &due) { js(due); },
+                 [=, this, &label, carried = m_carried] {
+                     writeBack(carried);
+                     callService(service);
+                     cmp(dword[at(answer)], 0);
+                     jumpIf(flag, true, label);
+                     reload(carried);
+                 });
+}
+
+void Emitter::emitStreamLoop(const StreamLoop &loop)
+{
+    constexpr std::size_t bytesAhead = 1024; // so that the next lane's chunk arrives while the Runner checks it
+    Label again;
+    enter(loop.body);
+    carry(loop.body.carried);
+    const Contents carried = contents();
+    L(again);
+    emitSteps(loop.body);
+    for (const StreamLoop::Stream &stream : loop.streams)
+        prefetcht0(ptr[scalar(m_program.groups[stream.group].pointer, 0, rax) + bytesAhead]);
+    arrange(carried);
+    for (const StreamLoop::Stream &stream : loop.streams) {
+        const AccessGroup &group = m_program.groups[stream.group];
+        addInPlace(group.pointer, static_cast<std::int32_t>(m_lanes * group.mode.width()));
+    }
+    addInPlace(loop.rounds, -1);
+    jnz(again);
+    restore({});
+    jmp(m_segmentLabels[loop.loop]);
+}
+
 void Emitter::enterScalarLoop(const ScalarLoop &loop, Label &nextLane)
 {
     const Address queued = warpField(offsetof(WarpState, queued));
     mov(warpField(offsetof(WarpState, scalarLoop)), static_cast<std::uint32_t>(&loop - m_program.scalarLoops.data()));
     mov(queued, r15d);
+    for (const auto &[original, before] : loop.snapshots) {
+        mov(rax, ptr[at(info(original).home)]);
+        mov(ptr[at(info(before).home)], rax);
+    }
     L(nextLane);
     blsi(r15d, queued);
     xor_(queued, r15d);
     tzcnt(ecx, r15d);
-    if (m_program.localStride != 0) {
-        imul(eax, ecx, static_cast<int>(m_program.localStride));
+    if (localStride() != 0) {
+        imul(eax, ecx, static_cast<int>(localStride()));
         add(rax, ptr[rbp + offsetof(WarpState, local)]);
         mov(ptr[rbp + offsetof(WarpState, laneLocal)], rax);
     }
-    for (const Value input : loop.inputs)
-        takeLane(input);
+    for (const Value input : loop.inputs) {
+        const auto snapshot = std::ranges::find(loop.snapshots, info(input).original, &ScalarLoop::Snapshot::original);
+        takeLane(input, info(snapshot == loop.snapshots.end() ? info(input).original : snapshot->before));
+    }
     jmp(m_segmentLabels[loop.start]);
 }
 
@@ -62,9 +106,8 @@ void Emitter::leaveScalarLoop()
 }
 
 // The lane is in rcx, here and below.
-void Emitter::takeLane(Value copy)
+void Emitter::takeLane(Value copy, const ValueInfo &original)
 {
-    const ValueInfo &original = info(info(copy).original);
     const Reg cell = sized(rax, isWide(copy));
     if (original.kind == RowKind::Predicate) {
         mov(eax, ptr[at(original.home)]);
@@ -83,7 +126,7 @@ void Emitter::takeLane(Value copy)
     mov(ptr[at(info(copy).home)], cell);
 }
 
-// No other lane needs an original that is not varying.
+// No other lane needs an original that is not varying, or it has a Snapshot.
 void Emitter::returnLane(Value copy)
 {
     const ValueInfo &original = info(info(copy).original);

@@ -22,11 +22,12 @@ void Emitter::emitLoad()
         if (step().nextUses[element].step == NextUse::never)
             continue;
         unpin();
-        if (info(value).isRow() || (access.bytes() >= 4 && info(value).isReadAsVector)) {
+        if (info(value).isRow()
+            || (access.bytes() >= 4 && (info(value).isReadAsVector || info(value).isMadeAsVector))) {
             eachVector(value, [&](unsigned lane, const Ymm &to) { loadCells(access, to, lane, element); });
             continue;
         }
-        for (unsigned lane = 0; lane < m_program.lanes; lane += info(value).form.runLength) {
+        for (unsigned lane = 0; lane < m_lanes; lane += info(value).form.runLength) {
             unpin();
             const Reg64 to = freshScalar();
             loadScalarCell(access, to, access.addressOf(scalar(group.pointer, lane, rax), lane, element));
@@ -83,7 +84,7 @@ RegExp Emitter::addressOfLane(const Access &access, const Reg64 &pointer, unsign
     if (!access.group.form.isVarying())
         return address;
     mov(ecx, ptr[offsetsOf(access.group) + 4 * lane]);
-    return address + rcx * static_cast<int>(offsetScale(access.group));
+    return address + rcx * static_cast<int>(access.group.offsetScale());
 }
 
 void Emitter::loadScalarCell(const Access &access, const Reg64 &to, const RegExp &address)
@@ -180,7 +181,7 @@ void Emitter::loadEach(const Access &access, const Ymm &to, const Reg64 &pointer
             } else {
                 shr(rsi, 32);
             }
-            address = address + (cell % 2 == 0 ? rcx : rsi) * static_cast<int>(offsetScale(access.group));
+            address = address + (cell % 2 == 0 ? rcx : rsi) * static_cast<int>(access.group.offsetScale());
         }
         if (bytes < 4) {
             bytes == 1 ? vpinsrb(xmm15, xmm15, ptr[address], cell) : vpinsrw(xmm15, xmm15, ptr[address], cell);
@@ -198,7 +199,7 @@ void Emitter::loadEach(const Access &access, const Ymm &to, const Reg64 &pointer
 // Four words for each lane, as of a float4 or a Preload.
 void Emitter::loadTransposed(const Access &access)
 {
-    for (unsigned lane = 0; lane < m_program.lanes; lane += cellsInVector(false)) {
+    for (unsigned lane = 0; lane < m_lanes; lane += cellsInVector(false)) {
         unpin();
         const std::array own{freshVector(), freshVector(), freshVector(), freshVector()};
         const Reg64 pointer = scalar(access.group.pointer, lane, rax);

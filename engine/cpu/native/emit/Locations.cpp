@@ -6,13 +6,25 @@
 
 namespace kernelpad::cpu::native {
 
+const Label &Emitter::detourToFindArray(const AccessGroup &group)
+{
+    const Label *slowPath = m_slowPath ? &m_slowPath->entries[&m_steps[1]] : nullptr;
+    return detour([this, &group, slowPath] {
+        callService(findArray);
+        if (slowPath) {
+            cmp(qword[at(info(group.pointer).home)], 0);
+            je(*slowPath);
+        }
+    });
+}
+
 void Emitter::locateRuns(const AccessGroup &group)
 {
     const unsigned length = group.form.runLength;
     std::vector<Reg64> pointers;
-    for (unsigned lane = 0; lane < m_program.lanes; lane += length)
+    for (unsigned lane = 0; lane < m_lanes; lane += length)
         pointers.push_back(freshScalar());
-    const Label &elsewhere = detourTo(findArray);
+    const Label &elsewhere = detourToFindArray(group);
     const Xbyak::RegExp cache = at(group.cache);
     for (unsigned lane = 0; const Reg64 &to : pointers) {
         if (group.keyIsIndex) {
@@ -20,10 +32,10 @@ void Emitter::locateRuns(const AccessGroup &group)
             sub(eax, ptr[cache + offsetof(ArrayCache, origin)]);
             cmp(rax, ptr[cache + offsetof(ArrayCache, places)]);
             jae(elsewhere);
-            if (const unsigned factor = group.mode.scale / offsetScale(group); factor != 1)
+            if (const unsigned factor = group.mode.scale / group.offsetScale(); factor != 1)
                 imul(rax, rax, static_cast<int>(factor));
             mov(to, ptr[cache + offsetof(ArrayCache, data)]);
-            lea(to, ptr[to + rax * static_cast<int>(offsetScale(group))]);
+            lea(to, ptr[to + rax * static_cast<int>(group.offsetScale())]);
             continue;
         }
         const Reg key = sized(to, !group.hasNarrowAddress());
@@ -41,6 +53,8 @@ void Emitter::locateRuns(const AccessGroup &group)
                 add(to, scalar(group.base, 0, rax));
         }
         sub(key, ptr[cache + offsetof(ArrayCache, origin)]);
+        if (group.mode.space == Space::Local && m_segment->function != 0)
+            sub(key, warpField(offsetof(WarpState, localOrigin)));
         // A misaligned offset's low bits rotate to the top, so one comparison checks both.
         rorx(rax, to, static_cast<std::uint8_t>(std::countr_zero(group.unit())));
         cmp(rax, ptr[cache + offsetof(ArrayCache, places)]);
@@ -53,7 +67,7 @@ void Emitter::locateRuns(const AccessGroup &group)
         if (group.mode.space == Space::Local) {
             add(to, ptr[rbp + (group.isScalar ? offsetof(WarpState, laneLocal) : offsetof(WarpState, local))]);
             if (lane != 0)
-                add(to, lane * m_program.localStride);
+                add(to, lane * localStride());
         }
         lane += length;
     }
@@ -80,13 +94,6 @@ void Emitter::checkActiveLanes(const AccessGroup &group, unsigned lane, const Re
         cmp(rax, ptr[at(group.cache) + offsetof(ArrayCache, lanePlaces)]);
         jae(ifOutside);
     }
-}
-
-// What an access multiplies the group's offsets by.
-unsigned Emitter::offsetScale(const AccessGroup &group)
-{
-    const unsigned scale = group.mode.scale;
-    return group.keyIsIndex && scale <= 8 && std::has_single_bit(scale) ? scale : 1;
 }
 
 // A vector of keys less the origin. One that does not fit in 32 bits becomes negative.
@@ -127,7 +134,7 @@ void Emitter::locateLanes(const AccessGroup &group)
     const bool isRow = group.mode.form == AddressForm::Row;
     const Value varying = isRow ? group.base : group.index;
     if (!info(varying).isRow()) // so that the loop evicts nothing
-        for (unsigned lane = 0; lane < m_program.lanes; lane += info(varying).form.runLength)
+        for (unsigned lane = 0; lane < m_lanes; lane += info(varying).form.runLength)
             broadcastOf(varying, lane);
     if (!m_segment->isWhole && !isAvx512())
         broadcastOf(activeLanes, 0);
@@ -142,6 +149,8 @@ void Emitter::locateLanes(const AccessGroup &group)
     mov(rax, ptr[cache + offsetof(ArrayCache, origin)]);
     if (!isRow && group.keyHasBase)
         sub(rax, scalar(group.base, 0, rcx));
+    if (group.mode.space == Space::Local) // only the lower half matters
+        add(eax, warpField(offsetof(WarpState, localOrigin)));
     vmovq(xmm15, rax);
     isRow || (!group.keyIsIndex && !group.hasNarrowAddress()) ? vpbroadcastq(origin, xmm15)
                                                               : vpbroadcastd(origin, xmm15);
@@ -153,9 +162,9 @@ void Emitter::locateLanes(const AccessGroup &group)
     xorBits(gaps, gaps, gaps);
 
     const bool isLocal = group.mode.space == Space::Local;
-    const unsigned factor = group.keyIsIndex ? group.mode.scale / offsetScale(group) : 1;
-    const unsigned distance = group.mode.width() / offsetScale(group); // between neighbours
-    for (unsigned lane = 0; lane < m_program.lanes; lane += cellsInVector(false)) {
+    const unsigned factor = group.keyIsIndex ? group.mode.scale / group.offsetScale() : 1;
+    const unsigned distance = group.mode.width() / group.offsetScale(); // between neighbours
+    for (unsigned lane = 0; lane < m_lanes; lane += cellsInVector(false)) {
         emitKeys(group, lane, vec13, origin);
         if (!m_segment->isWhole) { // the other lanes read the array's start
             spreadPredicate(activeLanes, lane, false);
@@ -167,7 +176,7 @@ void Emitter::locateLanes(const AccessGroup &group)
         if (factor != 1)
             vpmulld(vec13, vec13, repeated(false, factor));
         if (isLocal)
-            vpaddd(vec13, vec13, ramp(false, lane * m_program.localStride, m_program.localStride));
+            vpaddd(vec13, vec13, ramp(false, lane * localStride(), localStride()));
         storeInParts(offsetsOf(group) + 4 * lane, vec13);
         vpshufd(vec14, vec13, 0);
         vpaddd(vec14, vec14, pooled({0, distance, 2 * distance, 3 * distance}));
@@ -188,15 +197,31 @@ void Emitter::locateLanes(const AccessGroup &group)
     setScalar(group.areNeighbours, 0, areNeighbours);
 }
 
-// Leaves the access to its handler if the group's check failed.
+// Leaves the access to its handler if the group's check failed. Only a handler notices a spin, so it also gets a few
+// polls in a row now and then; and only a handler's atomics are safe from other cores.
 Access Emitter::checkedAccess()
 {
     const AccessGroup &group = m_program.groups[step().group];
-    const Reg64 pointer = scalar(group.pointer, 0, rax);
-    jumpUnless(pointer, step().operation() == Operation::Preload ? detour([] {}) : detourTo(callHandler));
+    const bool mayContend = step().update && group.mode.space != Space::Shared && !(step().isSwap && group.isScalar);
+    if ((!m_slowPath && m_segment->streamLanes == 0) || step().mayPoll || mayContend) {
+        const Reg64 pointer = scalar(group.pointer, 0, rax);
+        const Label &otherwise = step().operation() == Operation::Preload ? detour([] {}) : detourTo(callHandler);
+        jumpUnless(pointer, otherwise);
+        if (step().mayPoll) {
+            constexpr std::uint32_t unsampled = 0x3f0; // which leaves 16 in each 1,024
+            const Address polls = dword[rbx + offsetof(SharedState, polls)];
+            add(polls, 1);
+            test(polls, unsampled);
+            jz(otherwise);
+        }
+        if (mayContend) {
+            cmp(byte[rbx + offsetof(SharedState, isConcurrent)], 0);
+            jne(otherwise);
+        }
+    }
     const bool hasCopies = group.mode.space == Space::Local && !group.isScalar;
     return {group, std::bit_cast<AccessMode>(step().instruction->mode), step().instruction->offset - group.offset,
-            group.form.stride + (hasCopies ? m_program.localStride : 0)};
+            group.form.stride + (hasCopies ? localStride() : 0)};
 }
 
 } // namespace kernelpad::cpu::native

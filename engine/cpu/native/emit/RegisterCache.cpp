@@ -6,9 +6,20 @@
 #include <bit>
 
 namespace kernelpad::cpu::native {
+namespace {
+
+std::uint32_t firstRead(const Segment &segment, Value value)
+{
+    const auto reads = [&](const Step &step) { return std::ranges::contains(step.sources, value); };
+    const auto reader = std::ranges::find_if(segment.steps, reads);
+    return reader == segment.steps.end() ? NextUse::later : static_cast<std::uint32_t>(reader - segment.steps.begin());
+}
+
+} // namespace
 
 RegisterCache::RegisterCache(const Program &program)
     : m_program(program)
+    , m_lanes(program.lanes)
     , m_nextUses(program.values.size(), NextUse::never)
 {
 }
@@ -257,7 +268,7 @@ Xbyak::RegExp RegisterCache::rowInMemory(Value value, std::size_t spareRow)
         return at(info(value).home);
     }
     const Xbyak::RegExp row = stagingRow(spareRow);
-    for (unsigned lane = 0; lane < m_program.lanes; lane += lanesInVector(value)) {
+    for (unsigned lane = 0; lane < m_lanes; lane += lanesInVector(value)) {
         storeInParts(row + lane * info(value).cellBytes(), vector(value, lane, vec15));
         unpinVectors();
     }
@@ -361,13 +372,47 @@ void RegisterCache::flushBefore(const Segment &next)
         for (Piece &piece : pieces) {
             if (piece.value == noValue)
                 continue;
-            const auto reads = [&](const Step &step) { return std::ranges::contains(step.sources, piece.value); };
-            const auto reader = std::ranges::find_if(next.steps, reads);
-            piece = reader == next.steps.end() ? Piece{} : Piece{piece.value, piece.lane};
+            const std::uint32_t reader = firstRead(next, piece.value);
+            piece = reader == NextUse::later ? Piece{} : Piece{piece.value, piece.lane};
             if (piece.value != noValue)
-                m_nextUses[piece.value] = static_cast<std::uint32_t>(reader - next.steps.begin());
+                m_nextUses[piece.value] = reader;
         }
     }
+}
+
+RegisterCache::Contents RegisterCache::contentsFor(const Segment &next) const
+{
+    Contents kept = m_contents;
+    const auto isNeeded = [&](Value value) {
+        const Bank bank = info(value).bank;
+        return bank == Bank::Frame ? value == m_program.budget || next.live.contains(value)
+                                   : bank != Bank::Scratch && firstRead(next, value) != NextUse::later;
+    };
+    for (const std::span<Piece> pieces : {std::span<Piece>(kept.scalars), std::span<Piece>(kept.vectors)})
+        for (Piece &piece : pieces)
+            if (piece.value == noValue || piece.value == activeLanes || !isNeeded(piece.value))
+                piece = {};
+    for (Piece &piece : kept.scalars)
+        if (Piece *twin = piece.value == noValue ? nullptr : find(kept.vectors, piece.value, 0))
+            (twin->isDirty ? piece : *twin) = {};
+    return kept;
+}
+
+void RegisterCache::takeOver(const Contents &contents, const Segment &segment)
+{
+    m_contents = contents;
+    for (const std::span<Piece> pieces : {std::span<Piece>(m_contents.scalars), vectorPieces()})
+        for (const Piece &piece : pieces)
+            if (piece.value != noValue)
+                m_nextUses[piece.value] = firstRead(segment, piece.value);
+}
+
+void RegisterCache::addInPlace(Value uniform, std::int32_t term)
+{
+    if (const Piece *piece = find(m_contents.scalars, uniform, 0))
+        add(sized(scalarRegister(piece - m_contents.scalars.data()), isWide(uniform)), term);
+    else
+        add((isWide(uniform) ? qword : dword)[homeOf(uniform, 0)], term);
 }
 
 void RegisterCache::carry(const Values &values)
@@ -382,7 +427,7 @@ void RegisterCache::carry(const Values &values)
             : info(value).kind == RowKind::Predicate ? warpSize
                                                      : info(value).form.runLength;
         const bool isVector = isRow || info(value).isMadeAsVector;
-        for (unsigned lane = 0; lane < m_program.lanes; lane += length)
+        for (unsigned lane = 0; lane < m_lanes; lane += length)
             if (isVector ? vectors < mostVectors : scalars < mostScalars)
                 (isVector ? m_contents.vectors[vectors++]
                           : m_contents.scalars[scalars++]) = {value, static_cast<std::uint8_t>(lane), true};
@@ -407,8 +452,13 @@ void RegisterCache::arrange(const Contents &wanted)
         }
     };
     const auto separate = [&](std::span<Piece> pieces, std::span<Piece> rest, std::span<Piece> targets) {
-        for (std::size_t index = 0; index < pieces.size(); ++index)
-            (find(targets, pieces[index].value, pieces[index].lane) ? rest : pieces)[index] = {};
+        for (std::size_t index = 0; index < pieces.size(); ++index) {
+            const Piece *target = find(targets, pieces[index].value, pieces[index].lane);
+            if (!target)
+                pieces[index] = {};
+            else if (target->isDirty)
+                rest[index] = {};
+        }
     };
     separate(m_contents.scalars, others.scalars, missing.scalars);
     separate(m_contents.vectors, others.vectors, missing.vectors);

@@ -56,6 +56,8 @@ protected:
     Ymm freshVector();
     void setScalar(Value value, unsigned lane, const Reg64 &fresh);
     void setVector(Value value, unsigned lane, const Ymm &fresh);
+    void addInPlace(Value uniform,
+                    std::int32_t term); // in the register that carries it, or at its home; sets the flags
     void unpin();
     void unpinVectors();
 
@@ -74,7 +76,14 @@ protected:
     void carry(const Values &values);
     void arrange(const Contents &wanted); // writes the other pieces back
 
+    // For a jump between scalar segments: the pieces that `next` has a use for, with one for each value.
+    Contents contentsFor(const Segment &next) const;
+    void takeOver(const Contents &contents, const Segment &segment); // at its start
+    void restore(const Contents &contents) { m_contents = contents; }
+    bool isInVector(Value value) { return find(vectorPieces(), value, 0) != nullptr; }
+
     const Program &m_program;
+    unsigned m_lanes; // that are computed here
 
 private:
     static Reg64 scalarRegister(std::size_t index);

@@ -19,10 +19,10 @@ bool Emitter::emitScalar()
     if (form.stride != 0 && (operation == Operation::Extend || operation == Operation::MultiplyWide)) {
         const Label &wraps = detourTo(interpretFromHere);
         const Value affine = source(info(source(0)).form.stride != 0 ? 0 : 1);
-        for (unsigned lane = 0; lane < m_program.lanes; lane += form.runLength)
+        for (unsigned lane = 0; lane < m_lanes; lane += form.runLength)
             jumpIfRunWraps(rax, affine, lane, runLengthOf(form), isSignedInteger(step().meaning.type), wraps);
     }
-    for (unsigned lane = 0; lane < m_program.lanes; lane += form.runLength) {
+    for (unsigned lane = 0; lane < m_lanes; lane += form.runLength) {
         unpin();
         const bool isInPlace = operation == Operation::Add && source(0) == result(); // as in a loop's counter
         const Reg64 to = isInPlace ? scalarToChange(result(), lane) : freshScalar();
@@ -56,6 +56,9 @@ void Emitter::emitScalarRun(unsigned lane, const Reg64 &to)
     };
     switch (operation) {
     case BlockIndex: return mov(own, ptr[rbx + offsetof(SharedState, blockIndex) + 4 * step().instruction->offset]);
+    case LocalAddress:
+        mov(to.cvt32(), warpField(offsetof(WarpState, localOrigin)));
+        return add(to, static_cast<std::uint32_t>(addresses::startOfLocal(0) + step().instruction->offset));
     case Extend: return extend(to, 0);
     case Truncate: return mov(own, operand(0));
     case MultiplyWide:
@@ -79,6 +82,12 @@ void Emitter::emitScalarRun(unsigned lane, const Reg64 &to)
     case ShiftRight: return emitScalarShift(lane, to);
     case Divide:
     case Remainder: return emitScalarDivision(lane, to);
+    case Add:
+        if (const auto term = info(source(1)).constant; term && (!wide || *term + (1U << 31) <= ~0U)) {
+            const auto distance = static_cast<std::size_t>(static_cast<std::int32_t>(*term));
+            return lea(own, ptr[scalar(source(0), lane, to) + distance]);
+        }
+        break;
     default: break;
     }
 

@@ -8,7 +8,7 @@ namespace kernelpad::cpu::native {
 
 bool Emitter::emitShuffle()
 {
-    if (!isShuffle(step().operation()) || m_program.lanes != warpSize)
+    if (!isShuffle(step().operation()) || m_lanes != warpSize)
         return false;
     const auto bounds = info(source(3)).constant;
     if (info(source(0)).constant != allLanes || !bounds || result() == source(1))

@@ -27,7 +27,7 @@ void Emitter::emitStore()
         const Reg64 pointer = scalar(access.group.pointer, 0, rax);
         for (unsigned element = 0; element < access.mode.count; ++element) {
             const Address address = ptr[access.addressOf(pointer, 0, element)];
-            if (access.bytes() < 4 || !info(source(element)).isMadeAsVector) {
+            if (access.bytes() < 4 || !(info(source(element)).isMadeAsVector || isInVector(source(element)))) {
                 mov(address, scalar(source(element), 0, rcx).changeBit(8 * static_cast<int>(access.bytes())));
                 continue;
             }
@@ -45,27 +45,6 @@ void Emitter::emitStore()
     storeAllLanes(access);
 }
 
-// For one lane. A swap that is bound to fail takes no lock.
-void Emitter::emitSwap()
-{
-    const Access access = checkedAccess();
-    const bool wide = isWide(result());
-    const Reg64 to = freshScalar();
-    const Address address = ptr[access.addressOf(scalar(access.group.pointer, 0, rdx), 0)];
-    const Reg value = sized(scalar(source(1), 0, rcx), wide);
-    Label done;
-    copyScalar(rax, source(0), 0);
-    mov(sized(to, wide), address);
-    cmp(to, rax);
-    jne(done);
-    if (access.mode.space != Space::Shared)
-        lock();
-    cmpxchg(address, value);
-    mov(to, rax);
-    L(done);
-    setScalar(result(), 0, to);
-}
-
 // Elements that fit in one cell together, as those of a uchar4 do, become one.
 Emitter::StoredRows Emitter::storedRows(const Access &access)
 {
@@ -76,7 +55,7 @@ Emitter::StoredRows Emitter::storedRows(const Access &access)
             stored.rows.push_back(rowInMemory(source(element), element));
         return stored;
     }
-    for (unsigned lane = 0; lane < m_program.lanes; lane += cellsInVector(false)) {
+    for (unsigned lane = 0; lane < m_lanes; lane += cellsInVector(false)) {
         for (unsigned element = 0; element < access.mode.count; ++element) {
             const Ymm &to = element == 0 ? vec13 : vec14;
             andBits(to, vector(source(element), lane, to), repeated(false, (1U << bits) - 1));
@@ -111,7 +90,7 @@ void Emitter::storeMasked(const Access &access)
 {
     const unsigned bytes = access.bytes();
     const bool isMasked = !m_segment->isWhole;
-    for (unsigned lane = 0; lane < m_program.lanes; lane += lanesInVector(source(0))) {
+    for (unsigned lane = 0; lane < m_lanes; lane += lanesInVector(source(0))) {
         unpin();
         const RegExp address = access.addressOf(scalar(access.group.pointer, lane, rax), lane);
         if (isMasked)
@@ -198,7 +177,7 @@ void Emitter::eachLaneInEdx(const std::function<void()> &withLaneInRcx)
 void Emitter::storeAllLanes(const Access &access)
 {
     const Value pointer = access.group.pointer;
-    const unsigned threads = m_program.threads;
+    const unsigned threads = m_segment->streamLanes != 0 ? m_lanes : m_program.threads;
     const unsigned perVector = lanesInVector(source(0));
     unsigned lane = 0;
     for (; access.isContiguous() && lane + perVector <= threads; lane += perVector) {
@@ -230,7 +209,7 @@ void Emitter::storeSomeLanes(const Access &access)
     const Value pointer = access.group.pointer;
     // No other core writes the block's shared memory, so the inactive lanes' cells may be written again.
     if (access.isContiguous() && access.bytes() >= 4 && access.mode.space == Space::Shared) {
-        for (unsigned lane = 0; lane < m_program.lanes; lane += lanesInVector(source(0))) {
+        for (unsigned lane = 0; lane < m_lanes; lane += lanesInVector(source(0))) {
             unpin();
             const Address address = ptr[access.addressOf(scalar(pointer, lane, rax), lane)];
             spreadPredicate(activeLanes, lane, access.bytes() == 8);
@@ -246,7 +225,7 @@ void Emitter::storeSomeLanes(const Access &access)
     const bool isDense = stored.fills(access.stride);
     const unsigned length = isDense ? 8 : runLengthOf(access.group.form);
     const int cellBytes = stored.cellBytes();
-    for (unsigned first = 0; first < m_program.lanes; first += length) {
+    for (unsigned first = 0; first < m_lanes; first += length) {
         Label partial;
         Label done;
         lea(start, ptr[access.addressOf(scalar(pointer, first, start), first)]);
@@ -277,7 +256,7 @@ void Emitter::scatter(const Access &access)
     // Of the lane that is `more` after the one in rcx.
     const auto addressOf = [&](unsigned more) {
         mov(eax, ptr[offsetsOf(group) + rcx * 4 + 4 * more]);
-        return access.addressOf(pointer, 0) + rax * static_cast<int>(offsetScale(group));
+        return access.addressOf(pointer, 0) + rax * static_cast<int>(group.offsetScale());
     };
     const RegExp cell = rcx * stored.cellBytes();
     Label scattered;
@@ -288,11 +267,11 @@ void Emitter::scatter(const Access &access)
         L(again);
         store();
         add(ecx, 4);
-        cmp(ecx, m_program.lanes);
+        cmp(ecx, m_lanes);
         jb(again);
         jmp(done);
     };
-    cmp(r15d, lowLanes(m_program.lanes));
+    cmp(r15d, lowLanes(m_lanes));
     jne(partial);
     xor_(ecx, ecx);
     if (stored.rows.size() == 1) {

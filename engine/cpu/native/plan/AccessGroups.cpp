@@ -16,7 +16,8 @@ AccessGroup groupFor(const Program &program, const Segment &segment, const Step 
                       .index = access.sources.back(),
                       .offset = access.instruction->offset,
                       .isScalar = segment.isScalar,
-                      .form = addressForm(program, access)};
+                      .form = addressForm(program, access),
+                      .advance = access.advance};
     group.keyHasBase = group.mode.form == AddressForm::Row || program.values[group.base].bank != Bank::Launch;
     group.keyIsIndex = !group.keyHasBase && !group.hasNarrowAddress() && group.mode.scale % group.mode.width() == 0;
     return group;
@@ -60,7 +61,7 @@ void groupAccesses(Program &program)
     for (Segment &segment : program.segments) {
         std::vector<std::uint32_t> open;
         for (Step &step : std::exchange(segment.steps, {})) {
-            if (step.operation() == Operation::Load || step.operation() == Operation::Store) {
+            if (step.isAccess()) {
                 AccessGroup own = groupFor(program, segment, step);
                 auto found = std::ranges::find_if(
                     open, [&](std::uint32_t group) { return belongTogether(program.groups[group], own); });
@@ -75,9 +76,9 @@ void groupAccesses(Program &program)
                 group.highest = std::max(group.highest, own.offset - group.offset);
                 group.isWritten |= step.operation() == Operation::Store;
             }
-            // The warps share the pointers' homes, so none outlives a barrier.
+            // The warps share the pointers' homes, so none outlives a barrier or a call.
             std::erase_if(open, [&](std::uint32_t group) {
-                return step.operation() == Operation::Barrier
+                return step.operation() == Operation::Barrier || step.operation() == Operation::Call
                     || std::ranges::contains(step.results, program.groups[group].base)
                     || std::ranges::contains(step.results, program.groups[group].index);
             });

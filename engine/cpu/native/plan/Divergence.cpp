@@ -77,6 +77,8 @@ private:
     {
         if (step.results.empty() || !std::ranges::all_of(step.sources, [&](Value value) { return m_isKnown[value]; }))
             return;
+        if (step.operation() == Operation::Call) // the callee's last segment gives its results
+            return;
         const LaneForm form = resultForm(m_program, step);
         for (const Value result : step.results)
             join(result, segment.kept.contains(result) ? LaneForm::varying() : form);

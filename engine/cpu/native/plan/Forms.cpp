@@ -3,6 +3,7 @@
 #include "engine/cpu/native/plan/Analyses.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace kernelpad::cpu::native {
 namespace {
@@ -11,9 +12,10 @@ using Stride = std::optional<std::int64_t>; // nothing where the result is not a
 
 class StrideRules {
 public:
-    StrideRules(const Program &program, const Step &step)
+    StrideRules(const Program &program, const Step &step, std::span<const std::int64_t> strides)
         : m_program(program)
         , m_step(step)
+        , m_strides(strides)
     {
     }
 
@@ -42,7 +44,7 @@ public:
 
 private:
     const ValueInfo &source(std::size_t index) const { return m_program.values[m_step.sources[index]]; }
-    std::int64_t stride(std::size_t index) const { return source(index).form.stride; }
+    std::int64_t stride(std::size_t index) const { return m_strides[index]; }
     std::optional<std::uint64_t> constant(std::size_t index) const { return source(index).constant; }
 
     std::int64_t extended(std::uint64_t bits) const
@@ -74,6 +76,7 @@ private:
 
     const Program &m_program;
     const Step &m_step;
+    std::span<const std::int64_t> m_strides;
 };
 
 LaneForm formWith(unsigned runLength, Stride stride)
@@ -83,6 +86,26 @@ LaneForm formWith(unsigned runLength, Stride stride)
 }
 
 } // namespace
+
+Stride resultStride(const Program &program, const Step &step, std::span<const std::int64_t> strides)
+{
+    if (std::ranges::all_of(strides, std::logical_not()))
+        return 0;
+    const Stride stride = isInteger(step.meaning.type) ? StrideRules(program, step, strides).result() : std::nullopt;
+    return stride && std::abs(*stride) <= LaneForm::largestStride ? stride : std::nullopt;
+}
+
+bool hasVectorCode(const Program &program, const Step &step)
+{
+    using enum Operation;
+    constexpr std::uint32_t copiesSigns = 0x8888;
+    const Operation operation = step.operation();
+    if (operation == PermuteBytes)
+        return (program.values[step.sources[2]].constant.value_or(copiesSigns) & copiesSigns) == 0;
+    if (operation == Divide || operation == Remainder || operation == MultiplyHigh || operation == Absolute)
+        return step.isFloating() || program.values[step.results[0]].kind != RowKind::Wide;
+    return operation > Unknown && operation < Load;
+}
 
 LaneForm addressForm(const Program &program, const Step &access)
 {
@@ -100,15 +123,16 @@ LaneForm resultForm(const Program &program, const Step &step)
         const LaneForm address = addressForm(program, step);
         return address.isFlat() ? address : LaneForm::varying();
     }
+    if (step.operation() == Operation::FirstLane)
+        return {};
     unsigned runLength = step.isLanewise ? warpSize : 0;
-    bool isFlat = true;
+    boost::container::small_vector<std::int64_t, 4> strides;
     for (const Value source : step.sources) {
         runLength = std::min(runLength, program.values[source].form.runLength);
-        isFlat &= program.values[source].form.stride == 0;
+        strides.push_back(program.values[source].form.stride);
     }
-    if (runLength == 0 || isFlat)
-        return {runLength, 0};
-    return formWith(runLength, isInteger(step.meaning.type) ? StrideRules(program, step).result() : std::nullopt);
+    return runLength == 0 ? LaneForm::varying()
+                          : formWith(runLength, resultStride(program, step, {strides.data(), strides.size()}));
 }
 
 } // namespace kernelpad::cpu::native

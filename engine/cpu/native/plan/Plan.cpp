@@ -14,7 +14,7 @@ void findWholeSegments(Program &program, const BlockForm &block)
     const bool mayLackLanes =
         block.hasShorterWarp || program.threads != program.lanes || std::ranges::any_of(program.segments, exitsInPart);
     for (Segment &segment : program.segments)
-        segment.isWhole = !mayLackLanes && segment.waiting.empty();
+        segment.isWhole = !mayLackLanes && segment.waiting.empty() && (segment.function == 0 || segment.isScalar);
 }
 
 // Only for innermost loops.
@@ -35,48 +35,13 @@ void findCarriedValues(Program &program, std::span<const Indices> live)
                     if ((live[index].contains(value) || head.kept.contains(value))
                         && !std::ranges::contains(head.carried, value))
                         head.carried.push_back(value);
-        if (!head.carried.empty())
-            head.latch = latch;
-    }
-}
-
-// A comparison whose result only the next step selects or branches by need not become a LaneMask. The interpreter
-// never takes over between the two.
-void joinComparisons(Program &program)
-{
-    std::vector<unsigned> reads(program.values.size());
-    for (const Segment &segment : program.segments)
-        for (const Step &step : segment.steps)
-            for (const Value source : step.sources)
-                ++reads[source];
-    const auto isOnlyFor = [&](const Step &comparison, const Step &step) {
-        const bool isBranch = step.operation() == Operation::Branch;
-        if (!isComparison(comparison.operation()) || (!isBranch && step.operation() != Operation::Select))
-            return false;
-        const Value condition = comparison.results[0];
-        if (step.sources.back() != condition || reads[condition] != 1
-            || program.values[condition].bank != Bank::Scratch)
-            return false;
-        if (isBranch)
-            return program.values[condition].form.isUniform();
-        const ValueInfo &result = program.values[step.results[0]];
-        return result.form.stride == 0 && result.kind == program.values[comparison.sources[0]].kind;
-    };
-    for (Segment &segment : program.segments) {
-        for (Step &step : std::exchange(segment.steps, {})) {
-            if (!segment.steps.empty() && isOnlyFor(segment.steps.back(), step)) {
-                const Step &comparison = segment.steps.back();
-                auto *choices = step.operation() == Operation::Branch ? segment.successors.data() : step.sources.data();
-                if (comparison.instruction->mode != 0)
-                    std::swap(choices[0], choices[1]);
-                step.sources.pop_back();
-                step.sources.insert(step.sources.end(), comparison.sources.begin(), comparison.sources.end());
-                step.comparison = comparison.meaning;
-                step.instruction = comparison.instruction;
-                segment.steps.pop_back();
-            }
-            segment.steps.push_back(std::move(step));
-        }
+        if (head.carried.empty())
+            continue;
+        head.latch = latch;
+        if (head.isScalar && index == latch)
+            head.counted = findCountedLoop(program, index, live[index]);
+        if (head.isScalar)
+            head.carried.push_back(program.budget);
     }
 }
 
@@ -89,6 +54,11 @@ bool comparesFloats(const Step &step)
 void findVectorValues(Program &program)
 {
     const auto isVector = [&](Value value) { return program.values[value].isMadeAsVector; };
+    for (const Segment &segment : program.segments)
+        for (const Step &step : segment.steps)
+            if (step.operation() == Operation::Branch && comparesFloats(step)) // perhaps its only use
+                for (const Value source : step.sources)
+                    program.values[source].isMadeAsVector = program.values[source].bank == Bank::Frame;
     for (const Segment &segment : program.segments) {
         for (const Step &step : segment.steps) {
             const bool copies = step.operation() == Operation::Move || step.operation() == Operation::Select;
@@ -149,11 +119,17 @@ void findNextUses(Program &program, std::span<const Indices> live)
     for (const Step &step : program.prologue.steps)
         liveAtEnd.insert(liveAtEnd.end(), step.results.begin(), step.results.end());
     findNextUses(program, program.prologue, liveAtEnd, next);
+    for (StreamLoop &loop : program.streamLoops)
+        findNextUses(program, loop.body, {loop.body.carried.data(), loop.body.carried.size()}, next);
     for (Segment &segment : program.segments) {
         liveAtEnd.clear();
         for (const std::uint32_t successor : segment.successors)
             liveAtEnd.insert(liveAtEnd.end(), live[successor].begin(), live[successor].end());
         liveAtEnd.insert(liveAtEnd.end(), segment.carried.begin(), segment.carried.end());
+        if (segment.counted) // the Runner reads the pointers
+            for (const Step &step : segment.steps)
+                if (step.operation() == Operation::Locate)
+                    liveAtEnd.push_back(step.results[0]);
         findNextUses(program, segment, liveAtEnd, next);
     }
 }
@@ -172,14 +148,19 @@ void chooseWidths(Program &program)
 void findFollowers(Program &program)
 {
     std::vector<unsigned> ways(program.segments.size());
-    for (const Segment &segment : program.segments)
-        for (const std::uint32_t next : segment.successors)
+    std::vector<bool> isHead(ways.size());
+    for (std::uint32_t index = 0; index < ways.size(); ++index) {
+        for (const std::uint32_t next : program.segments[index].successors) {
             ++ways[next];
+            isHead[next] = isHead[next] || next <= index;
+        }
+    }
     for (std::uint32_t index = 1; index < ways.size(); ++index) {
         Segment &segment = program.segments[index];
         const Segment &before = program.segments[index - 1];
         segment.onlyFollows = ways[index] == 1 && !segment.waiters && segment.usesAvx512 == before.usesAvx512
-            && std::ranges::contains(before.successors, index);
+            && !segment.isScalar && std::ranges::contains(before.successors, index);
+        segment.takesRegisters = segment.isScalar && !isHead[index] && segment.loopExit == ptx::none;
     }
 }
 
@@ -206,7 +187,9 @@ void giveHomes(Program &program)
     };
     for (const ScalarLoop &loop : program.scalarLoops)
         letLanesWait(loop.places);
-    for (const Segment &segment : program.segments) {
+    for (Segment &segment : program.segments) {
+        if (segment.counted)
+            segment.counted->delay = take(false, sizeof(std::int32_t), sizeof(std::int32_t));
         letLanesWait(segment.waiting);
         for (const Step &step : segment.steps)
             mostOperands = std::max(mostOperands, step.results.size() + step.sources.size());
@@ -262,15 +245,21 @@ std::optional<Program> plan(Program program, const BlockForm &block)
     addScalarLoops(program, live);
     if (!program.scalarLoops.empty())
         live = findLiveValues(program);
+    program.budget = static_cast<Value>(program.values.size());
+    program.values.push_back({.bank = Bank::Frame});
     findCarriedValues(program, live);
     joinComparisons(program);
     findVectorValues(program);
     groupAccesses(program);
     addPreloads(program);
+    addStreamLoops(program);
     findNextUses(program, live);
     giveHomes(program);
     chooseWidths(program);
     findFollowers(program);
+    for (std::size_t index = 0; index < live.size(); ++index)
+        program.segments[index].live = std::move(live[index]);
+    layOutRecords(program);
     return program;
 }
 

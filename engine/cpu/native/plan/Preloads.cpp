@@ -13,9 +13,14 @@ constexpr std::size_t farthestLoad = 96; // in steps
 constexpr std::int64_t wordBytes = 4;
 constexpr std::int64_t words = 4;
 
+bool isOrdered(const Step &step)
+{
+    return step.isAccess() && step.accessMode().ordering != Ordering::Weak;
+}
+
 bool isScatteredWord(const Program &program, const Step &step)
 {
-    if (step.operation() != Operation::Load || step.preloaded != ptx::none)
+    if (step.operation() != Operation::Load || step.preloaded != ptx::none || isOrdered(step))
         return false;
     const AccessGroup &group = program.groups[step.group];
     const bool isScattered = group.form.isVarying() || std::abs(group.form.stride) >= words * wordBytes
@@ -27,6 +32,8 @@ bool isScatteredWord(const Program &program, const Step &step)
 bool mayWrite(const Step &step, Space space)
 {
     using enum Space;
+    if (isOrdered(step)) // another thread's store may be seen after it
+        return true;
     if (step.operation() != Operation::Store)
         return !step.isLanewise && step.operation() != Operation::Load && step.operation() != Operation::Locate;
     const Space written = std::bit_cast<AccessMode>(step.instruction->mode).space;

@@ -3,6 +3,7 @@
 #include "engine/cpu/access/WarpAccess.h"
 #include "engine/cpu/decode/KernelBuilder.h"
 #include "engine/cpu/execute/SharedMargin.h"
+#include "engine/cpu/instructions/Atomics.h"
 #include "engine/cpu/instructions/Meaning.h"
 
 #include <boost/container/flat_set.hpp>
@@ -47,6 +48,7 @@ struct ValueInfo {
     Bank bank = Bank::Scratch;
     std::optional<std::uint64_t> constant;
     std::optional<Operand> place; // where the interpreter has it
+    std::uint32_t function = 0; // in whose frame
 
     LaneForm form;
     Home home;
@@ -80,7 +82,9 @@ struct AccessGroup {
     bool isScalar = false; // as its segment is
 
     LaneForm form; // of the address
-    // What is compared with the ArrayCache is a key: the address, less what is the same throughout the launch.
+    std::int64_t advance = 0; // as its accesses have
+    // What is compared with the ArrayCache is a key: the address, less what is the same throughout the launch,
+    // and less the depth of the call in a local address.
     bool keyHasBase = true;
     bool keyIsIndex = false; // not even scaled
     Home cache;
@@ -95,6 +99,11 @@ struct AccessGroup {
         return mode.space == Space::Shared && form.stride > 0 && form.stride * warpSize <= sharedMarginBytes;
     }
     unsigned unit() const { return keyIsIndex ? 1 : mode.width(); }
+    // What an access multiplies the offsets by.
+    unsigned offsetScale() const
+    {
+        return keyIsIndex && mode.scale <= 8 && std::has_single_bit(mode.scale) ? mode.scale : 1;
+    }
 };
 
 struct NextUse {
@@ -105,6 +114,11 @@ struct NextUse {
     std::uint32_t step;
 };
 
+struct Update {
+    AtomicOperation operation;
+    ValueType type;
+};
+
 struct Step {
     Meaning meaning;
     const Instruction *instruction = nullptr;
@@ -113,13 +127,19 @@ struct Step {
     bool isLanewise = false; // each lane's results follow from its own sources
     bool mayWriteShared = false;
     bool isSwap = false; // a compare-and-swap of 4 or 8 bytes. In a ScalarLoop it may be a Store with a result.
+    std::optional<Update> update; // of a Store that is an atomic
+    bool mayPoll = false; // an atomic or a volatile load, in a loop
+    std::int64_t advance = 0; // of an access in a CountedLoop: in bytes, from one pass to the next
 
+    std::uint32_t call = ptx::none; // among Program::calls
     std::uint32_t group = ptx::none;
     Value preloaded = ptx::none; // what a Load gives if its group's check passed
     std::optional<Meaning> comparison; // of a Select or a Branch: its condition, of its last two sources
     boost::container::small_vector<NextUse, 4> nextUses; // of its operands
 
     Operation operation() const { return meaning.operation; }
+    bool isAccess() const { return operation() == Operation::Load || operation() == Operation::Store; }
+    AccessMode accessMode() const { return std::bit_cast<AccessMode>(instruction->mode); }
     bool isFloating() const
     {
         return (!isInteger(meaning.type) && meaning.type != ValueType::Pred) || operation() == Operation::ToFloat
@@ -127,11 +147,38 @@ struct Step {
     }
 };
 
+// A loop of one segment in which the addresses and the exit's test go up by constants. After a pass, the Runner can
+// tell what the others will touch.
+struct CountedLoop {
+    struct Term {
+        Value value;
+        std::int64_t factor;
+
+        bool operator==(const Term &) const = default;
+    };
+
+    // In the nth pass after this one, from 0, it is the sum of the terms as they are now, plus offset + n * advance.
+    struct Comparand {
+        std::vector<Term> terms;
+        std::int64_t offset = 0;
+        std::int64_t advance = 0;
+    };
+
+    Meaning comparison;
+    std::array<Comparand, 2> comparands;
+    bool exitsIfHolds;
+    // All that a pass changes for the next, each with its advance. Nothing if one does not go up by a constant.
+    std::optional<std::vector<Term>> counters;
+    Home delay; // the passes until the Runner is asked again
+};
+
 // A basic block. As in the interpreter, the lanes that are furthest behind run, and the others wait at later segments.
 struct Segment {
-    std::vector<Step> steps; // the last is a Jump, a Branch, an Exit, a LeaveLoop or Interpreted
+    std::vector<Step> steps; // the last is a Jump, a Branch, an Exit, a Return, a LeaveLoop or Interpreted
     std::vector<std::uint32_t> successors;
+    std::uint32_t function = 0;
 
+    Indices live; // the values of the Frame bank that a thread needs at its start
     Indices waiting; // the segments where lanes may be waiting while this one runs
     Indices kept; // the values that those lanes need, so that a write must leave their cells alone
     // Of the head of a loop that is this one segment, or is scalar: those that each pass changes for the next.
@@ -141,6 +188,10 @@ struct Segment {
     bool usesAvx512 = false;
     bool onlyFollows = false; // lanes come to it only from the segment before, whose registers it can use
     bool isScalar = false; // one lane is active, and every value is uniform
+    bool takesRegisters = false; // it is scalar, and the segments that lead to it leave their values in registers
+    std::optional<CountedLoop> counted;
+    std::uint32_t streamLoop = ptx::none; // that does many of this loop's passes at once
+    unsigned streamLanes = 0; // of a StreamLoop's body
     std::optional<Home> waiters; // a LaneMask
     std::uint32_t scalarLoop = ptx::none; // the one that copies the loop which starts here, or that this leaves
     std::uint32_t loopExit = ptx::none; // where a lane that leaves it goes on
@@ -149,16 +200,63 @@ struct Segment {
     bool onlyExits() const { return steps.front().operation() == Operation::Exit; }
 };
 
+// A scalar CountedLoop whose passes do the same to neighbouring elements. Its body does that to many at once, as lanes.
+// It has no checks, since the Runner makes them for all the rounds before the first.
+struct StreamLoop {
+    // An access of the body, and where the loop has the one for each element of a pass.
+    struct Stream {
+        std::uint32_t group;
+        std::vector<std::uint32_t> steps;
+    };
+
+    std::uint32_t loop; // its segment
+    unsigned elementsInPass;
+    Segment body; // has no last step
+    std::vector<Stream> streams;
+    Value rounds = 0; // that are left
+};
+
 // A copy of a loop, for one lane. When few lanes are left in the loop, each in turn runs the copy to its end. Those are
-// several only if the loop writes nothing that another lane could read, or only retries a compare-and-swap.
+// several only if their order leaves no trace in memory, or the loop only retries a compare-and-swap.
 struct ScalarLoop {
+    // The lanes that have had their turn share a new value in `original`, and the others its old one here.
+    struct Snapshot {
+        Value original;
+        Value before;
+    };
+
     std::uint32_t head = 0; // of the original
     std::uint32_t start = 0; // of the copy
     unsigned mostLanes = 1;
     Value expected = ptx::none; // of a retry loop: any number of lanes take turns if they agree on it
+    unsigned mostChunks = 0; // of a CountedLoop: so many lanes take turns if each keeps to a chunk of memory of its own
+    std::vector<Snapshot> snapshots;
     std::vector<Value> inputs;
     std::vector<Value> changed; // of the Frame bank
     Indices places; // where lanes may be waiting afterwards
+};
+
+// The kernel, or a function that is not inlined. The lanes that call it all return together, from its last segment.
+struct Function {
+    const FunctionCode *code = nullptr;
+    std::uint32_t entry = 0; // its first segment
+    Values arguments; // these two are of no frame, and only carry values to the function and back
+    Values results;
+};
+
+// A function's values have only one home each, so a call that may enter its caller again saves them in its record.
+struct CallSite {
+    struct Saved {
+        Home home;
+        std::uint32_t bytes;
+        bool isWaiters = false; // which the callee must find empty
+        std::uint32_t offset = 0; // in the record
+    };
+
+    std::uint32_t caller;
+    std::uint32_t callee;
+    bool isRecursive;
+    std::vector<Saved> saved;
 };
 
 struct BlockForm {
@@ -177,7 +275,8 @@ struct Program {
     Segment prologue; // fills the Block bank, and has no last step
     std::vector<Segment> segments;
     std::uint32_t scratchBytes = 0;
-    std::uint32_t localStride = 0;
+    std::vector<Function> functions;
+    std::vector<CallSite> calls;
     bool hasProbes = false;
     bool hasBarrier = false;
 
@@ -185,18 +284,25 @@ struct Program {
     unsigned lanes = warpSize; // that are computed: 1, 8, 16 or 32
     bool hasOneWarp = false;
     bool mayUseAvx512 = false;
+    Value budget = 0; // in bytes of the interpreter's instructions, until the warp lets the others run
     std::vector<ScalarLoop> scalarLoops;
+    std::vector<StreamLoop> streamLoops;
     std::vector<AccessGroup> groups;
     Home staging; // rows for operands that have none of their own
     std::uint32_t sharedAreaBytes = 0;
     std::uint32_t warpAreaBytes = 0;
+    std::uint32_t recordBytes = 0; // of every call
 };
 
-// The room at the start of each area, for run/.
-constexpr std::uint32_t areaHeaderBytes = 56;
+// The room at the start of each area and of each call's record, for run/.
+constexpr std::uint32_t areaHeaderBytes = 64;
+constexpr std::uint32_t recordHeaderBytes = 40;
+
+// Of an operation that is lanewise. If not, its handler computes the rows.
+bool hasVectorCode(const Program &program, const Step &step);
 
 // These give nothing for a kernel that is better interpreted.
-std::optional<Program> lower(KernelBuilder &kernel, const FunctionDraft &draft);
+std::optional<Program> lower(KernelBuilder &kernel, std::span<const FunctionDraft> drafts);
 std::optional<Program> plan(Program program, const BlockForm &block);
 
 } // namespace kernelpad::cpu::native

@@ -3,11 +3,14 @@
 #include "engine/cpu/native/plan/Analyses.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 namespace kernelpad::cpu::native {
 namespace {
 
 constexpr std::size_t mostCopiedSteps = 2'000; // in all
+constexpr std::int64_t nearestChunks = 64; // in bytes
 
 // Roughly, in the processor's instructions. A scalar one counts more, since it waits for the one before.
 struct Costs {
@@ -49,7 +52,7 @@ bool needsOtherLanes(const Step &step)
     using enum Operation;
     const Operation operation = step.operation();
     return isShuffle(operation) || operation == Collective || operation == WholeWarp || operation == Barrier
-        || operation == Exit || operation == Interpreted;
+        || operation == Call || operation == Exit || operation == Interpreted;
 }
 
 bool isUnseenByOtherLanes(const Step &step)
@@ -76,15 +79,21 @@ public:
     {
         const Segment &head = m_program.segments[m_loop.head];
         const bool mayHaveWaiters = !head.waiting.empty() && *head.waiting.begin() <= m_latch;
-        if (head.isWhole || head.scalarLoop != ptx::none || mayHaveWaiters || !survey(room))
+        if (head.scalarLoop != ptx::none || mayHaveWaiters || !survey(room))
+            return;
+        if (m_latch == m_loop.head)
+            considerChunks();
+        if (head.isWhole && m_loop.mostChunks == 0)
             return;
         const bool mayTakeTurns = mayLeaveApart();
         if (mayTakeTurns && m_latch == m_loop.head)
             m_loop.expected = expectedInRetryLoop(m_program, m_latch, m_live[m_latch]);
         // A retry loop's first pass is left to the handler, which notices a spin.
-        const unsigned mostLanes = isRetryLoop() ? 0 : mayTakeTurns && m_isUnseen ? warpSize : 1;
+        const unsigned mostLanes = isRetryLoop() || head.isWhole ? 0
+            : mayTakeTurns && (m_isUnseen || onlyFills())        ? warpSize
+                                                                 : 1;
         m_loop.mostLanes = std::min(m_costs.vector / m_costs.scalar, mostLanes);
-        if (m_loop.mostLanes == 0 && !isRetryLoop())
+        if (m_loop.mostLanes == 0 && !isRetryLoop() && m_loop.mostChunks == 0)
             return;
         room -= m_steps;
         m_loop.places = head.waiting;
@@ -120,6 +129,47 @@ private:
             }
         }
         return !m_exits.empty();
+    }
+
+    // Lanes that each work through a chunk of their own touch 32 cache lines with every access, and often the same few
+    // sets of the cache. Costs count scalar code as if it had branches and waited for each result, which this does not.
+    void considerChunks()
+    {
+        Segment &head = m_program.segments[m_latch];
+        const auto storesApart = [&](const Step &step) {
+            if (step.operation() != Operation::Store || step.accessMode().space == Space::Local)
+                return false;
+            const LaneForm form = addressForm(m_program, step);
+            return form.isVarying() || std::abs(form.stride) >= nearestChunks;
+        };
+        const auto fitsOneRun = [&](Value value) {
+            const LaneForm form = m_program.values[value].form;
+            return !m_written.contains(value) || form.isVarying() || form.runLength == warpSize;
+        };
+        const unsigned mostChunks = 2 * m_costs.vector / m_costs.scalar;
+        if (mostChunks != 0 && std::ranges::any_of(head.steps, storesApart)
+            && std::ranges::all_of(m_live[*m_exits.begin()], fitsOneRun))
+            head.counted = findCountedLoop(m_program, m_latch, m_live[m_latch]);
+        m_loop.mostChunks = head.counted ? mostChunks : 0;
+    }
+
+    // It loads nothing and stores the same value everywhere, as a sieve does.
+    bool onlyFills() const
+    {
+        std::optional<std::pair<Value, unsigned>> stored; // and its width
+        for (std::uint32_t index = m_loop.head; index <= m_latch; ++index) {
+            for (const Step &step : m_program.segments[index].steps) {
+                if (step.operation() != Operation::Load && isUnseenByOtherLanes(step))
+                    continue;
+                if (step.operation() != Operation::Store || step.update || step.accessMode().count != 1)
+                    return false;
+                const std::pair own(step.sources[0], step.accessMode().width());
+                if (m_written.contains(own.first) || !m_program.values[own.first].form.isUniform()
+                    || std::exchange(stored, own).value_or(own) != own)
+                    return false;
+            }
+        }
+        return true;
     }
 
     bool mayLeaveApart() const
@@ -159,7 +209,10 @@ private:
     void addCopyOf(std::uint32_t index)
     {
         const Segment &original = m_program.segments[index];
-        Segment copy{.steps = original.steps, .successors = original.successors, .isScalar = true};
+        Segment copy{.steps = original.steps,
+                     .successors = original.successors,
+                     .function = original.function,
+                     .isScalar = true};
         for (Step &step : copy.steps) {
             for (Values *values : {&step.results, &step.sources})
                 for (Value &value : *values)
@@ -178,10 +231,18 @@ private:
     void addWayTo(std::uint32_t exit)
     {
         Step step{.meaning = {.operation = Operation::LeaveLoop}, .instruction = m_program.segments[exit].start()};
-        for (const Value value : m_loop.changed)
-            if (m_live[exit].contains(m_program.values[value].original))
-                step.sources.push_back(value);
+        for (const Value value : m_loop.changed) {
+            const Value original = m_program.values[value].original;
+            if (!m_live[exit].contains(original))
+                continue;
+            step.sources.push_back(value);
+            if (const ValueInfo info = m_program.values[original]; m_loop.mostChunks != 0 && !info.form.isVarying()) {
+                m_loop.snapshots.push_back({original, static_cast<Value>(m_program.values.size())});
+                m_program.values.push_back({.kind = info.kind, .bank = Bank::Frame, .form = info.form});
+            }
+        }
         m_program.segments.push_back({.steps = {step},
+                                      .function = m_program.segments[exit].function,
                                       .isScalar = true,
                                       .scalarLoop = m_program.segments[m_loop.head].scalarLoop,
                                       .loopExit = exit});
@@ -204,6 +265,8 @@ private:
 // By their latches, inner loops come first.
 void addScalarLoops(Program &program, std::span<const Indices> live)
 {
+    if (program.lanes == 1)
+        return;
     std::size_t room = mostCopiedSteps;
     for (std::uint32_t latch = 0; latch < live.size(); ++latch)
         for (const std::uint32_t head : std::vector(program.segments[latch].successors))

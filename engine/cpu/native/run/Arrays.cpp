@@ -68,9 +68,7 @@ ArrayCache cacheFor(const Extent &extent, const AccessGroup &group, unsigned lan
 
 std::uint64_t Runner::addressOf(WarpState &state, const AccessGroup &group, unsigned lane) const
 {
-    const auto cell = [&](Value number) {
-        return cellOf(m_program.values[number], at(m_program.values[number].home, state), lane);
-    };
+    const auto cell = [&](Value value) { return cellIn(state, value, lane); };
     std::uint64_t address = cell(group.base) + group.offset;
     if (group.mode.form == AddressForm::SignedIndex)
         address += std::int64_t{static_cast<std::int32_t>(cell(group.index))} * group.mode.scale;
@@ -83,10 +81,13 @@ void Runner::findArray(WarpState &state, LaneMask active, const Call &call)
 {
     const AccessGroup &group = m_program.groups[call.step().group];
     Extent extent = startedWarp(state).extentAt(addressOf(state, group, firstLane(active)));
+    if (extent.laneStride != 0 && extent.data != state.warp->frame().local()) // a caller's
+        extent = {};
     if (group.isWritten && extent.data && extent.region->space == Space::Shared)
         extent.writable = openShared(state, active, group, extent);
     const ValueInfo &base = m_program.values[group.base];
-    const std::uint64_t fixed = group.offset + (group.keyHasBase ? 0 : cellOf(base, at(base.home, state), 0));
+    const std::uint64_t fixed = group.offset + (group.keyHasBase ? 0 : cellOf(base, at(base.home, state), 0))
+        + (group.mode.space == Space::Local ? state.localOrigin : 0);
     new (at(group.cache, state)) ArrayCache(cacheFor(extent, group, m_program.lanes, fixed));
 
     std::memset(at(m_program.values[group.pointer].home, state), 0, sizeof(void *));
@@ -174,9 +175,11 @@ void Runner::checkArrays()
 }
 
 bool findArray(Runner &runner, WarpState &state, LaneMask active, const Call &call)
-{
+try {
     runner.findArray(state, active, call);
     return false;
+} catch (...) {
+    return runner.stopOnException(state, active, call);
 }
 
 } // namespace kernelpad::cpu::native

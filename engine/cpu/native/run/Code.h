@@ -25,6 +25,18 @@ struct SharedState {
     std::array<std::uint32_t, 3> blockIndex;
     std::int32_t followingBlocks; // that generated code may go on to by itself
     void (*betweenBlocks)(Runner &) = nullptr; // if they need anything
+    std::uint32_t polls = 0; // how many accesses that may poll there have been
+    std::uint32_t lastLocalOrigin = 0; // of a call that may make no other, since the stack might overflow
+    bool isConcurrent = false; // other cores may change global memory
+};
+
+// The start of the record of a call that has not returned.
+struct CallRecord {
+    const void *resume;
+    const Step *step;
+    Frame *frame; // once the interpreter's handlers need it
+    std::byte *local; // the caller's
+    LaneMask active;
 };
 
 // The start of each warp's area. One more follows the last warp's, and its `resume` ends the round.
@@ -33,7 +45,8 @@ struct WarpState {
     LaneMask active; // when it is not running
     LaneMask live;
     std::uint32_t stop; // where it last stopped, among Code::stops
-    std::int32_t budget; // in bytes of the interpreter's instructions, until it lets the other warps run
+    std::uint32_t localOrigin; // the depth of its calls, as a part of a local address
+    std::byte *nextRecord;
     Warp *warp;
     std::byte *local; // its first lane's local memory
     std::byte *laneLocal; // the active lane's, in a scalar segment
@@ -42,6 +55,7 @@ struct WarpState {
 };
 
 static_assert(sizeof(SharedState) <= areaHeaderBytes && sizeof(WarpState) <= areaHeaderBytes);
+static_assert(sizeof(CallRecord) <= recordHeaderBytes);
 
 struct Stop {
     enum Kind : std::uint8_t { Exit, Start, Barrier, Pause }; // the first two are also the places of their only stops
@@ -63,6 +77,7 @@ struct Call {
     std::vector<Operand> operands;
     std::vector<Staged> sources; // that have no rows of their own
     std::vector<Staged> results;
+    const Segment *segment = nullptr;
     std::span<const Step> steps; // this one and the rest of its segment
 
     const Step &step() const { return steps.front(); }
@@ -71,10 +86,14 @@ struct Call {
 // Generated code calls one of these with all values at their homes. True ends the round at once.
 using Service = bool (*)(Runner &, WarpState &, LaneMask active, const Call &);
 
-Call makeCall(const Program &program, std::span<const Step> steps);
+Call makeCall(const Program &program, const Segment &segment, std::span<const Step> steps);
 bool callHandler(Runner &, WarpState &, LaneMask active, const Call &);
 bool callProbe(Runner &, WarpState &, LaneMask active, const Call &);
 bool findArray(Runner &, WarpState &, LaneMask active, const Call &); // for a Locate whose ArrayCache did not fit
+bool openFrame(Runner &, WarpState &, LaneMask active, const Call &); // of a function that has local memory
+// After a pass through a CountedLoop. They answer with a delay of 0 for the lanes to take turns, or with some rounds.
+bool testChunks(Runner &, WarpState &, LaneMask active, const Call &);
+bool startStream(Runner &, WarpState &, LaneMask active, const Call &);
 bool interpretFromHere(Runner &, WarpState &, LaneMask active, const Call &);
 
 struct Code {

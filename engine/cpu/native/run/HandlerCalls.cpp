@@ -33,10 +33,11 @@ bool waitsForLanes(const Call &call, const Warp &warp)
 
 } // namespace
 
-Call makeCall(const Program &program, std::span<const Step> steps)
+Call makeCall(const Program &program, const Segment &segment, std::span<const Step> steps)
 {
     const Step &step = steps.front();
     Call call{{*step.instruction, {[](const Instruction &end, Lanes &) { return &end; }}}};
+    call.segment = &segment;
     call.steps = steps;
     for (const Values *values : {&step.results, &step.sources}) {
         const bool areResults = values == &step.results;
@@ -94,8 +95,10 @@ bool Runner::callHandler(WarpState &state, LaneMask active, const Call &call)
 }
 
 bool callHandler(Runner &runner, WarpState &state, LaneMask active, const Call &call)
-{
+try {
     return runner.callHandler(state, active, call);
+} catch (...) {
+    return runner.stopOnException(state, active, call);
 }
 
 } // namespace kernelpad::cpu::native

@@ -64,8 +64,7 @@ bool Runner::callProbe(WarpState &state, LaneMask active, const Call &call)
         if (probesRuns(state, active, call))
             return false;
     } catch (...) {
-        m_exception = std::current_exception();
-        return interpretFrom(state, active, call.steps, call.step().instruction);
+        return stopOnException(state, active, call);
     }
     return callHandler(state, active, call);
 }

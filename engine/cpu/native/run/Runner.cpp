@@ -34,7 +34,8 @@ Runner::Runner(const Code &code, Block &block)
     }
     std::byte *next = m_memory.data() + m_program.sharedAreaBytes;
     for (Warp &warp : block.warps()) {
-        m_states.push_back(new (next) WarpState{.budget = quantum, .warp = &warp});
+        m_states.push_back(new (next) WarpState{.warp = &warp});
+        counterAt(m_program.values[m_program.budget].home, *m_states.back()) = quantum;
         next += m_program.warpAreaBytes;
         warp.start();
         m_states.back()->local = m_states.back()->laneLocal = warp.frame().local();
@@ -44,6 +45,7 @@ Runner::Runner(const Code &code, Block &block)
         }
     }
     new (next) WarpState{code.endRound};
+    makeRoomForCalls();
     for (const Segment &segment : m_program.segments)
         if (segment.onlyExits())
             m_exitWaiters = segment.waiters;
@@ -68,6 +70,7 @@ bool Runner::run()
     const bool isWorthTrying = m_interpretedBlocks < blocksToTry + m_finishedBlocks;
     if (isWorthTrying && runRounds()) {
         ++m_finishedBlocks;
+        releaseFrames();
         clearShared();
         return true;
     }
@@ -96,6 +99,7 @@ bool Runner::runRounds()
             m_block.warps().front().core().followingBlocks(), m_grid.launch().shape.grid.x - 1 - m_block.position().x));
     m_states.front()->resume = m_code.prologue;
     for (;;) {
+        sharedState().isConcurrent = m_grid.isConcurrent();
         m_code.runRound(&sharedState(), m_states.front());
         stayInBlock(m_interruption.state);
         if (m_interruption.state)
@@ -125,6 +129,7 @@ void Runner::stayInBlock(const WarpState *running)
         return;
     m_block.moveOn(ahead);
     m_finishedBlocks += ahead;
+    releaseFrames();
     m_startedWarps = 0;
     for (WarpState *state : m_states)
         if (running && state >= running)
@@ -169,11 +174,13 @@ bool Runner::resumePaused()
     for (WarpState *state : m_states) {
         if (const Stop &stop = m_code.stops[state->stop]; stop.kind == Stop::Pause) {
             state->resume = stop.resume;
-            state->budget = quantum;
+            counterAt(m_program.values[m_program.budget].home, *state) = quantum;
             LaneMask others = state->live & ~state->active;
             if (m_exitWaiters)
                 others &= ~*reinterpret_cast<const LaneMask *>(at(*m_exitWaiters, *state));
-            isDivergent |= others != 0;
+            const bool isCounted =
+                state->scalarLoop != ptx::none && m_program.scalarLoops[state->scalarLoop].mostChunks != 0;
+            isDivergent |= others != 0 && !isCounted;
         }
     }
     m_pauses = isDivergent ? m_pauses + 1 : 0;
@@ -189,6 +196,12 @@ bool Runner::interpretFrom(WarpState &state, LaneMask active, std::span<const St
     state.active = active;
     m_interruption = {&state, instruction, steps};
     return true;
+}
+
+bool Runner::stopOnException(WarpState &state, LaneMask active, const Call &call)
+{
+    m_exception = std::current_exception();
+    return interpretFrom(state, active, call.steps, call.step().instruction);
 }
 
 void Runner::handOver()
@@ -234,33 +247,44 @@ void Runner::handOver(WarpState &state, bool hasRun)
     if (!isInterrupted && stop.kind == Stop::Exit)
         return warp.takeOver({});
 
-    for (const ValueInfo &value : m_program.values)
-        if (value.bank == Bank::Frame && value.place && value.original == ptx::none)
-            expand(value, at(value.home, state), warp.frame().place<void>(*value.place));
     const Instruction *next =
         isInterrupted ? m_interruption.instruction : stop.instruction + (stop.kind == Stop::Barrier && !hasRun ? 1 : 0);
     std::vector<Path> paths{{next, &warp.frame(), state.active}};
-    for (const Segment &segment : m_program.segments)
-        if (segment.waiters)
-            if (const LaneMask lanes = std::exchange(*reinterpret_cast<LaneMask *>(at(*segment.waiters, state)), 0))
-                paths.push_back({segment.start(), &warp.frame(), lanes});
+    const unsigned depth = depthOf(state);
+    handOverFrame(state, depth == 0 ? 0 : m_program.calls[recordOf(state, depth).step->call].callee, warp.frame(),
+                  paths);
     if (state.scalarLoop != ptx::none)
         handOverScalarLoop(state, paths);
+    handOverCalls(state, paths);
     warp.takeOver(paths);
+}
+
+void Runner::handOverFrame(WarpState &state, std::uint32_t function, Frame &frame, std::vector<Path> &paths)
+{
+    for (const ValueInfo &value : m_program.values)
+        if (value.bank == Bank::Frame && value.place && value.original == ptx::none && value.function == function)
+            expand(value, at(value.home, state), frame.place<void>(*value.place));
+    for (const Segment &segment : m_program.segments)
+        if (segment.waiters && segment.function == function)
+            if (const LaneMask lanes = std::exchange(*reinterpret_cast<LaneMask *>(at(*segment.waiters, state)), 0))
+                paths.push_back({segment.start(), &frame, lanes});
 }
 
 void Runner::handOverScalarLoop(WarpState &state, std::vector<Path> &paths)
 {
     const ScalarLoop &loop = m_program.scalarLoops[std::exchange(state.scalarLoop, ptx::none)];
     Frame &frame = state.warp->frame();
-    for (const Value number : loop.changed) {
-        const ValueInfo &value = m_program.values[number];
-        if (!value.place)
-            continue;
+    const auto give = [&](const ValueInfo &value, std::optional<Operand> place, LaneMask lanes) {
+        if (!place)
+            return;
         std::array<std::uint64_t, warpSize> row{};
         expand(value, at(value.home, state), row.data());
-        copyRow(frame.place<void>(*value.place), row.data(), value.kind, state.active);
-    }
+        copyRow(frame.place<void>(*place), row.data(), value.kind, lanes);
+    };
+    for (const Value number : loop.changed)
+        give(m_program.values[number], m_program.values[number].place, state.active);
+    for (const auto &[original, before] : loop.snapshots)
+        give(m_program.values[before], m_program.values[original].place, state.queued);
     if (state.queued != 0)
         paths.push_back({m_program.segments[loop.head].start(), &frame, state.queued});
 }
@@ -271,6 +295,8 @@ Warp &Runner::startedWarp(const WarpState &state)
         m_startedWarps |= bit;
         state.warp->start();
     }
+    if (m_records)
+        makeFrames(state);
     return *state.warp;
 }
 
