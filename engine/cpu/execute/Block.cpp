@@ -57,8 +57,10 @@ void Block::start(std::uint64_t index)
     m_hasExits = false;
     for (const unsigned number : eachLane(std::exchange(m_pendingBarriers, 0)))
         m_barriers[number] = {};
-    if (!m_countedLanes.empty())
+    if (!m_countedLanes.empty()) {
         m_countedLanes.clear();
+        m_badAccesses = 0;
+    }
     // Generated code keeps the core until the block ends or spins, so no other block may be waiting for its turn.
     m_startsNatively = m_native && m_core.runningBlocks() == 1;
     if (m_startsNatively)
@@ -128,6 +130,9 @@ Finding *Block::report(const Warp &warp, const Path &path, FindingCause cause, s
 {
     KP_ASSERT(path.lanes != 0);
     const Site &site = warp.userSite(warp.siteOf(*path.at), path.frame);
+    // A GPU has long ended the kernel, and a loop that looks for something beyond its array may never end.
+    if (kindOf(cause) == FindingKind::OutOfBounds && ++m_badAccesses == mostBadAccesses)
+        m_core.grid().fail(m_index, std::nullopt);
     FindingLog::Entry &entry = m_core.findings()[{site.line, site.file, kindOf(cause), std::move(subject)}];
     LaneMask &counted = m_countedLanes[&entry][warp.index()];
     entry.threads += std::popcount(path.lanes & ~counted);
@@ -189,7 +194,7 @@ void Block::failUnfinished(FindingCause cause) const
             {key.first, any.userSite(any.siteOf(*path.at), path.frame).lines(), {numbers.begin(), numbers.end()}});
     }
     if (groups.empty())
-        return m_core.grid().fail(m_index, {.kind = kindOf(cause), .cause = std::move(cause)});
+        return m_core.grid().fail(m_index, Finding{.kind = kindOf(cause), .cause = std::move(cause)});
     // The first group holds up the others.
     const auto &[thread, path] = *threadsByLine.begin()->second.begin();
     m_core.grid().fail(

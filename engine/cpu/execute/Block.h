@@ -98,6 +98,7 @@ public:
 
 private:
     static constexpr std::uint32_t mostProgressRounds = 1 << 16;
+    static constexpr std::uint32_t mostBadAccesses = 1 << 18; // of warps
 
     struct Arrival {
         Path path;
@@ -142,6 +143,7 @@ private:
     std::uint64_t m_releasedBarriers = 0;
     bool m_hasProgress = false;
     std::uint32_t m_progressRounds = 0;
+    std::uint32_t m_badAccesses = 0;
     std::shared_ptr<Cluster> m_cluster;
     unsigned m_rank = 0;
     std::uint32_t m_clusterWaiters = 0; // a bit for each warp

@@ -254,13 +254,13 @@ bool Grid::isEveryCoreStuck(unsigned core, std::uint64_t sinceActivity)
     return std::ranges::all_of(m_stuckSince, [&](const auto &entry) { return entry.second == m_activity; });
 }
 
-void Grid::fail(std::uint64_t block, Finding finding)
+void Grid::fail(std::uint64_t block, std::optional<Finding> finding)
 {
     const std::scoped_lock lock(m_mutex);
     // An earlier block may be waiting for the one that failed, which is then the cause.
-    const bool isConsequence = m_failure && finding.kind != m_failure->kind
-        && (finding.kind == FindingKind::Deadlock || finding.kind == FindingKind::Timeout
-            || finding.kind == FindingKind::ResourceLimit);
+    const bool isConsequence = m_failure && finding && finding->kind != m_failure->kind
+        && (finding->kind == FindingKind::Deadlock || finding->kind == FindingKind::Timeout
+            || finding->kind == FindingKind::ResourceLimit);
     if (block >= m_failedBlock)
         return;
     m_failedBlock = block;

@@ -98,8 +98,9 @@ public:
     void noteActivity() { ++m_activity; }
     bool isEveryCoreStuck(unsigned core, std::uint64_t sinceActivity);
 
-    // Ends the launch once the blocks before this one are done, so that the finding is the same on any cores.
-    void fail(std::uint64_t block, Finding finding);
+    // Ends the launch once the blocks before this one are done, so that the finding is the same on any cores. It needs
+    // none if the block has reported one.
+    void fail(std::uint64_t block, std::optional<Finding> finding);
     void fail(Error error);
     void stop() const { m_isStopped = true; }
     bool hasFailed() const { return m_hasFailedAssertion || m_failedBlock != never; }
