@@ -20,6 +20,16 @@ bool dependsOnSchedule(std::string_view ptx)
                                isUsed);
 }
 
+// The optimiser computes an approximate function of a constant exactly, which no option prevents.
+bool hasFoldedApproximations(const Program &program)
+{
+    return std::ranges::any_of(std::array{"ex2.approx", "lg2.approx", "sin.approx", "cos.approx", "tanh.approx",
+                                          "rcp.approx", "div.approx", "rsqrt.approx"},
+                               [&](std::string_view opcode) {
+                                   return program.debug.ptx.contains(opcode) && !program.optimised.ptx.contains(opcode);
+                               });
+}
+
 Result<std::vector<HostArray>> readAll(Execution &execution, const Job &job)
 {
     std::vector<HostArray> contents;
@@ -81,6 +91,8 @@ Result<bool> disagreeWhenRoundedAlike(Prepared prepared, DeviceContext &cpu, con
     request.options.fusedMultiplyAdd = request.options.fastMath = false;
     request.options.preciseDivide = request.options.preciseSqrt = true;
     prepared.program = KP_TRY(cpu.compiler().compile(request, job));
+    if (hasFoldedApproximations(*prepared.program))
+        return false;
     const auto optimised = KP_TRY(contentsOf(prepared, Build::Optimised, cpu, options, job));
     const auto debug = KP_TRY(contentsOf(prepared, Build::Debug, cpu, options, job));
     return KP_TRY(disagreementOf(prepared.scope, optimised, debug, job)).has_value();

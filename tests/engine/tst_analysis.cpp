@@ -9,9 +9,9 @@
 #include "engine/tasks/TaskContext.h"
 #include "engine/tasks/Worker.h"
 #include "engine/workflows/sweep/Sweep.h"
-#include "tests/support/Support.h"
+#include "tests/engine/analysis/Twins.h"
 
-#include <QRegularExpression>
+#include <QDir>
 #include <algorithm>
 #include <fmt/format.h>
 #include <random>
@@ -28,24 +28,6 @@ Project caseCalled(const std::string &name)
     return must(loadProject(testFile("cases/" + name + ".kpad"))).project;
 }
 
-Project twinProject(const std::string &file, const std::string &kernel, const std::string &blocks,
-                    const std::string &threads)
-{
-    const Value none = parseValue("0");
-    return {
-        .folder = testFile("cases/twins").string(),
-        .sourcePath = file,
-        .code = must(readFile(testFile("cases/twins/" + file))),
-        .buffers = {{"in", "int", {"4096"}, Formula{parseValue("i + 1")}},
-                    {"out", "int", {"4096"}},
-                    {"zeros", "int", {"4096"}, Formula{none}}},
-        .launches = {{.kernel = kernel,
-                      .grid = {blocks},
-                      .block = {threads},
-                      .arguments = {parseValue("in"), parseValue("out"), parseValue("zeros")}}},
-    };
-}
-
 std::string listed(const std::vector<Finding> &findings)
 {
     std::string text;
@@ -59,9 +41,9 @@ std::string listed(const std::vector<Finding> &findings)
 class AnalysisTest : public QObject {
     Q_OBJECT
 
-    RunResult analyse(const Project &project)
+    RunResult analyse(const Project &project, double seconds = 120)
     {
-        RunResult result = m_worker.run(project, {.timeLimitSeconds = 120, .analyse = true});
+        RunResult result = m_worker.run(project, {.timeLimitSeconds = seconds, .analyse = true});
         if (result.error || !result.program->compiled)
             throw std::runtime_error(result.error ? result.error->message : result.program->log);
         return result;
@@ -103,54 +85,36 @@ private slots:
 
     void twins_data()
     {
-        QTest::addColumn<Project>("project");
-        QTest::addColumn<QString>("kind");
-        QTest::addColumn<int>("line");
-        const QRegularExpression start(R"(^KERNEL\((\w+), (\d+), (\d+)\))"),
-            mark(R"(; // ([a-z_]+)$|\) // ([a-z_]+)$)");
-        for (const std::string file : {"barriers.cu", "grid.cu", "memory.cu", "library.cu", "values.cu", "async.cu",
-                                       "bits.cu", "pointers.cu", "flags.cu", "patterns.cu"}) {
-            const QStringList lines =
-                QString::fromStdString(must(readFile(testFile("cases/twins/" + file)))).split('\n');
-            std::vector<Project> corrected;
-            std::optional<Project> project;
-            std::pair<QString, int> expected;
-            for (int line = 1; line <= lines.size(); ++line) {
-                const QString &text = lines[line - 1];
-                if (const auto found = start.match(text); found.hasMatch()) {
-                    project = twinProject(file, found.captured(1).toStdString(), found.captured(2).toStdString(),
-                                          found.captured(3).toStdString());
-                } else if (const auto marked = mark.match(text); marked.hasMatch()) {
-                    expected = {marked.captured(marked.lastCapturedIndex()), line};
-                } else if (text == "}" && project) {
-                    QTest::newRow(project->launches[0].kernel.c_str()) << *project << expected.first << expected.second;
-                    project->compile.defines = {"FIXED"};
-                    if (std::exchange(expected, {}).second != 0)
-                        corrected.push_back(*project);
-                    project.reset();
-                }
-            }
-            for (const Project &twin : corrected)
-                QTest::addRow("%s corrected", twin.launches[0].kernel.c_str()) << twin << QString() << 0;
-        }
+        QTest::addColumn<Twin>("twin");
+        for (const QString &file : QDir(testFile("cases/twins")).entryList({"*.cu"}))
+            for (const auto &[name, twin] : twinsIn(file.toStdString()))
+                QTest::newRow(name.c_str()) << twin;
     }
 
     void twins()
     {
-        QFETCH(Project, project);
-        QFETCH(QString, kind);
-        QFETCH(int, line);
-        const RunResult result = analyse(project);
+        QFETCH(const Twin, twin);
+        const RunResult result = analyse(twin.project, twin.kinds.contains("timeout") ? 0.2 : 120);
         const std::string said = listed(result.findings);
-        bool found = line == 0;
+        const auto kindOf = [](const Finding &finding) { return QString::fromUtf8(nameOf(finding.kind)); };
+        bool found = twin.line == 0;
         for (const Finding &finding : result.findings) {
-            QVERIFY2(nameOf(finding.kind) == kind.toStdString(), said.c_str());
+            QVERIFY2(twin.kinds.contains(kindOf(finding)), said.c_str());
             QVERIFY(!finding.advice.empty());
-            found |= finding.location.line == line || finding.otherLocation.line == line;
+            found |= finding.location.line == twin.line || finding.otherLocation.line == twin.line
+                || finding.kind == FindingKind::UnwrittenOutput; // which has no line
         }
         QVERIFY2(found, said.c_str());
-        QVERIFY(std::ranges::none_of(result.diagnostics,
-                                     [](const Diagnostic &each) { return each.severity != Severity::Note; }));
+        if (!twin.advice.isEmpty()) {
+            const auto first = std::ranges::find(result.findings, twin.kinds.back(), kindOf);
+            QVERIFY2(first != result.findings.end(), said.c_str());
+            const QString advice = withRelativeLines(first->advice, twin.firstLine);
+            QVERIFY2(advice == twin.advice, qPrintable(advice));
+        }
+        // A kernel that does not end is searched only in part.
+        for (const Diagnostic &each : result.diagnostics)
+            QVERIFY2(each.severity == Severity::Note || (twin.line != 0 && result.analysis == Coverage::Partial),
+                     each.message.c_str());
     }
 
     void wording_data()
@@ -204,6 +168,12 @@ private slots:
             }
             out[threadIdx.x] = x * 1000;
         })";
+        QVERIFY(analyse(project).diagnostics.empty());
+        project.code = R"(__global__ void k(int *, int *out, int *) {
+            for (int k = 1; k < 9; k++)
+                out[k] = __float_as_int(__expf(0.3f * k) + __sinf(0.7f * k) + __log2f(k + 0.1f));
+        })";
+        project.launches[0].block = {"1"};
         QVERIFY(analyse(project).diagnostics.empty());
     }
 
@@ -303,39 +273,6 @@ private slots:
         }
     }
 
-    void theAdviceForALimitWorks_data()
-    {
-        QTest::addColumn<QString>("name");
-        QTest::addColumn<QString>("advice");
-        QTest::addColumn<QString>("wrong");
-        QTest::addColumn<QString>("right");
-        const auto row = [](const char *name, const char *advice, const char *wrong, const char *right) {
-            QTest::newRow(name) << name << advice << wrong << right;
-        };
-        row("heap_runs_out_unchecked", "heap_bytes", "code =", "heap_bytes = \"32 * 1024 * 1024\"\ncode =");
-        row("recursion_beyond_default_stack", "stack_bytes", "code =", "stack_bytes = 16384\ncode =");
-        row("shared_chars_cast_to_double", "Declare bytes with alignas(8)", "char bytes", "alignas(8) char bytes");
-        row("restrict_pointers_alias", "take __restrict__ off both", "__restrict__ in, int* __restrict__", "in, int*");
-        row("grid_barrier_too_many_blocks", "holds 264 of these 400 blocks", "400", "264");
-        row("race_within_and_across_warps", "Put __syncthreads() after line 5 and before line 6", "float left",
-            "__syncthreads(); float left");
-    }
-
-    void theAdviceForALimitWorks()
-    {
-        QFETCH(const QString, name);
-        QFETCH(const QString, advice);
-        QFETCH(const QString, wrong);
-        QFETCH(const QString, right);
-        const std::string file = "verdicts/" + name.toStdString();
-        KP_VERIFY_CONTAINS(listed(search(caseCalled(file)).findings), advice.toStdString());
-        const std::string text = must(readFile(testFile("cases/" + file + ".kpad")));
-        const Project mended =
-            must(parseProject(replaced(text, wrong.toStdString(), right.toStdString()), "mended.kpad")).project;
-        const RunResult result = search(mended);
-        QVERIFY2(foundNoProblems(result), listed(result.findings).c_str());
-    }
-
     void writesOfOneLaunchInitialiseTheNext()
     {
         Project project = twinProject("memory.cu", "exchangeIgnoresGarbage", "1", "32");
@@ -411,6 +348,11 @@ private slots:
             QCOMPARE(stack.end()[-2].function, "sum");
             QCOMPARE(stack.back().location.line, line);
         }
+        QCOMPARE(findings[0].advice,
+                 "A collective's temporary storage is in use until all its threads have left it. Put __syncthreads() "
+                 "after line 6 and before line 7, and give groups that run side by side a storage each.");
+        project.code = replaced(project.code, "int second", "__syncthreads(); int second");
+        QCOMPARE(listed(search(project).findings), "");
     }
 
     void countsLinesWithAndWithoutTheirCalls()

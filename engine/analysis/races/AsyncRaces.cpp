@@ -116,7 +116,10 @@ void RaceDetector::complete(std::span<const PendingAccess> accesses, std::uint64
         const auto global = access.isShared ? m_globals.end() : m_globals.find(access.region);
         if (!access.isShared && global == m_globals.end())
             continue; // it was freed
-        const Record done = m_format.pack(writes(RecordFormat::role(access.record)) ? Role::Write : Role::Read,
+        const Role role = RecordFormat::role(access.record);
+        const Record done = m_format.pack(!isPending(role)   ? role
+                                              : writes(role) ? Role::Write
+                                                             : Role::Read,
                                           RecordFormat::route(access.record), block, thread, time);
         m_history.complete(access.isShared ? state.shared[access.region] : global->second, access.span,
                            access.widthBits, access.record, done);

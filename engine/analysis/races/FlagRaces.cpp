@@ -141,15 +141,16 @@ Diagnosis RaceDetector::diagnose(const RegionAccess &request, const BlockState &
     const Record earlier = race.earlier;
     if (!conflicts(RecordFormat::role(earlier), RecordFormat::role(race.current), true))
         return {cause::Lack::Scope};
-    if (isPending(RecordFormat::role(earlier)))
-        return {};
+    const bool isInBlock = m_format.distance(earlier, race.current) != Distance::OtherBlock;
+    if (isPending(RecordFormat::role(earlier)) || m_format.time(earlier) == m_format.pendingTime())
+        return {.hasFlags = !isInBlock && m_traits.mayPassFlags && m_grid.hasObservers};
     if (block.order.lacksAcquire(earlier, race.current))
         return {cause::Lack::ReaderFence, block.newsLine};
 
     if (const Signal *signal = unfencedSignal(request, block, race))
         return {cause::Lack::WriterFence, signal->line};
     const Time floor = block.order.floor();
-    if (m_format.distance(earlier, race.current) != Distance::OtherBlock)
+    if (isInBlock)
         return {.hasFlags = m_traits.mayPassFlags && block.waitedAt[request.warp] >= std::max<Time>(floor, 1)};
     Diagnosis diagnosis{.hasFlags = m_traits.mayPassFlags && m_grid.hasObservers};
     // Another thread has signalled for the block, with no barrier between that and the access.

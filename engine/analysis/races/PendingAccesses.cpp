@@ -39,7 +39,7 @@ void PendingAccesses::add(unsigned thread, PendingAccess access)
     const auto latest = std::span(state.pending).last(std::min<std::size_t>(state.pending.size(), 2));
     for (PendingAccess &earlier : latest) {
         if (earlier.record == access.record && earlier.span.end == access.span.begin && earlier.region == access.region
-            && earlier.isShared == access.isShared && earlier.group == access.group && earlier.mbarrier == 0
+            && earlier.isShared == access.isShared && earlier.group == access.group && earlier.phases.empty()
             && earlier.widthBits == access.widthBits) {
             earlier.span.end = access.span.end;
             return;
@@ -55,11 +55,14 @@ void PendingAccesses::commit(unsigned thread, cpu::AsyncGroup group)
     ++m_threads[thread].committed[std::to_underlying(kindIn(group))];
 }
 
+// A bulk load names its own mbarrier. An arrival for cp.async follows all the copies that its thread has started.
 void PendingAccesses::attach(unsigned thread, Async kind, DeviceAddress mbarrier)
 {
     for (PendingAccess &access : m_threads[thread].pending)
-        if (access.kind == kind && access.mbarrier == 0)
-            access.mbarrier = mbarrier;
+        if (access.kind == kind
+            && (kind == Async::Copy ? !std::ranges::contains(access.phases, mbarrier, &PendingAccess::Phase::mbarrier)
+                                    : access.phases.empty()))
+            access.phases.push_back({mbarrier});
     m_mbarriers[mbarrier].attached.insert(thread);
 }
 
@@ -69,7 +72,8 @@ void PendingAccesses::completePhase(DeviceAddress mbarrier)
     for (const unsigned thread : std::exchange(state.attached, {})) {
         state.landed.insert(thread);
         for (PendingAccess &access : m_threads[thread].pending)
-            access.hasLanded |= access.mbarrier == mbarrier;
+            for (PendingAccess::Phase &phase : access.phases)
+                phase.isComplete |= phase.mbarrier == mbarrier;
     }
 }
 
@@ -102,8 +106,9 @@ std::vector<PendingAccess> PendingAccesses::awaitPhase(DeviceAddress mbarrier)
 {
     std::vector<PendingAccess> taken;
     for (const unsigned thread : std::exchange(m_mbarriers[mbarrier].landed, {}))
-        take(m_threads[thread], taken,
-             [&](const PendingAccess &access) { return access.hasLanded && access.mbarrier == mbarrier; });
+        take(m_threads[thread], taken, [&](const PendingAccess &access) {
+            return std::ranges::contains(access.phases, PendingAccess::Phase{mbarrier, true});
+        });
     return taken;
 }
 

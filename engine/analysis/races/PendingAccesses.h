@@ -2,6 +2,7 @@
 
 #include "engine/analysis/races/Record.h"
 
+#include <boost/container/small_vector.hpp>
 #include <map>
 #include <set>
 
@@ -14,6 +15,12 @@ Async asyncKindOf(const cpu::MemoryEvent &event);
 
 // What one thread's copy or wgmma may still be reading or writing.
 struct PendingAccess {
+    struct Phase {
+        DeviceAddress mbarrier = 0;
+        bool isComplete = false; // and the next wait on that mbarrier will know
+        bool operator==(const Phase &) const = default;
+    };
+
     bool isShared = false;
     std::uint64_t region = 0; // its id
     ByteSpan span;
@@ -21,8 +28,7 @@ struct PendingAccess {
     Record record = 0;
     Async kind = Async::Copy;
     std::uint32_t group = 0; // how many the thread had committed before it
-    DeviceAddress mbarrier = 0; // whose phase completes it
-    bool hasLanded = false; // that phase is complete, and the next wait on it will know
+    boost::container::small_vector<Phase, 1> phases; // each of which completes it
 };
 
 // The asynchronous accesses of one block that nothing has waited for.

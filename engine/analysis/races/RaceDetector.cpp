@@ -50,12 +50,13 @@ void RaceDetector::beginBlock(std::uint64_t block)
         accesses.resetAtBarrier({});
     for (const cpu::Region &variable : m_launch.sharedVariables().subspan(state.shared.size()))
         state.shared.emplace_back(Shadow(variable.size, true, true));
-    m_log.beginPhase();
+    m_log.endPhase();
 }
 
 void RaceDetector::endBlock(std::uint64_t block)
 {
     BlockState &state = m_blocks[block];
+    m_log.endPhase();
     state.fromPeers.check(m_launch, m_format, state.order, m_lateAccesses);
     m_inheritedLines.inherit(state.cached, state.fencedAt, m_format);
     for (RegionAccesses &accesses : state.shared)
@@ -102,7 +103,7 @@ void RaceDetector::access(const RegionAccess &request)
 {
     BlockState &block = m_blocks[request.block];
     const Role role = roleOf(request);
-    const std::uint32_t route = m_log.enter(request);
+    const std::uint32_t route = m_log.enter(request, block.order.now());
     if (synchronises(role) || role == Role::VolatileWrite)
         accessStrongly(request, block, role, route);
     else if (m_traits.isLibrary)
@@ -137,14 +138,17 @@ void RaceDetector::record(const RegionAccess &request, BlockState &block, Role r
         else
             role = Role::PendingRead;
     }
-    const Record laneZero = m_format.pack(role, route, request.block, request.thread(0), block.order.now());
+    // A bulk reduction goes with other atomics, and until its wait it is ordered before nothing else.
+    const bool reduces = role == Role::Atomic && !request.isShared() && event.site.statement->opcode == "cp";
+    const Record laneZero = m_format.pack(role, route, request.block, request.thread(0),
+                                          reduces ? m_format.pendingTime() : block.order.now());
     if (request.region.peer && (role == Role::Read || role == Role::Write))
         m_blocks[request.owner()].fromPeers.note(request, laneZero);
     if (event.isAsync && m_log.origin(laneZero).async > Async::Copy)
         checkProxyFence(request, block.order, accesses, laneZero);
     if (m_traits.mayPassFlags && role == Role::Read)
         checkStaleLoad(request, block, accesses, laneZero);
-    if (isPending(role))
+    if (isPending(role) || reduces)
         addPending(request, lanes, laneZero);
 
     // Only a block's own barriers tell that nothing in a region can race any more.

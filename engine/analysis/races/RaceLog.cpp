@@ -4,6 +4,7 @@
 #include "engine/analysis/races/ResultUse.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace kernelpad::analysis {
 
@@ -15,7 +16,7 @@ RaceLog::RaceLog(cpu::LaunchView launch, const RecordFormat &format, const Array
 {
 }
 
-std::uint32_t RaceLog::enter(const RegionAccess &request)
+std::uint32_t RaceLog::enter(const RegionAccess &request, Time now)
 {
     const cpu::MemoryEvent &event = request.event;
     findCallPath(m_path, request.view, event.site);
@@ -28,8 +29,14 @@ std::uint32_t RaceLog::enter(const RegionAccess &request)
                             event.ordering != cpu::Ordering::Weak && event.kind != cpu::AccessKind::Store,
                             std::ranges::contains(event.site.statement->modifiers, "cas")});
     }
-    if (Origin::Visit &visit = m_origins[m_routes[number].origin].visits[request.warp]; visit.phase != m_phase)
-        visit = {m_phase, ++m_turn};
+    Origin &origin = m_origins[m_routes[number].origin];
+    Origin::Visit &visit = origin.visits[request.warp];
+    if (visit.phase != m_phase) {
+        visit = {m_phase, ++m_turn, now};
+        if (std::exchange(origin.phase, m_phase) != m_phase && !origin.isSkipped)
+            m_originsOfPhase.push_back(m_routes[number].origin);
+    }
+    visit.lanes |= request.lanes;
     return number;
 }
 
@@ -76,12 +83,36 @@ int RaceLog::outermostLine(Record record) const
 void RaceLog::passBarrier(const cpu::Site &site)
 {
     m_barrierLines.insert(site.line);
-    beginPhase();
+    endPhase();
+}
+
+void RaceLog::endPhase()
+{
+    for (const std::uint32_t number : m_originsOfPhase) {
+        std::uint64_t threads = 0;
+        for (const Origin::Visit &visit : m_origins[number].visits)
+            threads += visit.phase == m_phase ? static_cast<unsigned>(std::popcount(visit.lanes)) : 0;
+        m_origins[number].isSkipped = threads < m_launch.launch().shape.block.volume();
+    }
+    m_originsOfPhase.clear();
+    ++m_phase;
+}
+
+// Whether its warp has not synchronised since it first came to that line after the last barrier.
+bool RaceLog::isFirstRun(Record record) const
+{
+    const Origin::Visit &visit = origin(record).visits[m_format.warp(record)];
+    return visit.phase == m_phase && visit.time == m_format.time(record);
 }
 
 // Which of the two threads ran first is chance. Which line a thread comes to first says where the barrier belongs.
 bool RaceLog::comesFirst(Record current, Record earlier) const
 {
+    // A pipeline's copies are pending across barriers, and its turns may have none between them.
+    if ((isPending(RecordFormat::role(current)) || isPending(RecordFormat::role(earlier)))
+        && (m_format.distance(earlier, current) == Distance::OtherBlock || !isFirstRun(current)
+            || !isFirstRun(earlier)))
+        return false;
     const Origin &ours = m_origins[originNumber(current)];
     const Origin &theirs = m_origins[originNumber(earlier)];
     const unsigned own = m_format.thread(current) / warpSize;
@@ -147,8 +178,7 @@ Finding RaceLog::findingOf(const Entry &entry) const
 {
     const auto [lack, flagLine, cachedLine, hasFlags] = entry.diagnosis;
     const bool hasGridBarrier = !m_gridBarrierLines.empty();
-    bool isLaterFirst = entry.isLaterFirst && lack == cause::Lack::Order && !hasFlags
-        && !isPending(RecordFormat::role(entry.earlier)) && !isPending(RecordFormat::role(entry.later));
+    bool isLaterFirst = entry.isLaterFirst && lack == cause::Lack::Order && !hasFlags;
     // The missing barrier belongs on the way between the two lines that has none.
     if (lack == cause::Lack::Order && hasGridBarrier
         && m_format.distance(entry.earlier, entry.later) == Distance::OtherBlock) {
@@ -167,11 +197,8 @@ Finding RaceLog::findingOf(const Entry &entry) const
     const Record other = isOtherFirst ? first : second;
     const Role role = RecordFormat::role(write);
     const Role otherRole = RecordFormat::role(other);
-    const auto asyncOf = [&](Record record) {
-        const bool isSource = entry.array.first != cpu::Space::Shared && RecordFormat::role(record) == Role::Read;
-        return isSource && lack != cause::Lack::ProxyFence ? Async::None : origin(record).async;
-    };
-    const bool isOtherAsync = lack == cause::Lack::ProxyFence || isPending(otherRole) || asyncOf(write) == Async::None;
+    const bool isAsyncSecond = origin(first).async == Async::None || lack == cause::Lack::ProxyFence;
+    const Async async = origin(isAsyncSecond ? second : first).async;
     return {
         .location = origin(write).location,
         .thread = threadOf(write),
@@ -189,7 +216,9 @@ Finding RaceLog::findingOf(const Entry &entry) const
                 .losesUpdates = !writes(otherRole) && originNumber(other) == originNumber(write)
                     && m_unorderedWrites.contains({entry.array, originNumber(write)}),
                 .hasFlags = hasFlags,
-                .async = asyncOf(isOtherAsync ? other : write),
+                .isInBranch = origin(first).isSkipped && origin(second).isSkipped,
+                .async = async,
+                .isAsyncSecond = isAsyncSecond && async != Async::None,
                 .lack = lack,
                 .isInSharedMemory = entry.array.first == cpu::Space::Shared,
                 .hasGridBarrier = hasGridBarrier,
@@ -210,7 +239,8 @@ std::vector<Finding> RaceLog::findings(bool hasPartialBarriers) const
     }
     std::ranges::stable_sort(all, std::greater{}, [](const Finding &finding) {
         const auto &race = std::get<cause::Race>(finding.cause);
-        return std::tuple(race.lack == cause::Lack::Scope, race.losesUpdates, race.distance);
+        return std::tuple(race.lack == cause::Lack::Scope, race.losesUpdates, race.distance,
+                          race.lack == cause::Lack::WriterFence);
     });
 
     std::set<std::pair<std::string, SourceLocation>> mentioned;
@@ -229,6 +259,16 @@ std::vector<Finding> RaceLog::findings(bool hasPartialBarriers) const
         }
         if (hasNewLine)
             chosen.push_back(withText(race));
+    }
+    // A volatile flag races too when the fence before it is missing, and that fence mends both.
+    for (Finding &flag : chosen) {
+        const auto lacksItsFence = [&](const Finding &data) {
+            const auto &cause = std::get<cause::Race>(data.cause);
+            return cause.lack == cause::Lack::WriterFence && cause.flagLine == flag.location.line;
+        };
+        if (const auto data = std::ranges::find_if(chosen, lacksItsFence);
+            data != chosen.end() && std::get<cause::Race>(flag.cause).role == Role::VolatileWrite)
+            flag.advice = data->advice;
     }
     return chosen;
 }

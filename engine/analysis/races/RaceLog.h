@@ -17,6 +17,8 @@ struct Origin {
     struct Visit {
         std::uint64_t phase = 0; // the interval between two barriers in which it last ran
         std::uint64_t turn = 0; // when it first ran in that interval
+        Time time = 0; // its block's, then
+        LaneMask lanes = 0; // that have run it in that interval
     };
 
     SourceLocation location;
@@ -24,6 +26,8 @@ struct Origin {
     // Its plain reads of these give an atomicCAS() a first guess, as in CUDA's own atomicAdd() for doubles.
     std::set<ArrayKey> seededArrays;
     std::array<Visit, warpsPerBlock> visits{};
+    std::uint64_t phase = 0; // the latest of those
+    bool isSkipped = false; // by some thread of a block, in an interval in which others ran it
 };
 
 // One way to reach an Origin. A Record holds only its number.
@@ -46,11 +50,11 @@ public:
     RaceLog(cpu::LaunchView launch, const RecordFormat &format, const ArrayNames &names);
 
     // These give the number of the access's Route. The second is for the use of an mbarrier.
-    std::uint32_t enter(const RegionAccess &request);
+    std::uint32_t enter(const RegionAccess &request, Time now);
     std::uint32_t enter(cpu::WarpView warp, const cpu::Site &site);
     const std::vector<RouteTraits> &routeTraits() const { return m_routeTraits; }
     const Origin &origin(Record record) const { return m_origins[originNumber(record)]; }
-    void beginPhase() { ++m_phase; }
+    void endPhase();
     void passBarrier(const cpu::Site &site);
     void passGridBarrier(); // in the access that was entered last
 
@@ -79,6 +83,7 @@ private:
     std::uint32_t originNumber(Record record) const { return m_routes[RecordFormat::route(record)].origin; }
     std::uint32_t findRoute(const cpu::Site &userSite, cause::Async async, RouteTraits traits);
     int outermostLine(Record record) const;
+    bool isFirstRun(Record record) const;
     bool comesFirst(Record current, Record earlier) const;
     bool isHarmless(const Entry &entry) const;
     Finding findingOf(const Entry &entry) const;
@@ -96,6 +101,7 @@ private:
     CallPath m_path; // of the access that is being entered
     std::uint64_t m_phase = 1;
     std::uint64_t m_turn = 0;
+    std::vector<std::uint32_t> m_originsOfPhase;
     std::set<int> m_barrierLines;
     std::set<int> m_gridBarrierLines; // in the kernel
 

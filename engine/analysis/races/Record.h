@@ -69,6 +69,7 @@ public:
     }
 
     Time lastTime() const { return static_cast<Time>(~Record{0} >> m_timeShift); }
+    Time pendingTime() const { return lastTime() - 1; } // of a bulk reduction that nothing has waited for
 
     Record pack(Role role, std::uint32_t route, std::uint64_t block, unsigned thread, Time time) const
     {

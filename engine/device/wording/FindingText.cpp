@@ -68,6 +68,8 @@ std::string describePhase(const std::optional<cause::MbarrierPhase> &phase)
 {
     if (!phase)
         return {};
+    if (phase->expectedArrivals == 0)
+        return ". The mbarrier was never initialised";
     const std::string arrivals =
         fmt::format(". The mbarrier has had {} of {} in this phase", phase->expectedArrivals - phase->arrivals,
                     counted(phase->expectedArrivals, "arrival"));
@@ -75,6 +77,21 @@ std::string describePhase(const std::optional<cause::MbarrierPhase> &phase)
         return arrivals;
     return fmt::format("{}, and {} bytes {} than were expected", arrivals, std::abs(phase->bytes),
                        phase->bytes > 0 ? "fewer" : "more");
+}
+
+std::string adviceAtMbarrier(const cause::MbarrierPhase &phase)
+{
+    if (phase.expectedArrivals == 0)
+        return "Let one thread initialise it with the number of arrivals in a phase, then call __syncthreads().";
+    if (phase.arrivals == 0)
+        return "This phase never completes. Expect exactly the bytes that are copied in it.";
+    if (phase.arrivals == phase.expectedArrivals) {
+        return "Nothing arrives in this phase. Let the threads that it counts arrive before they wait, or wait for the "
+               "other parity: it is 0 for the first phase and flips with each, and a wait for 1 passes at the start.";
+    }
+    return "This phase never completes. Initialise the mbarrier or cuda::barrier with the number of arrivals that "
+           "there "
+           "are, or let the other threads arrive too.";
 }
 
 } // namespace
@@ -87,8 +104,9 @@ static Text textOf(const cause::SkippedBarrier &cause, const Finding &finding)
                  fmt::format("waited at a barrier, but thread {} skipped it and {} {}",
                              describe(finding.otherThread.value_or(ThreadId{}).thread),
                              cause.reachedBarrier ? "waited at another, on" : "went on to", lineText(cause.reached))),
-        "Every thread of a block must reach the same __syncthreads(). Move it out of the branch or loop "
-        "that only some threads enter."};
+        "Every thread of a block must reach the same __syncthreads(), as often as the others. Move it out of the "
+        "branch "
+        "that only some threads take; in a loop, give all threads the same turns and guard only the work inside."};
 }
 
 static Text textOf(const cause::LaneNotInMask &cause, const Finding &finding)
@@ -129,13 +147,9 @@ static Text textOf(const cause::Deadlock &cause, const Finding &finding)
                 "A plain variable is read only once in a loop that does not write it. To wait for another thread, read "
                 "the flag through a volatile pointer or with an atomic function, and set it with atomicExch()."};
     }
-    if (cause.isAtMbarrier) {
-        return {"No thread can go on" + describeGroups(cause.groups, finding) + describePhase(cause.phase),
-                "The phase of this mbarrier or cuda::barrier never completes. Initialise it with the number of "
-                "arrivals that there are, and expect exactly the bytes that are copied."};
-    }
     return {"No thread can go on" + describeGroups(cause.groups, finding) + describePhase(cause.phase),
-            cause.isSpinning
+            cause.isAtMbarrier && cause.phase ? adviceAtMbarrier(*cause.phase)
+                : cause.isSpinning
                 ? "These threads wait for a value that no running thread will write. Check that "
                   "a lock is always released, and that no barrier holds back its writer."
                 : "A barrier waits for more threads than can reach it. Check its number and its count of threads."};

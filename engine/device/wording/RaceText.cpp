@@ -104,12 +104,14 @@ bool isInLibrary(const CallStack &stack)
 std::string barrierAdvice(const Race &race, const Finding &finding, std::string_view barrier)
 {
     const Gap gap = gapBetween(race, finding);
-    if (gap.isOneLine()) {
-        return fmt::format("Split line {}: read into a local variable, call {}, then write, and call it again before "
-                           "anything reads the result.",
-                           gap.first.line, barrier);
-    }
-    return fmt::format("Put {} {}, where every thread reaches it.", barrier, gap.text(finding));
+    const std::string advice = gap.isOneLine()
+        ? fmt::format("Split line {}: read into a local variable, call {}, then write, and call it again before "
+                      "anything reads the result.",
+                      gap.first.line, barrier)
+        : fmt::format("Put {} {}, where every thread reaches it.", barrier, gap.text(finding));
+    return race.isInBranch
+        ? advice + " A branch that only some threads take must end before it, and begin again after it."
+        : advice;
 }
 
 std::string adviceWithinBlock(const Race &race, const Finding &finding)
@@ -166,33 +168,49 @@ std::string usualFix(const Race &race, const Finding &finding)
            "buffer, or split the work into two launches.";
 }
 
-std::string asyncAdvice(const Race &race, const Finding &finding)
+// For the later access of two, which must not begin before the other is done.
+std::string adviceBeforeCopy(const Race &race, const Finding &finding)
 {
-    if (race.role == Role::PendingCopy && race.isOtherFirst) {
-        return fmt::format("The copy can replace data that is still being read. Call __syncthreads(), or release the "
-                           "pipeline's stage, only {}.",
-                           gapBetween(race, finding).text(finding));
-    }
-    if (involves(race, Role::PendingRead) && !race.isInSharedMemory)
-        return "A copy reads its source until it has been waited for. Overwrite the source only after that wait.";
+    const bool needsProxyFence = race.async != cause::Async::Copy && !race.isOtherFirst;
+    return fmt::format("The {} can begin before {} is done. {}{}", race.async == cause::Async::Mma ? "wgmma" : "copy",
+                       describeLine(gapBetween(race, finding).first, finding.location),
+                       adviceWithinBlock(race, finding),
+                       needsProxyFence ? " Each writer must execute fence.proxy.async before that barrier." : "");
+}
+
+std::string adviceAfterCopy(const Race &race, const Finding &finding)
+{
+    const Gap gap = gapBetween(race, finding);
+    const std::string copy = describeLine(gap.first, finding.location);
+    const std::string use = describeLine(gap.second, finding.location);
+    const std::string_view barrier = race.distance == Distance::SameThread ? ""
+        : race.distance != Distance::OtherBlock && race.hasPartialBarriers
+        ? ", and only then arrive at a barrier that the other threads wait for"
+        : race.distance == Distance::OtherBlock ? ", and only then tell the other block"
+                                                : ", and then call __syncthreads()";
+    const bool isSource = race.isOtherFirst;
+    const std::string_view reuse = race.distance == Distance::SameThread || isSource
+        ? ""
+        : " The next copy into that place must wait at a barrier for those who use it.";
     switch (race.async) {
     case cause::Async::BulkLoad:
-        return "A bulk load is complete only when the phase of its mbarrier is: every thread that uses the data must "
-               "first wait on that barrier with mbarrier.try_wait. Before the next load replaces the data, call "
-               "__syncthreads().";
-    case cause::Async::BulkStore:
         return fmt::format(
-            "The thread that starts a bulk store must commit it and wait with cp.async.bulk.wait_group{}, "
-            "then call __syncthreads(), before any thread {}.",
-            involves(race, Role::PendingRead) ? ".read" : "",
-            involves(race, Role::PendingRead) ? "overwrites its source" : "uses what it wrote");
+            "A bulk load {} until the phase of its mbarrier is complete. Expect all of its bytes in that "
+            "phase, and let each thread wait for it with mbarrier.try_wait before {}.{}",
+            isSource ? "reads its source" : "goes on", use, reuse);
+    case cause::Async::BulkStore:
+        return fmt::format("Before {}, the thread that starts the bulk store on {} must commit it and wait with a "
+                           "cp.async.bulk.wait_group{} that leaves no more groups pending than came after it{}.",
+                           use, copy, isSource ? ".read" : ", without .read,", barrier);
     case cause::Async::Mma:
-        return "Commit the wgmma and wait with wgmma.wait_group, then call __syncthreads(), before any thread "
-               "overwrites its operands.";
+        return fmt::format("Before {}, commit the wgmma on {} and wait with a wgmma.wait_group that leaves no more "
+                           "groups pending than came after it{}.",
+                           use, copy, barrier);
     default:
-        return "Wait for the copy with __pipeline_wait_prior() or cp.async.wait_group, or on the barrier that it was "
-               "given, then call __syncthreads() before other threads use the data, and again before the next copy "
-               "replaces it.";
+        return fmt::format("Before {}, each thread must commit its copy on {} and wait with a __pipeline_wait_prior() "
+                           "or cp.async.wait_group that leaves no more groups pending than came after it, or on the "
+                           "copy's barrier{}.{}",
+                           use, copy, barrier, reuse);
     }
 }
 
@@ -227,8 +245,10 @@ std::string adviceFor(const Race &race, const Finding &finding)
         return "__syncthreads() holds only one block. Put cluster.sync() between these accesses, or let the first "
                "block arrive on an mbarrier that the second waits on.";
     }
-    if (race.async != cause::Async::None || involves(race, Role::PendingCopy))
-        return asyncAdvice(race, finding);
+    if (race.async != cause::Async::None && race.distance != Distance::OtherBlock)
+        return race.isAsyncSecond ? adviceBeforeCopy(race, finding) : adviceAfterCopy(race, finding);
+    if (race.async == cause::Async::BulkStore && !race.isAsyncSecond && race.hasFlags)
+        return adviceAfterCopy(race, finding);
     const std::string fix = usualFix(race, finding);
     if (race.hasFlags && !race.losesUpdates && !race.hasGridBarrier && !isInLibrary(finding.stack)
         && !gapBetween(race, finding).isOneLine()) {

@@ -76,6 +76,7 @@ KERNEL(bulkLoadReplacesWhatIsRead, 1, 32)
     }
 }
 
+// Advice: This phase never completes. Expect exactly the bytes that are copied in it.
 KERNEL(moreBytesExpectedThanCopied, 1, 64)
 {
     __shared__ alignas(16) int staged[64];
@@ -152,6 +153,8 @@ KERNEL(copyOnBarrierNotAwaited, 1, 64)
     out[T] = staged[63 - T]; // race
 }
 
+// Advice: These threads wait for a value that no running thread will write. Check that a lock is always released, and
+//   that no barrier holds back its writer.
 KERNEL(lockNeverReleased, 1, 1)
 {
     for (int round = 0; round < 2; round++) {
@@ -184,6 +187,8 @@ KERNEL(proxyFenceAfterTheBarrierByAll, 1, 64)
     PTX("cp.async.bulk.wait_group 0;");
 }
 
+// Advice: Bulk copies and wgmma go through the async proxy, which a barrier alone does not order. After line +5 and
+//   before the barrier, let each writer execute fence.proxy.async.global.
 KERNEL(proxyFenceForTheOtherSpace, 1, 64)
 {
     __shared__ alignas(16) int staged[64];
@@ -233,6 +238,7 @@ KERNEL(bulkLoadOfAnotherBlocksStores, 2, 64)
     out[T] = staged[T];
 }
 
+// Advice: Put __syncthreads() after line +5, before any other thread uses the barrier.
 KERNEL(mbarrierUsedBeforeItsInitIsSeen, 1, 64)
 {
     __shared__ alignas(16) int staged[64];
@@ -297,6 +303,8 @@ KERNEL(arrivalForTheNextPhaseIsNotAwaited, 1, 64)
     }
 }
 
+// Advice: Before line +5, each thread must commit its copy on line +3 and wait with a __pipeline_wait_prior() or
+//   cp.async.wait_group that leaves no more groups pending than came after it, or on the copy's barrier.
 KERNEL(sourceOfACopyIsOverwritten, 1, 32)
 {
     __shared__ int staged[32];

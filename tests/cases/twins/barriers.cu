@@ -1,5 +1,6 @@
 #include "twins.cuh"
 
+// Advice: Put __syncthreads() after line +3 and before line +5, where every thread reaches it.
 KERNEL(reverse, 1, 64)
 {
     __shared__ int staged[64];
@@ -18,6 +19,7 @@ KERNEL(broadcastFromFirstThread, 2, 128)
     out[I] = scale * in[I]; // race
 }
 
+// Advice: Put __syncthreads() after line +7 and before line +5 runs next, where every thread reaches it.
 KERNEL(tileOfEqualValuesIsReused, 1, 64)
 {
     __shared__ int tile[64];
@@ -74,6 +76,8 @@ KERNEL(fenceForBarrier, 1, 64)
     out[T] = staged[T / 2]; // race
 }
 
+// Advice: Put __syncwarp() after line +3 and before line +5, where every thread reaches it. The threads of a warp need
+//   not run in step, even with volatile.
 KERNEL(neighbourInWarp, 1, 32)
 {
     __shared__ volatile int staged[32];

@@ -18,6 +18,9 @@ KERNEL(thirdReaderBehindTwoOrderedOnes, 1, 128)
         word = 0; // race
 }
 
+// Advice: No flag, counter or lock orders these two. Let line +10 wait for one that is set only after line +3 and a
+//   __threadfence(). Otherwise: Blocks run in any order, and __syncthreads() holds only one of them. Write the results
+//   to a second buffer, or split the work into two launches.
 KERNEL(middleBlockNeverChecksIn, 6, 32)
 {
     if (T == 0 && B < 5) {
@@ -116,6 +119,8 @@ KERNEL(ticketPassedOnByShuffle, 4, 32)
         zeros[1 + T] = out[T];
 }
 
+// Advice: Seeing a flag does not refresh what the thread reads next. Call __threadfence() after line +6 has seen it, or
+//   read it with acquire ordering.
 KERNEL(lastBlockHasReadTheLineBefore, 4, 32)
 {
     if (T != 0)

@@ -1,5 +1,6 @@
 #include "twins.cuh"
 
+// Advice: Update it with atomicAdd() or another atomic function, or give each thread an element of its own.
 KERNEL(plainSum, 4, 64)
 {
     EITHER(zeros[0] += in[I], atomicAdd(zeros, in[I])); // race
@@ -16,6 +17,8 @@ KERNEL(plainMaximum, 2, 64)
     EITHER(if (in[I] > zeros[0]) zeros[0] = in[I], atomicMax(zeros, in[I])); // race
 }
 
+// Advice: Different blocks write the same element: check that the index uses blockIdx, or combine their results with an
+//   atomic function.
 KERNEL(indexWithoutBlock, 4, 64)
 {
     out[EITHER(T, I)] = in[I]; // race
@@ -29,6 +32,8 @@ KERNEL(clearedByFirstThread, 4, 64)
     atomicAdd(zeros, in[I]);
 }
 
+// Advice: Blocks run in any order, and __syncthreads() holds only one of them. Write the results to a second buffer, or
+//   split the work into two launches.
 KERNEL(shiftInPlace, 4, 64)
 {
     const int next = in[I + 1];
@@ -46,11 +51,15 @@ KERNEL(lateWriteToTable, 40, 256)
         EITHER(in, out)[3] = sum; // race
 }
 
+// Advice: An atomic function that ends in _block, or has the scope of a block or a cluster, is atomic only within that.
+//   Use the plain one here, which has the device's scope.
 KERNEL(blockScopedAtomic, 2, 32)
 {
     EITHER(atomicAdd_block, atomicAdd)(zeros, 1); // race
 }
 
+// Advice: Blocks run in any order, and __syncthreads() holds only one of them. Set or read this value in a launch of
+//   its own, or make both accesses atomic.
 KERNEL(plainReadOfAtomic, 2, 64)
 {
     if (EITHER(zeros[T % 4], *(volatile int *)&zeros[T % 4]) < in[I]) // race
@@ -115,6 +124,9 @@ KERNEL(oneFencesForAll, 4, 128)
         zeros[1 + T] += out[b * blockDim.x + T];
 }
 
+// Advice: The flag, counter or lock on line +6 can be seen before line +4 is done. Set it only after line +4 and a
+//   __threadfence(), with __syncthreads() between if another thread sets it, and call __threadfence() again where it
+//   has been seen.
 KERNEL(volatileFlag, 2, 32)
 {
     volatile int *flag = zeros;
@@ -201,6 +213,7 @@ KERNEL(lockOpenedByVolatileStore, 4, 32)
     *(volatile int *)zeros = 0;
 }
 
+// Advice: Update it with an atomic function, or let every thread that updates it hold one and the same lock.
 KERNEL(twoLocksForOneAccount, 4, 32)
 {
     int *lock = zeros + EITHER(B % 2, 0);

@@ -1,5 +1,7 @@
 #include "twins.cuh"
 
+// Advice: A new buffer holds garbage, as after cudaMalloc(). Give it contents, such as a fill of 0, or write each
+//   element before reading it (= rather than +=).
 KERNEL(accumulateIntoGarbage, 2, 64)
 {
     EITHER(out, zeros)[I] += in[I]; // uninitialized_read
@@ -15,6 +17,8 @@ KERNEL(exchangeIgnoresGarbage, 1, 32)
     atomicExch(&out[T], in[T]);
 }
 
+// Advice: Shared memory starts out as garbage in every block. Store a value, such as 0, in every element that is read
+//   later, also those past the end of the data, and call __syncthreads().
 KERNEL(binsNeverCleared, 2, 64)
 {
     __shared__ int bins[16];
@@ -84,6 +88,7 @@ KERNEL(largePaddedStruct, 1, 2)
     reinterpret_cast<Record *>(out)[T] = records[1 - T];
 }
 
+// Advice: Memory from malloc() or new starts out as garbage. Write it before reading it.
 KERNEL(heapBlock, 1, 4)
 {
     int *block = static_cast<int *>(malloc(8 * sizeof(int)));
@@ -93,6 +98,7 @@ KERNEL(heapBlock, 1, 4)
     free(block);
 }
 
+// Advice: Keep the index from 0 to 3 (a loop needs <, not <=), or make second larger.
 KERNEL(intoNextLocalArray, 1, 32)
 {
     int first[4], second[4], third[4];
@@ -174,6 +180,7 @@ KERNEL(firstRowTooShort, 1, 8)
     out[T] = table[0][T + EITHER(1, 0)]; // out_of_bounds
 }
 
+// Advice: Keep this index from 0 to 5, or make the member longer.
 KERNEL(memberTooShort, 1, 8)
 {
     __shared__ Sensor sensors[8];

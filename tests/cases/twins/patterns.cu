@@ -33,6 +33,7 @@ __device__ void senseBarrier(int *words)
     __syncthreads();
 }
 
+// Advice: Put the barrier for the whole grid after line +3 and before line +5, where every thread reaches it.
 KERNEL(jacobiNeedsTwoGridBarriers, 4, 64)
 {
     for (int round = 0; round < 3; ++round) {
@@ -56,6 +57,8 @@ KERNEL(gridSumIsClearedForTheNextRound, 4, 64)
     }
 }
 
+// Advice: Only one thread of the block signals and waits around line +6, and the others go on. Call __syncthreads()
+//   before that thread begins, and again when it has waited.
 KERNEL(gridBarrierWithoutItsFirstBlockBarrier, 4, 64)
 {
     out[I] = in[I]; // race
@@ -110,6 +113,8 @@ KERNEL(pingPongSwapsTooEarly, 1, 128)
     out[T] = from[T];
 }
 
+// Advice: Let the threads that run line +10 arrive at a barrier after it, and those that run line +5 wait for that
+//   barrier, or for that phase of it, before. If every thread runs both, __syncthreads() will do.
 KERNEL(producerDoesNotWaitForTheConsumer, 1, 64)
 {
     __shared__ int slot[32];
@@ -328,6 +333,7 @@ KERNEL(wideTileForWholeBlock, 1, 128)
     out[T] = staged[T ^ EITHER(64, 32)]; // race
 }
 
+// Advice: Give each thread an element of its own by checking the index, or let only one thread write this one.
 KERNEL(coalescedGroupAggregates, 2, 64)
 {
     if (in[I] % 3 == 0) {
@@ -377,6 +383,8 @@ KERNEL(flagWithAClustersFence, 4, 32)
 }
 
 PAIRS(peersBinsAreClearedLate)
+// Advice: __syncthreads() holds only one block. Put cluster.sync() between these accesses, or let the first block
+//   arrive on an mbarrier that the second waits on.
 KERNEL(peersBinsAreClearedLate, 2, 32)
 {
     __shared__ int bins[32];

@@ -24,6 +24,7 @@ __device__ int signOf(int value)
     FIX(return 0);
 }
 
+// Advice: A local variable starts out as garbage. Give sum a value on every path before it is used.
 KERNEL(sumNeverCleared, 1, 32)
 {
     int sum FIX(= 0);
@@ -55,6 +56,7 @@ KERNEL(unsetThroughCalls, 1, 32)
     out[T] = doubled(expf(scale)); // undefined_value
 }
 
+// Advice: Give each variable a value where it is declared, and return one on every path.
 KERNEL(missingReturn, 1, 32)
 {
     out[T] = signOf(in[T] - 4); // undefined_value
@@ -133,12 +135,22 @@ KERNEL(localArrayMovedAsVector, 1, 32)
     out[T] = __half2int_rn(sum);
 }
 
+// Advice: The pointer of load_matrix_sync() and store_matrix_sync() must be aligned to 32 bytes.
 KERNEL(narrowTileAtSixteenBytes, 1, 32)
 {
     using namespace nvcuda::wmma;
     fragment<matrix_b, 32, 8, 16, half, row_major> right;
     load_matrix_sync(right, reinterpret_cast<half *>(zeros) + EITHER(4, 8), 32); // misaligned
     out[T] = __half2int_rn(right.x[0]);
+}
+
+// Advice: Pad each row to a multiple of 16 bytes: 8 halves or 4 floats.
+KERNEL(rowsOfTwentyHalves, 1, 32)
+{
+    using namespace nvcuda::wmma;
+    fragment<matrix_a, 16, 16, 16, half, row_major> left;
+    load_matrix_sync(left, reinterpret_cast<half *>(zeros), EITHER(20, 24)); // misaligned
+    out[T] = __half2int_rn(left.x[0]);
 }
 
 KERNEL(unsetThroughShuffle, 1, 32)
@@ -149,6 +161,8 @@ KERNEL(unsetThroughShuffle, 1, 32)
     out[T] = __shfl_sync(~0u, value, EITHER(0, 3)); // undefined_value
 }
 
+// Advice: A lane that does not exist, has returned or is not in the mask gives garbage. Let all the lanes that are read
+//   make the call, with a neutral value, or use the result only where its lane took part.
 KERNEL(shuffleFromReturnedLane, 1, 32)
 {
     if (T >= 20)
@@ -158,11 +172,13 @@ KERNEL(shuffleFromReturnedLane, 1, 32)
         out[T] = next; // undefined_value
 }
 
+// Advice: A shuffle's width must be 1, 2, 4, 8, 16 or 32. For other groups, work out the source lane yourself.
 KERNEL(shuffleOfOddWidth, 1, 32)
 {
     out[T] = __shfl_xor_sync(~0u, in[T], 1, in[EITHER(5, 7)]); // undefined_value
 }
 
+// Advice: A GPU does not stop there, and gives an arbitrary result. Test the divisor first.
 KERNEL(remainderOfZero, 1, 32)
 {
     const long long divisor = T % 8;
@@ -189,6 +205,7 @@ KERNEL(accumulatorNeverFilled, 1, 32)
     store_matrix_sync(reinterpret_cast<float *>(out), sum, 16, mem_row_major); // undefined_value
 }
 
+// Advice: The read-only cache does not see the launch's own stores, not even after a barrier. Use a plain load.
 KERNEL(readOnlyLoadOfOwnStore, 1, 32)
 {
     zeros[T] = 1;
@@ -205,6 +222,7 @@ KERNEL(beforeSharedRow, 1, 64)
         out[T] = tile[y][x - 1]; // out_of_bounds
 }
 
+// Advice: Keep this index from 0 to 4, or make the rows longer.
 KERNEL(pastLocalRow, 1, 32)
 {
     int table[3][5] = {};
@@ -286,6 +304,8 @@ KERNEL(flagNeverRaised, 1, 32)
     out[T] = areAllOdd; // undefined_value
 }
 
+// Advice: The compiler may reorder or cache these accesses. Give term and sum different memory, or take __restrict__
+//   off both.
 KERNEL(restrictInFunction, 2, 64)
 {
     const auto addTwice = [](int *__restrict__ sum, const int *__restrict__ term) {

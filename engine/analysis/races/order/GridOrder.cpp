@@ -76,15 +76,15 @@ LaneMask GridOrder::coveredBy(const Clock &clock, Record laneZero, LaneMask lane
     const LaneMask known = clock.covers(block, warp, lanes, time, Clock::Layer::All);
     if (known == lanes)
         return lanes;
-    if (!writes(RecordFormat::role(laneZero)))
-        return known | clock.covers(block, warp, lanes & ~known, time, Clock::Layer::Reads);
     if (const BlockTrace *trace = hasLandings ? traceOf(block) : nullptr) {
         const auto landing = std::ranges::lower_bound(trace->landings, std::pair(time, 0U));
         if (landing != trace->landings.end() && landing->first == time
             && time < clock.timeOf(block, landing->second, Clock::Layer::Copies))
             return lanes;
     }
-    return known;
+    return writes(RecordFormat::role(laneZero))
+        ? known
+        : known | clock.covers(block, warp, lanes & ~known, time, Clock::Layer::Reads);
 }
 
 LaneMask GridOrder::covered(const Moment &moment, Record laneZero, LaneMask lanes) const
