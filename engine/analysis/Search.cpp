@@ -5,6 +5,7 @@
 #include "engine/analysis/SearchBudget.h"
 #include "engine/analysis/ranges/RangeSearch.h"
 #include "engine/analysis/ranges/Trial.h"
+#include "engine/cpu/execute/CorePool.h"
 
 #include <algorithm>
 #include <atomic>
@@ -264,6 +265,7 @@ Result<SearchOutcome> searchForBugs(LaunchCapture capture, Replayer &replayer, c
     });
     analysis::SourceTokens tokens(capture);
     options.needsMemory |= options.needsExactMemory;
+    const cpu::CorePool::KeptAwake awake(replayer.device().corePool());
     analysis::SearchMemory memory(replayer.device(), capture.memory);
     LaunchSearch search(
         capture, {capture, replayer, memory, *debugInfo, names, tokens, options.needsMemory, options.needsExactMemory},

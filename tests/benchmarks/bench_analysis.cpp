@@ -113,7 +113,8 @@ public:
             m_device->options().cores = 1;
             clear();
             plain.measure([&] { orThrow(m_device->launch(*m_optimised, m_launch)); });
-            if (LaunchCounters counters; round == 0 && !m_isQuick) {
+            // In the second round, since the first search may compile the source to learn its types.
+            if (LaunchCounters counters; round == 1 && !m_isQuick) {
                 counted.measure([&] { orThrow(countLaunch(capture(*m_optimised), m_counting, counters, {})); });
                 search(exact, measured, {.screens = false});
             }

@@ -5,6 +5,7 @@
 #include "engine/tasks/TaskContext.h"
 #include "tests/engine/screen/Comparison.h"
 #include "tests/engine/screen/KernelWriter.h"
+#include "tests/engine/screen/OrderedKernels.h"
 #include "tests/engine/screen/Scripts.h"
 
 using namespace kernelpad;
@@ -16,6 +17,7 @@ class ScreenTest : public QObject {
     Bench m_scripted{std::string(scripted), 1 << 17};
     Bench m_idioms{std::string(idioms), 2048};
     Bench m_mistakes{std::string(mistakes), 1 << 17};
+    Bench m_ordered{std::string(ordered), 1 << 17};
 
 private slots:
     void agreesOnRandomKernels()
@@ -243,6 +245,59 @@ private slots:
     void handsAnAtomicSumToTheLastBlock()
     {
         QVERIFY(m_scripted.agree("lastSum", {{5}, {64}}, {0}, "a sum").wasScreened);
+    }
+
+    void keepsTheOrderOfAtomicsOnAnyCores_data()
+    {
+        QTest::addColumn<bool>("isSharedOut");
+        for (const char *kernel : {"tickets", "compacted", "buckets", "reserved", "linked", "inPlace", "summed",
+                                   "summedForLast", "compactedForLast"})
+            QTest::newRow(kernel) << true;
+        for (const char *kernel : {"retried", "chained", "queued", "readBack"})
+            QTest::newRow(kernel) << false;
+    }
+
+    void keepsTheOrderOfAtomicsOnAnyCores()
+    {
+        QFETCH(bool, isSharedOut);
+        const std::string kernel = QTest::currentDataTag();
+        QVERIFY(m_ordered.agree(kernel, {{520}, {64}}, {-1, -1}, kernel).wasScreened);
+        QCOMPARE(isScreenSharedOut(m_ordered.capture(kernel, {{520}, {64}}, {-1, -1}), m_ordered.replayer(), true),
+                 isSharedOut);
+    }
+
+    void findsWhatOnlyTheOrderOfTheBlocksBrings()
+    {
+        const auto findingsOf = [&](const char *kernel, int result, int thread) {
+            return m_ordered.agree(kernel, {{520}, {64}}, {result, thread}, kernel).findings;
+        };
+        QVERIFY(findingsOf("chainedLate", -1, -1).empty());
+        QVERIFY(findingsOf("tickets", 20000, 20064).empty());
+        KP_VERIFY_CONTAINS(findingsOf("tickets", 20000, 20000), "out[1048576]");
+        KP_VERIFY_CONTAINS(findingsOf("linked", 20000, 20064), "out[1048576]");
+        KP_VERIFY_CONTAINS(findingsOf("readBack", 64, 20000), "out[1048576]");
+        KP_VERIFY_CONTAINS(findingsOf("retriedAndUsed", 19136, 19200), "out[1048576]");
+        KP_VERIFY_CONTAINS(findingsOf("strayed", 1 << 17, 20000), "data[131072]");
+        KP_VERIFY_CONTAINS(findingsOf("overfull", -1, -1), "out[131072]");
+    }
+
+    void sharesOutSwapsThatOnlyRetry()
+    {
+        for (const std::string kernel : {"retried", "retriedOrSkipped", "retriedAndUsed", "waited"})
+            QVERIFY2(isScreenSharedOut(m_ordered.capture(kernel, {{520}, {64}}, {-1, -1}), m_ordered.replayer(), false)
+                         == (kernel == "retried" || kernel == "retriedOrSkipped"),
+                     kernel.c_str());
+    }
+
+    void copiesOnlyThePagesThatTheExactChecksTouch()
+    {
+        Bench bench{std::string(mistakes), 3 << 19};
+        LaunchCapture capture = bench.capture("scattered", {{16}, {64}}, {40000, 3 << 19});
+        const std::byte *before = capture.memory.back().contents.bytes.data();
+        must(searchForBugs(std::move(capture), bench.replayer(), {}, {}, {.needsMemory = true, .screens = false}));
+        const auto after = bench.replayer().device().captureMemory(bench.replayer().module());
+        QCOMPARE(after.back().contents.bytes.data(), before);
+        QCOMPARE(reinterpret_cast<const int *>(before)[80000], 80000);
     }
 
     void outlastsItsClock()

@@ -42,6 +42,7 @@ public:
                 return site.statement->opcode == "call"
                     && std::ranges::any_of(site.statement->arguments, isDeviceRuntime);
             });
+        trial.statements = launch.sites().size();
         trial.mayWait = std::ranges::any_of(launch.sites(), mayPoll);
         if (!trial.canDivide)
             stop();
@@ -82,8 +83,9 @@ private:
 std::uint64_t Trial::blocksInRange(std::uint64_t blocks, Dim3 block) const
 {
     constexpr std::uint64_t mostRanges = 64;
-    constexpr std::uint64_t workInRange = 50'000; // which makes up for setting up a BugFinder
     constexpr std::uint64_t threadsInRange = 1 << 17; // enough, however little the one block did
+    // Which makes up for setting up a BugFinder.
+    const std::uint64_t workInRange = std::min<std::uint64_t>(2000 + 10 * statements, 50'000);
     const std::uint64_t enough = std::min(workInRange / (work + 1), threadsInRange / block.volume());
     return work == 0 ? blocks : std::max(enough, (blocks - 1) / mostRanges) + 1;
 }

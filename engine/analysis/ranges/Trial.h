@@ -12,6 +12,7 @@ struct Trial {
 
     bool canDivide = false; // the launch has no clusters, child launches, malloc() or barrier for the grid
     bool mayWait = false; // for an earlier block, which must then not be left out
+    std::uint64_t statements = 0; // that the kernel can reach
     std::uint64_t work = 0; // events that a BugFinder would get
     std::set<DeviceAddress> writtenArrays;
 };

@@ -17,13 +17,18 @@ void probeStoredValues(Graph &graph);
 void markFirstGuesses(Graph &graph);
 std::optional<RewrittenKernel::Ticket> checkTicket(Graph &graph);
 
+// Whether the kernel has atomicCAS()s, and what they and their guesses read decides only how often they are tried,
+// what they write, and where a thread exits. Before the merging of probes.
+bool doSwapsOnlyRetry(const Graph &graph);
+
 // Drops the checks that an earlier one has made, and makes one probe of those that are evenly spaced.
 void mergeChecksAndProbes(Graph &graph);
 
-// What may differ between threads, or between blocks.
+// What may differ between threads, between blocks, or by what some effects give.
 struct Variance {
     // `source` is ThreadIndex or BlockIndex. The result of any effect may differ too.
     Variance(const Graph &graph, Op source);
+    Variance(const Graph &graph, const std::function<bool(ValueId)> &isSource);
 
     bool varies(const Value &effect) const; // in its operands, or in whether it runs
 

@@ -45,6 +45,11 @@ std::optional<Graph> evaluate(const ptx::Function &kernel, RoutineSetting &setti
     return std::nullopt;
 }
 
+bool storesToGlobal(const Value &effect)
+{
+    return effect.text.starts_with("st.") && effect.text.contains(".global");
+}
+
 std::string declarationOf(std::string_view space, std::uint32_t alignment, std::string_view name, std::uint64_t bytes)
 {
     return fmt::format("{} .align {} .b8 {}[{}]", space, alignment, name, bytes);
@@ -82,6 +87,7 @@ std::unique_ptr<RewrittenKernel> RewrittenKernel::make(const ptx::Module &module
     });
     if (facts.isDebugBuild())
         checkUndefinedValues(*graph);
+    rewritten->dependsOnlyOnRetries = doSwapsOnlyRetry(*graph);
     mergeChecksAndProbes(*graph);
 
     rewritten->isWhole = !graph->hasUnfollowed;
@@ -112,6 +118,7 @@ void RewrittenKernel::dropNeedlessProbes()
         maySkipBarrier |= graph[id].op == Op::Barrier && amongThreads.ofBlocks[graph[id].block];
         mayTakeTickets |= graph[id].probe.kind == cpu::ProbeKind::Fence && dependsOnBlockOrder;
     }
+    dependsOnlyOnRetries &= !maySkipBarrier;
     if (!maySkipBarrier)
         dropProbes(cpu::ProbeKind::Exit);
     if (!mayTakeTickets)
@@ -197,6 +204,9 @@ void RewrittenKernel::describeAccesses()
         for (const ValueId operand : graph[id].operands)
             isUsed[operand] = isUsed[operand] || live[id];
     dependsOnlyOnTicket = ticket.has_value();
+    mayLogAtomics = tellsStoredValues;
+    const bool probesTicket = std::ranges::any_of(
+        effectsOf(graph), [&](ValueId id) { return graph[id].probe.kind == cpu::ProbeKind::Ticket; });
     for (const ValueId id : effectsOf(graph)) {
         const Value &effect = graph[id];
         const auto has = [&](const char *part) { return effect.text.contains(part); };
@@ -207,11 +217,14 @@ void RewrittenKernel::describeAccesses()
                 isUsed[id] || effect.results > 1 || has(".exch") || has(".cas") || has(".inc") || has(".dec");
             dependsOnBlockOrder |= depends;
             dependsOnlyOnTicket = dependsOnlyOnTicket && (!depends || id == ticket->atomic) && effect.bits != none;
+            dependsOnlyOnRetries &= !depends || (has(".cas") && effect.results == 1);
+            usesAtomicResults |= (isUsed[id] || effect.results > 1) && !(probesTicket && id == ticket->atomic);
+            mayLogAtomics &= !has(".cas") && effect.bits != none;
             if (effect.bits != none)
                 atomics.push_back({id, static_cast<ValueId>(effect.bits), inputsOf[effect.operands[0]]});
             roundsByBlockOrder |= has(".f") || has(".bf16");
         }
-        if (effect.text.starts_with("st.") && has(".global"))
+        if (storesToGlobal(effect))
             stores.push_back({id, inputsOf[effect.operands[0]], has(".v2") || has(".v4") || has(".v8")});
         prints |= has("vprintf");
         mayPoll |= effect.text.starts_with("ld.") && has(".global")
@@ -264,6 +277,22 @@ void RewrittenKernel::findRepeats()
         else if (probe.kind != ProbeKind::Atomic)
             firsts.emplace(bytes, &probe);
     }
+}
+
+std::vector<std::uint32_t> RewrittenKernel::needlessForAtomics(std::span<const std::uint32_t> keptProbes) const
+{
+    const Graph &graph = *m_graph;
+    std::vector<ValueId> needless = effectsOf(graph);
+    std::vector<bool> mayDrop(graph.values.size());
+    for (const ValueId id : needless) {
+        const Value &effect = graph[id];
+        mayDrop[id] = effect.op == Op::Check || effect.op == Op::Probe || storesToGlobal(effect)
+            || effect.text.starts_with("ld.") || effect.text.contains("vprintf");
+    }
+    for (const std::uint32_t id : keptProbes)
+        mayDrop[id] = false;
+    std::erase_if(needless, [live = graph.liveValues(mayDrop)](ValueId id) { return live[id]; });
+    return needless;
 }
 
 std::string RewrittenKernel::print(std::span<const std::uint32_t> droppedIds) const

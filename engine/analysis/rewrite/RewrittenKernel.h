@@ -76,6 +76,8 @@ public:
 
     // A module with this kernel, without the probes and checks of these ids.
     std::string print(std::span<const std::uint32_t> dropped) const;
+    // What to drop so that it writes no global memory, but is likely to make the same atomics.
+    std::vector<std::uint32_t> needlessForAtomics(std::span<const std::uint32_t> keptProbes) const;
 
     std::vector<Input> inputs;
     std::vector<GlobalProbe> globalProbes;
@@ -93,6 +95,9 @@ public:
     bool mayTakeTickets = false; // it depends on that order, and has probes of fences
     std::optional<Ticket> ticket;
     bool dependsOnlyOnTicket = false;
+    bool dependsOnlyOnRetries = false; // and on what they leave, as in doSwapsOnlyRetry()
+    bool usesAtomicResults = false; // other than that of a ticket which has a probe of its own kind
+    bool mayLogAtomics = true; // as cpu::AtomicListener demands, and each has a probe of an atomic
     bool mayPoll = false; // global memory
     bool prints = false;
     bool tellsStoredValues = true; // each store to global memory has flagProbes

@@ -22,6 +22,11 @@ std::vector<BlockId> meetingPoints(const Graph &graph)
 } // namespace
 
 Variance::Variance(const Graph &graph, Op source)
+    : Variance(graph, [&](ValueId id) { return graph[id].op == source || graph[id].op > Op::Phi; })
+{
+}
+
+Variance::Variance(const Graph &graph, const std::function<bool(ValueId)> &isSource)
     : ofValues(graph.values.size())
     , ofBlocks(graph.blocks.size())
 {
@@ -47,9 +52,9 @@ Variance::Variance(const Graph &graph, Op source)
     for (bool changed = true; std::exchange(changed, false);) {
         for (ValueId id = 0; id < live.size(); ++id) {
             const Value &value = graph[id];
-            if (live[id] && !ofValues[id]
-                && (value.op == source || value.op > Op::Phi
-                    || std::ranges::any_of(value.operands, [&](ValueId operand) { return ofValues[operand]; })))
+            if (live[id] && !ofValues[id] && (isSource(id) || std::ranges::any_of(value.operands, [&](ValueId operand) {
+                                                  return ofValues[operand];
+                                              })))
                 ofValues[id] = changed = true;
         }
         for (BlockId id = 0; id < graph.blocks.size(); ++id) {

@@ -62,9 +62,11 @@ bool ByteBits::setWords(ByteSpan span, bool isConcurrent)
         const std::atomic_ref word((part ? *part : addPart(index / partWords))[index % partWords]);
         const std::uint64_t before = word.load(std::memory_order_relaxed);
         found |= before & bits;
+        if ((bits & ~before) == 0)
+            return;
         if (isConcurrent && (before | bits) != ~std::uint64_t{0})
             word.fetch_or(bits, std::memory_order_relaxed);
-        else if ((bits & ~before) != 0)
+        else
             word.store(before | bits, std::memory_order_relaxed);
     });
     return found != 0;
@@ -93,7 +95,7 @@ bool ByteBits::hasAll(ByteSpan span) const
 void ByteBits::prefetch(std::uint64_t byte) const
 {
     if (const Part *part = m_parts[byte / 64 / partWords].load(std::memory_order_relaxed))
-        __builtin_prefetch(&(*part)[byte / 64 % partWords], 1);
+        prefetchToWrite(&(*part)[byte / 64 % partWords]);
 }
 
 void ByteBits::compact(cpu::CorePool &pool, unsigned cores)

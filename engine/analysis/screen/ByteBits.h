@@ -8,6 +8,13 @@
 
 namespace kernelpad::analysis {
 
+// For the oldest x86, __builtin_prefetch() asks only for a copy to read, which leaves the line to be taken from another
+// core.
+inline void prefetchToWrite(const void *address)
+{
+    asm volatile("prefetchw %a0" : : "p"(address));
+}
+
 // A bit for each byte of an array, which any core may set. Only the parts that have some but not all take memory.
 class ByteBits {
 public:

@@ -55,6 +55,8 @@ bool CoreScreen::storing(const cpu::Region &region, const cpu::Probe &probe,
 [[gnu::noinline]] bool CoreScreen::addTicket(const cpu::Region &region, cpu::Probe probe)
 {
     probe.kind = cpu::ProbeKind::Atomic;
+    if (m_log && region.space == cpu::Space::Global)
+        m_log->expectTickets(region.address + probe.offsets[firstLane(probe.lanes)], std::popcount(probe.lanes));
     return region.space == cpu::Space::Global ? m_global.addTicket(region, probe, m_block == m_setting.lastBlock)
                                               : add(&region, probe);
 }

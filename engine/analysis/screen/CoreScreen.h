@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/screen/AtomicLog.h"
 #include "engine/analysis/screen/Doubts.h"
 #include "engine/analysis/screen/GlobalScreen.h"
 #include "engine/analysis/screen/PendingCopies.h"
@@ -34,6 +35,7 @@ public:
     void missed() override { m_isClean = false; }
     bool blockEnded(std::uint64_t block, std::uint64_t barriers, bool hasFinding) override;
 
+    void logAtomics(AtomicLog::CoreLog *log) { atomics = m_log = log; } // null to make them
     bool finish() { return m_global.finish(); }
 
 private:
@@ -46,6 +48,7 @@ private:
     bool addLocal(const cpu::Region &frame, const cpu::Probe &given);
 
     const Setting &m_setting;
+    AtomicLog::CoreLog *m_log = nullptr;
     GlobalScreen m_global;
     SharedScreen m_shared;
     std::array<std::vector<LaneMask>, warpsPerBlock> m_writtenLocals; // for each warp and byte

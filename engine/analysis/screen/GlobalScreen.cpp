@@ -27,6 +27,17 @@ constexpr std::size_t mostPages = 512;
     return following;
 }
 
+[[KP_VECTORISED]] ByteSpan spanOfOffsets(const Cells &offsets)
+{
+    std::uint32_t lowest = ~0U;
+    std::uint32_t highest = 0;
+    for (const std::uint32_t offset : offsets) {
+        lowest = std::min(lowest, offset);
+        highest = std::max(highest, offset);
+    }
+    return {lowest, std::uint64_t{highest} + 1};
+}
+
 // As areSame() reads it.
 [[gnu::always_inline]] inline void keep(const cpu::Probe &probe, cpu::Probe &copy)
 {
@@ -60,14 +71,6 @@ template <class Visit>
             holds &= visit(ByteSpan{start + offsets[first], start + offsets[last] + bytes});
         });
     return holds;
-}
-
-[[gnu::flatten]] void cover(PartialCopy &copy, const cpu::Probe &probe)
-{
-    allSpansOf(probe, [&](ByteSpan span) {
-        copy.cover(span);
-        return true;
-    });
 }
 
 // Calls visit(span) for each run of a page's cells.
@@ -106,6 +109,19 @@ struct PageLanes {
 }
 
 } // namespace
+
+[[gnu::flatten]] void cover(PartialCopy &copy, const cpu::Probe &probe)
+{
+    const std::uint64_t reach = (probe.count - 1) * std::uint64_t{probe.stride} + probe.width;
+    // Lanes that are near each other need not be taken apart.
+    if (const ByteSpan all = probe.runLength == 0 ? spanOfOffsets(probe.offsets) : ByteSpan();
+        !all.empty() && all.end - all.begin + reach <= PartialCopy::pageBytes)
+        return copy.cover({all.begin, all.end - 1 + reach});
+    allSpansOf(probe, [&](ByteSpan span) {
+        copy.cover(span);
+        return true;
+    });
+}
 
 auto GlobalScreen::allTags()
 {
@@ -187,6 +203,10 @@ bool GlobalScreen::addCopySource(const cpu::Region &region, cpu::Probe probe)
     const cpu::Probe probe = withoutRuns(given);
     if (array.screened->isHandedOver && !isAcquired(array, region, probe))
         return false;
+    // Until its next barrier no other thread may come here, so the loads of the one that took over need no Tags.
+    if (const ScreenedArray &screened = *array.screened; screened.isHandedOver && !m_isAcquiredByAll
+        && probe.kind == ProbeKind::Load && allSpansOf(given, [&](ByteSpan span) { return screened.isWritten(span); }))
+        return true;
     array.wasLoadedBeforeTicket |= isLastBlock && !m_acquirer && loads(probe.kind) && probe.kind != ProbeKind::Atomic;
     if (m_followsTickets) {
         array.pending.access(probe.warp, probe.lanes);
@@ -325,9 +345,7 @@ bool GlobalScreen::addToPages(Array &array, const cpu::Probe &probe, ProbeKind k
 bool GlobalScreen::addToPage(Page &page, ProbeKind kind, std::uint32_t cells)
 {
     const ScreenedArray &screened = *page.array->screened;
-    const auto isWritten = [&](ByteSpan span) {
-        return screened.wasWritten(span) || (screened.isHandedOver && screened.owned.hasAll(span));
-    };
+    const auto isWritten = [&](ByteSpan span) { return screened.isWritten(span); };
     if (loads(kind) && screened.captured->written
         && !allSpansOf(std::uint64_t{page.index} * pageCells, cells & ~page.stored & ~page.flagged,
                        page.array->cellBytes, isWritten))
@@ -336,7 +354,7 @@ bool GlobalScreen::addToPage(Page &page, ProbeKind kind, std::uint32_t cells)
         return false;
     (isShareableWrite(kind) ? page.updated : stores(kind) ? page.stored : page.read) |= cells;
     page.flagged |= kind == ProbeKind::Flag ? cells : 0;
-    return true;
+    return !m_arrays.defersAtomics || (page.updated & ~page.flagged & (page.read | page.stored)) == 0;
 }
 
 bool GlobalScreen::enter(const Page &page)

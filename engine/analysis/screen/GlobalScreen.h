@@ -8,6 +8,8 @@
 
 namespace kernelpad::analysis {
 
+void cover(PartialCopy &copy, const cpu::Probe &probe);
+
 // One core's part in showing that a launch has no race in global memory and reads none of it unwritten; false says
 // that the running block may, or that the plan was revised. A running block's threads are told apart here, and blocks
 // in the ScreenedArrays.

@@ -12,6 +12,7 @@ namespace kernelpad::analysis {
 class PartialCopy {
 public:
     static constexpr std::uint64_t smallestArray = 256 << 10; // a smaller one is as quickly copied whole
+    static constexpr std::uint64_t pageBytes = 4096;
 
     PartialCopy(CpuDevice &device, const CapturedArray &array); // throws std::bad_alloc
 
@@ -31,7 +32,6 @@ public:
     void finish();
 
 private:
-    static constexpr std::uint64_t pageBytes = 4096;
     static constexpr std::uint64_t partPages = 512; // a huge page
 
     struct Part {

@@ -73,7 +73,11 @@ Result<std::optional<ScreenedLaunch>> Screen::run(const Job &job)
     if (!kernel.rewritten || !std::ranges::equal(launch.arguments, kernel.parameterBytes, {}, &ArgumentBytes::size))
         return std::nullopt;
 
-    m_plan = std::make_unique<ScreenPlan>(*kernel.rewritten, m_setting.capture, m_setting.names, m_setting.needsMemory);
+    const auto newPlan = [&] {
+        return std::make_unique<ScreenPlan>(*kernel.rewritten, m_setting.capture, m_setting.names,
+                                            m_setting.needsMemory);
+    };
+    m_plan = newPlan();
     for (int attempts = 1; !kernel.hasFailed; ++attempts) {
         KP_TRY(m_setting.memory.restore());
         ScreenAttempt attempt(m_setting, kernel, *m_plan, {});
@@ -82,11 +86,17 @@ Result<std::optional<ScreenedLaunch>> Screen::run(const Job &job)
         logLine("search", "attempt {} to screen {}: {}", attempts, launch.symbol,
                 !screened                          ? screened.error().message
                     : !*screened                   ? "unclear"
-                    : (*screened)->doubted.empty() ? "clean"
+                    : (*screened)->doubted.empty() ? (*screened)->isSharedOut ? "clean" : "clean, on one core"
                                                    : "it doubts " + counted((*screened)->doubted.size(), "block"));
         if (screened && *screened)
             return screened;
         kernel.hasFailed = !screened || attempts == mostAttempts || !attempt.isWorthRepeating();
+        if (kernel.hasFailed && screened && attempt.mayPassOnOneCore()) {
+            kernel.hasFailed = false;
+            kernel.needsOneCore = true;
+            m_plan = newPlan();
+            attempts = 0;
+        }
     }
     kernel.modules.clear();
     return std::nullopt;

@@ -25,6 +25,7 @@ struct ScreenedLaunch {
     LaunchOutcome launch; // with no findings; not `finished` when it was overdrawn or out of time
     std::vector<std::uint64_t> doubted; // blocks, in order. With any, it has not left the launch's results
     WrittenArrays written;
+    bool isSharedOut = false; // among the cores
 };
 
 class ScreenPlan;

@@ -42,7 +42,32 @@ ScreenAttempt::ScreenAttempt(const ScreenSetting &setting, ScreenedKernel &kerne
 cpu::CoreProbes &ScreenAttempt::forCore(unsigned core)
 {
     const std::scoped_lock lock(m_mutex);
-    return m_cores.try_emplace(core, m_coreSetting).first->second;
+    CoreScreen &screen = m_coreScreens.try_emplace(core, m_coreSetting).first->second;
+    screen.logAtomics(m_log ? &m_log->forCore(core) : nullptr);
+    return screen;
+}
+
+bool ScreenAttempt::wantsStop()
+{
+    if (m_log && std::chrono::steady_clock::now() > m_windowEnd)
+        m_log->fail();
+    return (m_log && m_log->hasFailed()) || (m_setting.isOverdrawn && m_setting.isOverdrawn());
+}
+
+ScreenAttempt::Order ScreenAttempt::chooseOrder() const
+{
+    if (!m_needsOrder)
+        return Order::Any;
+    if (m_kernel.needsOneCore)
+        return Order::OneCore;
+    if (m_rewritten.dependsOnlyOnRetries && !m_setting.needsExactMemory)
+        return Order::Any;
+    if (m_rewritten.mayTakeTickets && !m_rewritten.roundsByBlockOrder && m_plan.hasLoneTicket())
+        return Order::LastTicket;
+    if (!m_rewritten.mayLogAtomics)
+        return Order::OneCore;
+    const bool usesResults = m_rewritten.usesAtomicResults || (m_rewritten.ticket && !m_rewritten.mayTakeTickets);
+    return usesResults ? Order::PredictedAtomics : Order::RecordedAtomics;
 }
 
 std::uint64_t ScreenAttempt::nextToRun(std::uint64_t block) const
@@ -77,6 +102,7 @@ Result<std::optional<ScreenedLaunch>> ScreenAttempt::run(const Job &job)
     m_arrays.compact(m_device.corePool(), coresOf(m_device));
     if (!m_arrays.areBlocksApart() || m_plan.mayBreakRestrict(m_kernel.isRestrict))
         return std::nullopt;
+    m_result.isSharedOut = m_order != Order::OneCore && !(m_needsOrder && m_kernel.needsOneCore);
     m_result.doubted = m_doubts.blocks();
     m_result.written = m_arrays.written();
     return std::move(m_result);
@@ -84,14 +110,18 @@ Result<std::optional<ScreenedLaunch>> ScreenAttempt::run(const Job &job)
 
 bool ScreenAttempt::isWorthRepeating() const
 {
-    if (m_arrays.isRevised())
-        return !std::ranges::contains(m_plan.arrays | std::views::values, Sharing::Unclear, &ArrayPlan::sharing);
-    return m_runsLastAlone && m_plan.takesTicketsInOrder;
+    return m_arrays.isRevised()
+        && !std::ranges::contains(m_plan.arrays | std::views::values, Sharing::Unclear, &ArrayPlan::sharing);
+}
+
+bool ScreenAttempt::mayPassOnOneCore() const
+{
+    return m_needsOrder && m_order != Order::OneCore;
 }
 
 bool ScreenAttempt::finishCores()
 {
-    return std::ranges::all_of(m_cores | std::views::values, &CoreScreen::finish);
+    return std::ranges::all_of(m_coreScreens | std::views::values, &CoreScreen::finish);
 }
 
 // A small array gets its own copy at its first store, which can be only while one core runs.
@@ -108,9 +138,9 @@ Result<> ScreenAttempt::prepareMemory()
     }
     const bool mayShareOut = coresOf(m_device) > 1 && m_blocks > 1
         && guessedBytes / copiedBytesForThread / m_setting.capture.launch.shape.block.volume() <= m_blocks;
-    m_runsLastAlone = mayShareOut && m_rewritten.mayTakeTickets && !m_rewritten.roundsByBlockOrder
-        && !m_plan.takesTicketsInOrder && m_plan.hasLoneTicket();
-    m_coreSetting.isConcurrent = mayShareOut && (!m_needsOrder || m_runsLastAlone);
+    m_order = mayShareOut ? chooseOrder() : Order::OneCore;
+    m_cores = m_order == Order::OneCore ? 1 : coresOf(m_device);
+    m_coreSetting.isConcurrent = m_cores > 1;
     for (const CapturedArray *array : whole) {
         const auto plan = m_plan.arrays.find(array->address);
         // GlobalScreen::compare() makes stores itself.
@@ -125,7 +155,8 @@ Result<> ScreenAttempt::runParts(const Job &job)
 {
     constexpr std::uint64_t fewestBlocksForSecondModule = 16;
     std::vector<std::uint32_t> dropped = m_plan.needless(m_setting.needsExactMemory);
-    if (m_rewritten.ticket && !m_runsLastAlone)
+    const bool checksTicket = m_rewritten.ticket && (m_order == Order::LastTicket || m_order == Order::RecordedAtomics);
+    if (m_rewritten.ticket && !checksTicket)
         dropped.push_back(m_rewritten.ticket->check);
     if ((!m_rewritten.sameInEveryBlock.empty() || !m_rewritten.warpSyncs.empty())
         && m_blocks >= fewestBlocksForSecondModule) {
@@ -137,12 +168,12 @@ Result<> ScreenAttempt::runParts(const Job &job)
             m_coreSetting.checksShared = !m_rewritten.isSharedSameInEveryBlock;
         }
     }
-    if (m_runsLastAlone) {
-        KP_TRY(runPart(dropped, m_blocks - 1, job));
-        m_plan.takesTicketsInOrder = m_doubts.hasAll() && !m_arrays.isRevised();
+    const std::uint64_t end = m_blocks - (m_rewritten.mayTakeTickets && m_order != Order::OneCore ? 1 : 0);
+    KP_TRY(m_order >= Order::RecordedAtomics ? runWithLog(dropped, end, job) : runPart(dropped, end, job));
+    if (checksTicket)
         dropped.push_back(m_rewritten.ticket->check);
+    if (end < m_blocks)
         finishCores();
-    }
     return runPart(dropped, m_blocks, job);
 }
 
@@ -162,24 +193,34 @@ Result<Module *> ScreenAttempt::moduleWithout(const std::vector<std::uint32_t> &
 // The blocks before `end` that have not run, unless the attempt is over.
 Result<> ScreenAttempt::runPart(const std::vector<std::uint32_t> &dropped, std::uint64_t end, const Job &job)
 {
-    if (!m_result.launch.finished || m_doubts.hasAll() || m_arrays.isRevised())
+    if (!goesOn() || m_nextBlock >= end)
         return {};
     Module &module = *KP_TRY(moduleWithout(dropped));
-    const std::uint64_t first = std::exchange(m_nextBlock, end);
-    const CpuOptions before = std::exchange(m_device.options(), {});
-    m_device.options() = {.cores = m_coreSetting.isConcurrent ? before.cores : 1,
-                          .optimise = before.optimise,
-                          .blocks = {first, end - first},
-                          .chooseBlock = m_setting.chooseBlock,
-                          .pause = before.pause,
-                          .probes = this,
-                          .reaching = before.reaching};
+    CpuOptions options{.blocks = {m_nextBlock, end - m_nextBlock}, .probes = this};
+    m_nextBlock = end;
     if (!m_skipped.empty())
-        m_device.options().chooseBlock = [this](std::uint64_t next) { return nextToRun(next); };
-    Result<LaunchOutcome> outcome = m_device.launch(module, m_setting.capture.launch, job);
-    m_device.options() = before;
-    append(m_result.launch, KP_TRY(std::move(outcome)));
+        options.chooseBlock = [this](std::uint64_t next) { return nextToRun(next); };
+    else if (m_setting.chooseBlock)
+        options.chooseBlock = [this](std::uint64_t next) {
+            const std::uint64_t chosen = m_setting.chooseBlock(next);
+            m_hasSkipped |= chosen != next;
+            return chosen;
+        };
+    append(m_result.launch, KP_TRY(launch(module, std::move(options), job)));
     return {};
+}
+
+Result<LaunchOutcome> ScreenAttempt::launch(Module &module, CpuOptions options, const Job &job)
+{
+    const CpuOptions &usual = m_device.options();
+    options.cores = m_cores;
+    options.optimise = usual.optimise;
+    options.pause = usual.pause;
+    options.reaching = usual.reaching;
+    std::swap(m_device.options(), options);
+    Result<LaunchOutcome> outcome = m_device.launch(module, m_setting.capture.launch, job);
+    m_device.options() = std::move(options);
+    return outcome;
 }
 
 } // namespace kernelpad::analysis

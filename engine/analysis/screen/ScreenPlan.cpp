@@ -159,6 +159,19 @@ std::vector<const CapturedArray *> ScreenPlan::writtenArrays() const
     return written;
 }
 
+std::vector<std::uint32_t> ScreenPlan::loadsOfWrittenArrays() const
+{
+    const std::vector<const CapturedArray *> written = writtenArrays();
+    std::vector<std::uint32_t> probes;
+    for (std::size_t index = 0; const RewrittenKernel::GlobalProbe &probe : m_kernel.globalProbes) {
+        const CapturedArray *array = m_targets[index++];
+        if (loads(probe.kind) && probe.kind != cpu::ProbeKind::Atomic
+            && (!array || std::ranges::contains(written, array)))
+            probes.push_back(probe.id);
+    }
+    return probes;
+}
+
 bool ScreenPlan::tellsThreadsApart() const
 {
     return std::ranges::any_of(arrays | std::views::values,

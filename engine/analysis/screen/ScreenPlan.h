@@ -15,13 +15,13 @@ public:
 
     std::vector<std::uint32_t> needless(bool needsExactMemory) const; // statements, for `arrays` as they are now
     std::vector<const CapturedArray *> writtenArrays() const; // that may be, unless their stores are dropped
+    std::vector<std::uint32_t> loadsOfWrittenArrays() const; // the probes that may be
     bool tellsThreadsApart() const; // in some array
     bool hasLoneTicket() const; // no other atomic reaches its array
     // Whether an array that may be written is behind two parameters, of which one is __restrict__.
     bool mayBreakRestrict(const std::vector<bool> &isRestrict) const;
 
     ArrayPlans arrays;
-    bool takesTicketsInOrder = false; // on one core
 
 private:
     const CapturedArray *arrayAt(DeviceAddress address) const;

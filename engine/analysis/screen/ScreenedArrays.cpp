@@ -45,7 +45,7 @@ ScreenedArray *ScreenedArrays::find(const cpu::Region &region, cpu::ProbeKind ki
         array.plan = plan;
         array.copy = m_memory.copyOf(region.address);
         if (array.comparesValues())
-            array.pageLocks = std::vector<SpinLock>(region.size / ScreenedArray::lockedBytes + 1);
+            array.locks = std::vector<SpinLock>(region.size / ScreenedArray::lockedBytes + 1);
         array.compared.cover(array.comparesValues() ? region.size : 0);
         array.owned.cover(plan.sharing >= Sharing::Once ? region.size : 0);
         for (ByteBits *bits : {&array.read, &array.updated})

@@ -37,7 +37,7 @@ struct ArrayPlan {
 
 using ArrayPlans = std::map<DeviceAddress, ArrayPlan>;
 
-class SpinLock {
+class alignas(64) SpinLock {
 public:
     void lock()
     {
@@ -54,16 +54,17 @@ private:
 
 // A block enters each byte once: as owned if it wrote it, else as read or as updated by atomics or compared stores.
 struct ScreenedArray : UsedBytes {
-    static constexpr std::uint64_t lockedBytes = 4096;
+    static constexpr std::uint64_t lockedBytes = 1 << 16;
 
     bool wasWritten(ByteSpan span) const; // before the launch
+    bool isWritten(ByteSpan span) const { return wasWritten(span) || (isHandedOver && owned.hasAll(span)); }
     bool comparesValues() const { return plan.values == StoredValues::Compared; }
 
     const CapturedArray *captured = nullptr;
     ArrayPlan plan;
     PartialCopy *copy = nullptr;
     ByteBits compared; // has the value of its first store
-    std::vector<SpinLock> pageLocks; // for those stores; a core tends to have neighbouring pages to itself
+    std::vector<SpinLock> locks; // for those stores, each over `lockedBytes`
     bool isHandedOver = false; // all its accesses so far are ordered before what the last block does next
     alignas(64) std::atomic<std::uint64_t> ownedBytes = 0; // more than `owned` has, if two blocks own one
     std::atomic<bool> wasEnteredEarly = false; // some bytes, before their block had ended
@@ -90,6 +91,8 @@ public:
     bool areApartFrom(const Footprint &others) const;
     WrittenArrays written() const;
     void handOver();
+
+    bool defersAtomics = false; // so that no other access may reach their bytes
 
 private:
     ArrayPlans &m_plans;

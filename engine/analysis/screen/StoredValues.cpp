@@ -37,13 +37,13 @@ bool GlobalScreen::compare(const cpu::Region &region, const cpu::Probe &probe,
         const ByteSpan span{probe.offsets[lane], std::uint64_t{probe.offsets[lane]} + probe.width};
         if (const std::pair store(span.begin, values[lane]); std::exchange(latest, store) == store)
             continue;
-        if (array->copy)
-            array->copy->cover(span);
         const bool wasStored = array->compared.hasAll(span);
-        if (SpinLock &page = array->pageLocks[span.begin / ScreenedArray::lockedBytes];
-            m_isConcurrent && !wasStored && lock.mutex() != &page) {
+        if (!wasStored && array->copy)
+            array->copy->cover(span);
+        if (SpinLock &needed = array->locks[span.begin / ScreenedArray::lockedBytes];
+            m_isConcurrent && !wasStored && lock.mutex() != &needed) {
             lock = {};
-            lock = std::unique_lock(page);
+            lock = std::unique_lock(needed);
         }
         if (!wasStored && !array->compared.hasAny(span)) {
             std::memcpy(region.data + span.begin, &values[lane], probe.width);

@@ -4,18 +4,15 @@
 #include <chrono>
 
 namespace kernelpad::cpu {
-namespace {
 
-// For about as long as it takes to sleep and be woken. To yield would cost a whole time slice under load.
-template <class Condition>
-void spinUntil(Condition holds)
+// Mostly for about as long as it takes to sleep and be woken. To yield would cost a whole time slice under load.
+void CorePool::spinUntil(const std::function<bool()> &holds) const
 {
-    const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(50);
-    while (!holds() && std::chrono::steady_clock::now() < end)
+    using namespace std::chrono_literals;
+    const auto start = std::chrono::steady_clock::now();
+    while (!holds() && std::chrono::steady_clock::now() - start < (m_keptAwake > 0 ? 1000us : 50us))
         __builtin_ia32_pause();
 }
-
-} // namespace
 
 CorePool::~CorePool()
 {

@@ -15,6 +15,23 @@ class CorePool {
 public:
     using Work = std::function<void(unsigned core)>; // which must not throw
 
+    // While one lasts, more work is about to come, so the threads wait longer for it before they sleep.
+    class KeptAwake {
+    public:
+        explicit KeptAwake(CorePool &pool)
+            : m_pool(pool)
+        {
+            ++m_pool.m_keptAwake;
+        }
+
+        ~KeptAwake() { --m_pool.m_keptAwake; }
+        KeptAwake(const KeptAwake &) = delete;
+        KeptAwake &operator=(const KeptAwake &) = delete;
+
+    private:
+        CorePool &m_pool;
+    };
+
     CorePool() = default;
     ~CorePool();
     CorePool(const CorePool &) = delete;
@@ -28,6 +45,7 @@ public:
     void forEach(std::size_t count, unsigned cores, const std::function<void(std::size_t)> &visit);
 
 private:
+    void spinUntil(const std::function<bool()> &holds) const;
     void serve();
     void callMoreThreads();
 
@@ -40,6 +58,7 @@ private:
     bool m_isEnding = false;
     std::atomic<unsigned> m_freePlaces = 0; // these two change only under the mutex
     std::atomic<unsigned> m_working = 0;
+    std::atomic<unsigned> m_keptAwake = 0;
     std::vector<std::jthread> m_threads; // last, so that they end first
 };
 

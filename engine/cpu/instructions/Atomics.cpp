@@ -78,12 +78,13 @@ void updatePart(const Targets &targets, const RegionLanes &part, LaneUpdates<T> 
     });
 }
 
-// The array of a request's first lane. It has no bytes if an observer or another core may see it.
+// The array of a request's first lane. It has no bytes if an observer may see it, or another core and several lanes.
 struct PrivateArray {
     std::byte *data = nullptr;
     uint64_t start = 0; // in the instruction's space
     uint64_t bytes = 0;
     bool isGlobal = false;
+    bool isContended = false;
 };
 
 PrivateArray privateArrayAt(const Warp &warp, AccessMode mode, uint64_t address)
@@ -91,10 +92,11 @@ PrivateArray privateArrayAt(const Warp &warp, AccessMode mode, uint64_t address)
     const Extent extent = mode.space == Space::Shared ? warp.sharedExtentAt(static_cast<uint32_t>(address))
                                                       : warp.extentAt(addresses::toGeneric(mode.space, address));
     const bool isGlobal = extent.region && extent.region->space == Space::Global;
-    if (!warp.observers().empty() || (isGlobal && warp.core().grid().isConcurrent()) || !extent.data
+    const bool isContended = isGlobal && warp.core().grid().isConcurrent();
+    if (!warp.observers().empty() || (isContended && !std::has_single_bit(warp.active)) || !extent.data
         || extent.laneStride != 0 || (extent.start & (mode.width() - 1)) != 0)
         return {};
-    return {extent.data, extent.start - addresses::toGeneric(mode.space, 0), extent.writable, isGlobal};
+    return {extent.data, extent.start - addresses::toGeneric(mode.space, 0), extent.writable, isGlobal, isContended};
 }
 
 // Gives the lanes that are left, from the first that does not fit.
@@ -106,25 +108,25 @@ LaneMask updatePrivately(const Instruction &instruction, Warp &warp, const LaneA
     const Cell<T> *seconds = warp.row<T>(instruction.operands[2]);
     const uint64_t asked = static_cast<T>(values[firstLane(warp.active)]);
     T changes = 0;
-    const auto tryLane = [&](std::size_t lane) {
+    const auto tryLane = [&] [[gnu::always_inline]] (std::size_t lane, bool isContended) {
         const uint64_t offset = all[lane] - array.start;
         if (std::rotr(offset, std::countr_zero(sizeof(T))) >= array.bytes / sizeof(T)) [[unlikely]]
             return false;
-        Unaligned<T> &cell = *reinterpret_cast<Unaligned<T> *>(array.data + offset);
-        const T old = cell;
-        const T updated = cell = update(old, static_cast<T>(values[lane]), static_cast<T>(seconds[lane]));
-        changes |= old ^ updated;
+        const auto value = static_cast<T>(values[lane]);
+        const auto second = static_cast<T>(seconds[lane]);
+        const T old = applyUpdate(update, array.data + offset, value, second, isContended);
+        changes |= old ^ update(old, value, second);
         results[lane] = old;
         return true;
     };
     if (warp.active == allLanes) {
 #pragma GCC unroll 4
         for (std::size_t lane = 0; lane < warpSize; ++lane)
-            if (!tryLane(lane))
+            if (!tryLane(lane, false))
                 return allLanes << lane;
     } else {
         for (const unsigned lane : eachLane(warp.active))
-            if (!tryLane(lane))
+            if (!tryLane(lane, array.isContended))
                 return warp.active & allLanes << lane;
     }
     if (changes == 0)

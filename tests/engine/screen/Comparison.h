@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/analysis/Analyses.h"
+#include "engine/analysis/screen/Screen.h"
 #include "engine/base/Text.h"
 #include "engine/device/LaunchObjects.h"
 #include "tests/support/Support.h"
@@ -73,6 +74,20 @@ inline Searched agreed(const LaunchCapture &capture, Replayer &replayer, std::st
                                                  cores, differs, about, screened.findings, exact.findings));
     }
     return screened;
+}
+
+// Whether the screen passes a launch on several cores.
+inline bool isScreenSharedOut(const LaunchCapture &capture, Replayer &replayer, bool needsMemory)
+{
+    replayer.device().options().cores = 3;
+    replayer.screenCache() = nullptr;
+    analysis::SearchMemory memory(replayer.device(), capture.memory);
+    const analysis::ArrayNames names([&] { return *must(replayer.variableTypes(capture, {})); });
+    analysis::SourceTokens tokens(capture);
+    const analysis::ScreenSetting setting{capture, replayer, memory,      *must(replayer.debugInfo(capture)),
+                                          names,   tokens,   needsMemory, needsMemory};
+    const auto screened = must(analysis::Screen(setting).run({}));
+    return screened && screened->isSharedOut;
 }
 
 // Kernels of (const int *in, int *out, int *data), of which `out` starts out unwritten. The first
