@@ -195,6 +195,18 @@ private slots:
         }
     }
 
+    // The inner loop takes the registers in which the branch around both would have left its values.
+    void anOuterLoopEndsWhereABranchSkipsIt()
+    {
+        const std::string ptx = kernelWith(R"(
+            ld.global.u32 v, [o]; add.u32 h, v, 40; mov.u32 c, v; setp.ne.u32 p, v, 0; @p bra DONE;
+            OUTER: mov.u32 t, c; INNER: add.u32 t, t, 1; st.global.u32 [o+4], t; setp.lt.u32 q, t, 9; @q bra INNER;
+            add.u32 c, c, 1; setp.lt.u32 r, c, 2; @r bra OUTER;
+            DONE: add.u32 h, h, c; st.global.u32 [o], h;)");
+        for (const char *way : ways)
+            QCOMPARE(runPtx(ptx, {{1}, {1}}, 1, way).memory[0], std::byte{42});
+    }
+
     void lanesLoadFromTwoArrays()
     {
         const std::string ptx = kernelWith(R"(

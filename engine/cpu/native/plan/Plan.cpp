@@ -148,11 +148,15 @@ void chooseWidths(Program &program)
 void findFollowers(Program &program)
 {
     std::vector<unsigned> ways(program.segments.size());
-    std::vector<bool> isHead(ways.size());
+    // A segment that may go back leaves every value at its home on both its ways, unless its loop carries some.
+    std::vector<bool> needsHomes(ways.size());
     for (std::uint32_t index = 0; index < ways.size(); ++index) {
-        for (const std::uint32_t next : program.segments[index].successors) {
+        const std::vector<std::uint32_t> &successors = program.segments[index].successors;
+        for (const std::uint32_t next : successors) {
+            const std::uint32_t first = std::ranges::min(successors);
             ++ways[next];
-            isHead[next] = isHead[next] || next <= index;
+            if (next <= index || (first <= index && program.segments[first].latch != index))
+                needsHomes[next] = true;
         }
     }
     for (std::uint32_t index = 1; index < ways.size(); ++index) {
@@ -160,7 +164,7 @@ void findFollowers(Program &program)
         const Segment &before = program.segments[index - 1];
         segment.onlyFollows = ways[index] == 1 && !segment.waiters && segment.usesAvx512 == before.usesAvx512
             && !segment.isScalar && std::ranges::contains(before.successors, index);
-        segment.takesRegisters = segment.isScalar && !isHead[index] && segment.loopExit == ptx::none;
+        segment.takesRegisters = segment.isScalar && !needsHomes[index] && segment.loopExit == ptx::none;
     }
 }
 
