@@ -147,14 +147,22 @@ private slots:
         QCOMPARE(sched_setaffinity(0, sizeof one, &one), 0);
     }
 
+    void randomKernels_data()
+    {
+        QTest::addColumn<bool>("hasOneThread");
+        QTest::newRow("any block") << false;
+        QTest::newRow("one thread") << true; // all of whose code is scalar
+    }
+
     void randomKernels()
     {
+        QFETCH(const bool, hasOneThread);
         const std::vector<Dim3> blocks{{64},   {16, 4}, {8, 8},  {100}, {32, 3}, {1},    {8},  {16}, {24},
                                        {5, 7}, {128},   {16, 3}, {4},   {2},     {4, 8}, {13}, {32}};
         const auto first = static_cast<unsigned>(qEnvironmentVariableIntValue("FIRST_SEED"));
         for (unsigned seed = first; seed < first + 400; ++seed) {
-            const Dim3 block = blocks[seed % blocks.size()];
-            const LaunchShape shape{{block.volume() <= 16 ? 20U : seed % 2 == 0 ? 3U : 10U}, block};
+            const Dim3 block = hasOneThread ? Dim3{1} : blocks[seed % blocks.size()];
+            const LaunchShape shape{{hasOneThread ? 4U : block.volume() <= 16 ? 20U : seed % 2 == 0 ? 3U : 10U}, block};
             const std::string ptx =
                 RandomKernel(seed, static_cast<unsigned>(shape.grid.x * block.volume()), block.volume() <= 32).ptx();
             const Outcome reference = runPtx(ptx, shape, seed, ways[0]);

@@ -47,11 +47,16 @@ Emitter::Flag Emitter::compareScalars(const Meaning &comparison, Value left, Val
         testCondition(isWide(left));
         return Flag::NotZero;
     }
+    const bool swaps = info(left).constant.has_value();
+    if (swaps)
+        std::swap(left, right);
     const Reg first = sized(scalar(left, lane, rax), isWide(left));
     withScalar(right, lane, rcx, [&](const auto &second) { cmp(first, second); });
     if (operation == Operation::Equal)
         return Flag::Zero;
-    return isSignedInteger(comparison.type) ? Flag::Less : Flag::Below;
+    if (isSignedInteger(comparison.type))
+        return swaps ? Flag::Greater : Flag::Less;
+    return swaps ? Flag::Above : Flag::Below;
 }
 
 void Emitter::jumpIf(Flag flag, bool holds, const Label &label)
@@ -60,6 +65,7 @@ void Emitter::jumpIf(Flag flag, bool holds, const Label &label)
     case Flag::Zero: return holds ? jz(label) : jnz(label);
     case Flag::NotZero: return holds ? jnz(label) : jz(label);
     case Flag::Less: return holds ? jl(label) : jge(label);
+    case Flag::Greater: return holds ? jg(label) : jle(label);
     case Flag::Below: return holds ? jb(label) : jae(label);
     case Flag::Above: return holds ? ja(label) : jbe(label);
     case Flag::NotBelow: return holds ? jae(label) : jb(label);
@@ -78,6 +84,7 @@ void Emitter::moveIf(Flag flag, const Reg &to, const Reg &from)
     case Flag::Zero: return cmovz(to, from);
     case Flag::NotZero: return cmovnz(to, from);
     case Flag::Less: return cmovl(to, from);
+    case Flag::Greater: return cmovg(to, from);
     case Flag::Below: return cmovb(to, from);
     case Flag::Above: return cmova(to, from);
     case Flag::NotBelow: return cmovae(to, from);

@@ -13,6 +13,7 @@ struct Access {
     AccessMode mode;
     std::int64_t offset; // from the group's pointer
     std::int64_t stride; // in the host's memory
+    bool addsIndex; // the pointer is the array's, and the index is in rax
 
     unsigned bytes() const { return mode.elementBytes(); }
     bool isContiguous() const { return stride == bytes() && mode.count == 1 && !group.form.isVarying(); }
@@ -20,7 +21,8 @@ struct Access {
     Xbyak::RegExp addressOf(const Reg64 &pointer, unsigned lane, unsigned element = 0) const
     {
         const unsigned inRun = group.form.isVarying() ? 0 : lane % group.form.runLength;
-        return pointer + static_cast<std::size_t>(offset + inRun * stride + element * bytes());
+        const Xbyak::RegExp address = pointer + static_cast<std::size_t>(offset + inRun * stride + element * bytes());
+        return addsIndex ? address + Xbyak::util::rax * static_cast<int>(group.offsetScale()) : address;
     }
 };
 
@@ -54,7 +56,7 @@ private:
     };
 
     // Of the processor, after a comparison that holds.
-    enum class Flag : std::uint8_t { Zero, NotZero, Less, Below, Above, NotBelow };
+    enum class Flag : std::uint8_t { Zero, NotZero, Less, Greater, Below, Above, NotBelow };
 
     const Step &step() const { return m_steps.front(); }
     Value source(std::size_t index) const { return step().sources[index]; }
@@ -205,6 +207,7 @@ private:
     void checkActiveLanes(const AccessGroup &group, unsigned lane, const Reg64 &key, const Label &ifOutside);
     void locateLanes(const AccessGroup &group);
     void emitKeys(const AccessGroup &group, unsigned lane, const Ymm &to, const Ymm &origin);
+    bool mayLeaveIndex(const AccessGroup &group) const;
     const Label &detourToFindArray(const AccessGroup &group);
     Access checkedAccess();
     Xbyak::RegExp offsetsOf(const AccessGroup &group) const { return at(info(group.offsets).home); }
@@ -256,6 +259,7 @@ private:
     std::deque<Label> m_stopLabels;
     std::vector<std::optional<Contents>> m_entryContents; // of the segments that take registers
     std::deque<Detour> m_detours;
+    bool m_leftIndex = false; // the step before, a Locate, for this access to add
     std::deque<SlowPath> m_slowPaths;
     SlowPath *m_slowPath = nullptr; // of the current segment, until a handler may have cleared its pointers
     std::deque<std::pair<Label, std::function<void()>>> m_laterCode;

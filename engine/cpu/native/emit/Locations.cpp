@@ -2,9 +2,20 @@
 
 #include "engine/cpu/native/emit/Emitter.h"
 
+#include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace kernelpad::cpu::native {
+
+// The group's only access comes next, in scalar code, and has no detour.
+bool Emitter::mayLeaveIndex(const AccessGroup &group) const
+{
+    const Step &access = m_steps[1];
+    return m_slowPath && group.keyIsIndex && group.mode.scale == group.offsetScale() && !access.update && !access.isSwap
+        && !access.mayPoll
+        && std::ranges::find(access.nextUses, group.pointer, &NextUse::value)->step == NextUse::never;
+}
 
 const Label &Emitter::detourToFindArray(const AccessGroup &group)
 {
@@ -14,6 +25,7 @@ const Label &Emitter::detourToFindArray(const AccessGroup &group)
         if (slowPath) {
             cmp(qword[at(info(group.pointer).home)], 0);
             je(*slowPath);
+            xor_(eax, eax); // the pointer has the index in it
         }
     });
 }
@@ -25,6 +37,7 @@ void Emitter::locateRuns(const AccessGroup &group)
     for (unsigned lane = 0; lane < m_lanes; lane += length)
         pointers.push_back(freshScalar());
     const Label &elsewhere = detourToFindArray(group);
+    m_leftIndex = mayLeaveIndex(group);
     const Xbyak::RegExp cache = at(group.cache);
     for (unsigned lane = 0; const Reg64 &to : pointers) {
         if (group.keyIsIndex) {
@@ -35,7 +48,8 @@ void Emitter::locateRuns(const AccessGroup &group)
             if (const unsigned factor = group.mode.scale / group.offsetScale(); factor != 1)
                 imul(rax, rax, static_cast<int>(factor));
             mov(to, ptr[cache + offsetof(ArrayCache, data)]);
-            lea(to, ptr[to + rax * static_cast<int>(group.offsetScale())]);
+            if (!m_leftIndex)
+                lea(to, ptr[to + rax * static_cast<int>(group.offsetScale())]);
             continue;
         }
         const Reg key = sized(to, !group.hasNarrowAddress());
@@ -221,7 +235,7 @@ Access Emitter::checkedAccess()
     }
     const bool hasCopies = group.mode.space == Space::Local && !group.isScalar;
     return {group, std::bit_cast<AccessMode>(step().instruction->mode), step().instruction->offset - group.offset,
-            group.form.stride + (hasCopies ? localStride() : 0)};
+            group.form.stride + (hasCopies ? localStride() : 0), std::exchange(m_leftIndex, false)};
 }
 
 } // namespace kernelpad::cpu::native
