@@ -42,22 +42,36 @@ Result<> refuseKnownContainers(const fs::path &path)
     return {};
 }
 
-// Programs write columns of text under names like .dat and .out. A buffer of bytes takes even text as it is.
+// Raw numbers of a wide type are all printable only by a chance that a few bytes make negligible.
+bool isTableText(std::string_view text, bool hasType)
+{
+    if (text.starts_with("\xFF\xFE")) // as PowerShell's > writes
+        return text.contains(std::string_view("\r\0\n\0", 4));
+    text = withoutByteOrderMark(text);
+    const auto isText = [](unsigned char byte) { return byte >= ' ' || std::isspace(byte); };
+    const auto isAscii = [](unsigned char byte) { return byte < 0x7F; };
+    const auto isOfNumber = [](char byte) { return std::string_view("0123456789+-.eE,; \t\r\n").contains(byte); };
+    if (text.find_first_of("0123456789") == std::string_view::npos
+        || text.find_first_of(",; \t\n") == std::string_view::npos || !std::ranges::all_of(text, isText))
+        return false;
+    const bool isMostlyNumbers = 2 * std::ranges::count_if(text, isOfNumber) > std::ssize(text);
+    return std::ranges::all_of(text, isOfNumber)
+        || (hasType && text.contains('\n')
+            && ((text.size() >= 12 && std::ranges::all_of(text, isAscii)) || (text.size() >= 16 && isMostlyNumbers)));
+}
+
+// Programs write text and NumPy's format under names like .dat and .out. A buffer of bytes takes any file as it is.
 DataFormat formatToRead(const InputFile &file, const fs::path &path, const std::optional<Type> &type)
 {
     const DataFormat format = formatOf(path);
-    const std::string extension = lowercase(path.extension().string());
-    if (format != DataFormat::Raw || (type && type->size == 1) || extension == ".bin" || extension == ".raw")
+    if (format != DataFormat::Raw || (type && type->size == 1))
         return format;
     const std::vector<std::byte> start = file.read(0, 1 << 16).value_or(std::vector<std::byte>());
-    const std::string_view text = withoutByteOrderMark(asText(start));
-    const auto isText = [](unsigned char byte) { return byte >= ' ' || std::isspace(byte); };
-    const auto isOfNumber = [](char byte) { return std::string_view("0123456789+-.eE,; \t\r\n").contains(byte); };
-    const bool isTable = text.find_first_of("0123456789") != std::string_view::npos
-        && text.find_first_of(",; \t\n") != std::string_view::npos && std::ranges::all_of(text, isText)
-        && 2 * std::ranges::count_if(text, isOfNumber) > std::ssize(text)
-        && (std::ranges::all_of(text, isOfNumber) || (type && text.size() >= 16 && text.contains('\n')));
-    return isTable ? DataFormat::Tsv : format;
+    if (asText(start).starts_with("\x93NUMPY"))
+        return DataFormat::Npy;
+    return lowercase(path.extension().string()) != ".bin" && isTableText(asText(start), type.has_value())
+        ? DataFormat::Tsv
+        : format;
 }
 
 Result<ArrayDescription> describeContents(const InputFile &file, const fs::path &path, const std::optional<Type> &type,

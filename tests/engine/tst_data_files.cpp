@@ -360,6 +360,24 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"),
                  columns);
     }
 
+    void aFileUnderAnotherNameIsNotRawBytes()
+    {
+        m_folder.write("notes.dat", "# measured in the first experiment\n1 2\n3 4\n ");
+        m_folder.write("course.raw", "1.5\n2.5\n3.5\n4.5\n");
+        m_folder.write("shell.out",
+                       std::string_view("\xFF\xFE"
+                                        "7\0\r\0\n\0",
+                                        8));
+        QCOMPARE(read("notes.dat", typeNamed("float"), {4}), "1 2 3 4");
+        QCOMPARE(read("course.raw", typeNamed("float"), {4}), "1.5 2.5 3.5 4.5");
+        QCOMPARE(read("shell.out", typeNamed("float"), {1}), "7");
+
+        must(writeDataFile(m_folder.path("a.npy"), arrayWith("int", std::vector{5, 6}, {2})));
+        const std::string saved = must(readFile(m_folder.path("a.npy")));
+        const auto twice = must(readDataFile(m_folder.write("a.bin", saved + saved), {typeNamed("int"), {2}}));
+        KP_VERIFY_CONTAINS(twice.warnings.at(0), "only its first array");
+    }
+
     void aBadJpegNamesItsFault()
     {
         std::vector<std::uint8_t> pixels(64 * 64);

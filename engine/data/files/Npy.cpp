@@ -71,7 +71,13 @@ Result<LoadedArray> readNpy(const InputFile &file, const ArrayDescription &wante
             std::ranges::reverse(std::span(bytes).subspan(at + leaf.offset, sizeOf(leaf.scalar)));
     if (header.fortranOrder && shape.size() > 1)
         bytes = KP_TRY(fromFortranOrder(bytes, header.array));
-    return convertArray({type, shape, SharedBytes::from(std::move(bytes))}, wanted, job);
+    const std::uint64_t rest = file.size() - header.dataOffset - bytes.size();
+    LoadedArray loaded = KP_TRY(convertArray({type, shape, SharedBytes::from(std::move(bytes))}, wanted, job));
+    if (rest > 0)
+        loaded.warnings.push_back(fmt::format(
+            "only its first array was read, and not the {} after it. Each numpy.save() to one file adds an array.",
+            counted(rest, "byte")));
+    return loaded;
 }
 
 Result<NpyBytes> formatNpy(const HostArray &array, const Job &job)
