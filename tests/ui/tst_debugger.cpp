@@ -1,7 +1,7 @@
 // Debugging and the manual, in the window.
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
-#include "tests/support/Threads.h"
+#include "tests/support/ThreadsFixture.h"
 #include "ui/help/ManualWindow.h"
 #include "ui/help/Topics.h"
 
@@ -39,11 +39,8 @@ ManualWindow &shownManual()
 
 } // namespace
 
-class DebuggerTest : public QObject {
+class DebuggerTest : public ThreadsFixture {
     Q_OBJECT
-
-    std::optional<ThreadsWindow> m_window; // shared, so that its workers stay warm
-    Scratch m_folder;
 
     ThreadsWindow &showCalls()
     {
@@ -130,15 +127,6 @@ class DebuggerTest : public QObject {
     }
 
 private slots:
-    void initTestCase()
-    {
-        m_window.emplace();
-        m_window->devices.chooseDevice({DeviceKind::Cpu});
-    }
-
-    void init() { m_window->reactivate(); }
-    void cleanupTestCase() { m_window.reset(); }
-
     void stopsAtBreakpointsBothWays()
     {
         ThreadsWindow &w = showCalls();
@@ -424,4 +412,5 @@ int main() {
 };
 
 QTEST_MAIN(DebuggerTest)
+#include "tests/support/moc_ThreadsFixture.cpp"
 #include "tst_debugger.moc"

@@ -2,7 +2,7 @@
 #include "engine/base/Files.h"
 #include "engine/base/Installation.h"
 #include "engine/base/Text.h"
-#include "tests/support/Threads.h"
+#include "tests/support/ThreadsFixture.h"
 #include "ui/lecture/LectureStore.h"
 #include "ui/lecture/LectureWindow.h"
 #include "ui/lessons/LessonPanel.h"
@@ -14,11 +14,8 @@ using namespace kernelpad;
 using namespace kernelpad::test;
 using namespace kernelpad::ui;
 
-class LecturesTest : public QObject {
+class LecturesTest : public ThreadsFixture {
     Q_OBJECT
-
-    std::optional<ThreadsWindow> m_window; // shared, so that its workers stay warm
-    Scratch m_folder;
 
     LectureWindow &present()
     {
@@ -53,15 +50,6 @@ class LecturesTest : public QObject {
     }
 
 private slots:
-    void initTestCase()
-    {
-        m_window.emplace();
-        m_window->devices.chooseDevice({DeviceKind::Cpu});
-    }
-
-    void init() { m_window->reactivate(); }
-    void cleanupTestCase() { m_window.reset(); }
-
     void aNoteThatDoesNotFitGoesBelowItsLine()
     {
         ThreadsWindow &w = *m_window;
@@ -247,4 +235,5 @@ private slots:
 };
 
 QTEST_MAIN(LecturesTest)
+#include "tests/support/moc_ThreadsFixture.cpp"
 #include "tst_lectures.moc"
