@@ -75,7 +75,9 @@ private slots:
     void showsWhereTheSwizzlePutEachElement()
     {
         ThreadsWindow &w = show("cases/launches/tensor_map");
+        const int height = w.panel.height();
         PlacementView &view = showLayouts("tensor load from A at [3][16]");
+        QTRY_VERIFY(w.panel.height() > height);
         const std::vector<trace::PlacedCell> cells = view.placements().at(0).cells;
         QCOMPARE(cells.size(), 64U);
         for (const trace::PlacedCell &cell : cells)

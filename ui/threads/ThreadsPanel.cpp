@@ -42,6 +42,7 @@ ThreadsPanel::ThreadsPanel(Document &document, ProjectStore &store, const Planne
     setFocusProxy(m_view);
     auto *layouts = new LayoutPane(theme, selection, m_loader, m_focus);
     addButton(layouts->toggle());
+    connect(layouts->toggle(), &QAction::toggled, this, &ThreadsPanel::needsRoomChanged);
     layOutColumn(this, {m_options, {m_view, 1}, {layouts, 1}, m_time}, Gaps::None);
     // It floats over the picture's corner, which would otherwise be laid out again whenever a replay is slow.
     auto *overlay = new QVBoxLayout(m_view);

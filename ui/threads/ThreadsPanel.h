@@ -44,6 +44,9 @@ public:
     // when.
     void setWatched(bool watched);
 
+signals:
+    void needsRoomChanged(bool needsRoom); // while the layouts are shown below the picture
+
 private:
     void addCommands();
     QWidget *makeProgressRow();

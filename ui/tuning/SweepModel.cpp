@@ -250,16 +250,18 @@ QString SweepModel::status() const
         text += tr(" With %1: %2")
                     .arg(constantsOf(*failure),
                          toQt(failure->problem).left(200) + (failure->problem.ends_with('.') ? "" : "."));
+    const bool isPartial = m_best && m_sweep.rows[*m_best].analysis == Coverage::Partial;
+    const QString fastest = isPartial ? tr("fastest that passed") : tr("fastest correct one");
     if (m_best && m_sweep.rows[*m_best].estimate)
-        text += tr(" By the estimate for the %1, the fastest correct one is %2.")
-                    .arg(toQt(m_gpu.label()), describe(m_sweep.rows[*m_best]));
+        text += tr(" By the estimate for the %1, the %2 is %3.")
+                    .arg(toQt(m_gpu.label()), fastest, describe(m_sweep.rows[*m_best]));
     else if (m_best && !m_sweep.isSimulated())
-        text += tr(" The fastest correct one is %1.").arg(describe(m_sweep.rows[*m_best]));
+        text += tr(" The %1 is %2.").arg(fastest, describe(m_sweep.rows[*m_best]));
     else if (!m_best && passed > 0)
         text += tr(" They ran on unlike GPUs, whose times are not ranked together.");
     else if (m_best)
         text += tr(" These are the simulation's times, which say nothing about a GPU's.");
-    if (m_best && m_sweep.rows[*m_best].analysis == Coverage::Partial)
+    if (isPartial)
         text += tr(" It was searched for bugs only in part.");
     return text;
 }

@@ -25,6 +25,7 @@ public:
     void addPanel(DockArea area, const QString &name, const QString &title, QWidget *panel);
     // Brings the panel to the front, without taking the keyboard focus.
     void showPanel(const QString &name) { m_docks->reveal(name); }
+    void setPanelEnlarged(const QString &name, bool isEnlarged) { m_docks->setEnlarged(name, isEnlarged); }
     // Hides the panels that mean nothing for what is open.
     void setUnavailablePanels(const QStringList &names) { m_docks->setUnavailable(names); }
     QMenu *menu(Menu which) const { return m_menus.at(which); }

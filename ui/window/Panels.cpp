@@ -98,6 +98,8 @@ ThreadsPanel &addThreadsPanel(MainWindow &window, Workspace &workspace)
     loader->setParent(panel);
     window.addPanel(DockArea::Results, "threads", QObject::tr("Threads"), panel);
     QObject::connect(&panel->settings(), &PictureSettings::revealed, panel, [&window] { window.showPanel("threads"); });
+    QObject::connect(panel, &ThreadsPanel::needsRoomChanged, panel,
+                     [&window](bool needsRoom) { window.setPanelEnlarged("threads", needsRoom); });
 
     QAction *present = (new Presentation(window, *panel, workspace.theme))->action();
     panel->addButton(present);

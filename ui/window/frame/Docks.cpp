@@ -152,6 +152,28 @@ void Docks::resetLayout()
     giveFirstSizes();
 }
 
+void Docks::setEnlarged(const QString &name, bool isEnlarged)
+{
+    auto *dock = m_window.findChild<QDockWidget *>(name + "Dock");
+    if (!dock || isEnlarged == m_heightsBeforeEnlarging.contains(name))
+        return;
+    const int present = dock->height();
+    if (isEnlarged)
+        m_heightsBeforeEnlarging[name] = present;
+    const int wanted =
+        isEnlarged ? std::max(present, m_window.height() * 3 / 4) : m_heightsBeforeEnlarging.extract(name).mapped();
+    // Qt scales all heights to fit, so the panel above must be told to give the room.
+    QList<QDockWidget *> docks{dock};
+    QList<int> heights{wanted};
+    for (QDockWidget *other : std::as_const(m_inOrder)) {
+        if (other != dock && other->isVisible() && !other->isFloating() && other->x() == dock->x()) {
+            docks << other;
+            heights << std::max(other->height() + present - wanted, 1);
+        }
+    }
+    m_window.resizeDocks(docks, heights, Qt::Vertical);
+}
+
 void Docks::giveFirstSizes()
 {
     const std::map<DockArea, double> heightShares{

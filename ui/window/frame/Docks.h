@@ -17,6 +17,8 @@ public:
     void addTo(QMenu &viewMenu);
     void add(DockArea area, const QString &name, const QString &title, QWidget *panel);
     void reveal(const QString &name);
+    // Gives a panel the height that its column can spare, or what it had before.
+    void setEnlarged(const QString &name, bool isEnlarged);
     // Takes these panels out of the window and its menu, and brings back those that were taken out before.
     void setUnavailable(const QStringList &names);
     // Once the window has its size.
@@ -41,6 +43,7 @@ private:
     std::map<QDockWidget *, QAction *> m_actions;
     QStringList m_unavailable;
     QList<QDockWidget *> m_takenOut; // the unavailable ones that the user had not closed
+    std::map<QString, int> m_heightsBeforeEnlarging;
     bool m_arranged = false;
 };
 
