@@ -339,16 +339,18 @@ private slots:
         row("one lane's pointer is null",
             "int (*all[])(int) = {fib, deep, 0}; out[i] = all[i == 777 ? n / 1500 : t % 2](3);");
         const std::string ownRows =
-            "int m = n / 10, *row = out + t % 32 * 120; if (i < 32) for (int r = 0; r < m; r++) ";
+            "int m = n / 10, *row = out + t % 32 * 120; if (i < 12) for (int r = 0; r < m; r++) ";
         row("the interpreter takes over while lanes take turns in their rows",
-            ownRows + "for (int j = 0; j < m / 3 + 17; j++) row[j] = row[j] * 3 + r; if (i == 95) printf(\"last\");");
-        row("lanes' rows overlap", ownRows + "for (int j = 0; j < m / 3 + 25 && t < 31; j++) row[j] = row[j] * 3 + t;");
+            ownRows
+                + "for (int j = 0; j < m / 3 + 17; j++) row[j] = m % 2 + row[j] * 3 + j; if (i == 95) "
+                  "printf(\"last\");");
+        row("lanes' rows overlap", ownRows + "for (int j = 0; j < m / 3 + 25; j++) row[j] = row[j] * 3 + t;");
         row("one thread's loop reads what it has stored",
             "if (i == 0) for (int d = -20; d < 20; d++) for (int j = 20; j < n; j++) out[j] = out[j + d] * 3 + 1;");
         row("one thread's loop runs past the array", "if (i == 0) for (int j = 0; j < n; j++) out[j + 900] += n;");
         row("one thread's loop has bytes and doubles",
-            "if (i == 0) for (int j = 0; j < n / 3; j++) ((double *)out)[j + 500] = ((signed char *)out)[j] * 0.5 + "
-            "n;");
+            "auto *from = (signed char *)out + t; auto *to = (double *)out + 500 + t; "
+            "if (i == 0) for (int j = 0; j < n / 3; j++) to[j] = (from[j] + n) * 0.5;");
         row("bits are rotated",
             "out[i] = __funnelshift_l(out[i], t, 7) ^ __funnelshift_r(out[i], ~t, 45) ^ __funnelshift_rc(t, i, 40);");
     }
