@@ -15,7 +15,7 @@ std::vector<std::string> hostFlagsFor(DeviceKind device, bool hasParameters)
     // Each load, store and atomic becomes a call that the runtime defines; the sanitizer's own library is not linked.
     // A copy or a fill that the compiler expands in place would have no such call.
     flags.insert(flags.end(),
-                 {"-fsanitize=thread", "-U__SANITIZE_THREAD__", "-Wno-tsan", "-fno-plt", "-fno-builtin-memcpy",
+                 {"-fsanitize=thread", "-U__SANITIZE_THREAD__", "-Wno-tsan", "-fno-builtin-memcpy",
                   "-fno-builtin-memmove", "-fno-builtin-memset", "-fno-builtin-memcmp", "-mstringop-strategy=libcall"});
     if (hasParameters)
         flags.insert(flags.end(), {"--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0"});

@@ -214,8 +214,14 @@ std::vector<Hazards::Pages> Hazards::pagesInUse(const Block &block) const
             all.back().end = from = roundedUp(pending.access.ranges.endOfRangeAt(*address), hostPageBytes);
         }
     }
-    std::ranges::stable_partition(all, [](const Pages &pages) { return !pages.racesWithLoads; });
-    return all;
+    std::ranges::sort(all, {}, [](const Pages &pages) { return std::pair(pages.racesWithLoads, pages.begin); });
+    std::vector<Pages> joined;
+    for (const Pages &pages : all) {
+        if (joined.empty() || joined.back().racesWithLoads != pages.racesWithLoads || joined.back().end < pages.begin)
+            joined.push_back(pages);
+        joined.back().end = std::max(joined.back().end, pages.end);
+    }
+    return joined;
 }
 
 void Hazards::addWait(const Clock &finished, Moment wait)

@@ -126,7 +126,7 @@ void PageGuard::countSystemCalls(int change)
 bool PageGuard::letThrough(DeviceAddress address, bool mayStep)
 {
     // A fault takes as long as some thousand loads.
-    constexpr unsigned mostSteps = 4096;
+    constexpr unsigned mostSteps = 1024;
     constexpr unsigned mostStepsAtOnce = 128;
     constexpr unsigned mostFaultsAtOnce = 256;
     const std::scoped_lock lock(m_mutex);

@@ -5,6 +5,8 @@
 #include "engine/runtime/memory/Marker.h"
 #include "engine/runtime/memory/Memory.h"
 
+#include <cwchar>
+
 namespace kernelpad::runtime {
 
 constinit HostHeap hostHeap{};
@@ -24,18 +26,23 @@ void *HostHeap::add(void *block, std::uint64_t bytes, void *caller)
     return block;
 }
 
+void HostHeap::mark(void *start, std::uint64_t bytes)
+{
+    if (program::settings().search != program::Search::Off)
+        std::wmemset(static_cast<wchar_t *>(start), static_cast<wchar_t>(unwrittenMarker), bytes / wordBytes);
+}
+
 void *HostHeap::addArray(void *block, std::uint64_t bytes, void *caller)
 {
     // Filling takes time, so after so many bytes only an array's two ends get markers.
     constexpr std::uint64_t mostBytes = 256 << 20;
-    constexpr std::uint64_t endWords = 1024;
-    if (block && bytes >= smallestArrayBytes && program::settings().search != program::Search::Off) {
-        const std::span words(static_cast<Word *>(block), bytes / wordBytes);
-        if (words.size() <= 2 * endWords || (m_markedBytes += bytes) <= mostBytes) {
-            std::ranges::fill(words, unwrittenMarker);
+    constexpr std::uint64_t endBytes = 4096;
+    if (block && bytes >= smallestArrayBytes) {
+        if (bytes <= 2 * endBytes || (m_markedBytes += bytes) <= mostBytes) {
+            mark(block, bytes);
         } else {
-            std::ranges::fill(words.first(endWords), unwrittenMarker);
-            std::ranges::fill(words.last(endWords), unwrittenMarker);
+            mark(block, endBytes);
+            mark(static_cast<char *>(block) + bytes / wordBytes * wordBytes - endBytes, endBytes);
         }
     }
     return add(block, bytes, caller);

@@ -21,6 +21,7 @@ public:
     void *add(void *block, std::uint64_t bytes, void *caller);
     // The same, and fills it with markers, which show the part that the program never writes.
     void *addArray(void *block, std::uint64_t bytes, void *caller);
+    static void mark(void *start, std::uint64_t bytes);
     void remove(const void *block) { entryOf(block).block.store(nullptr, std::memory_order_relaxed); }
     std::optional<HeapBlock> startingAt(DeviceAddress start);
     std::optional<HeapBlock> holding(DeviceAddress address); // may look at every block

@@ -54,8 +54,8 @@ struct QuietRanges {
     errno = savedError;
 }
 
-[[gnu::noinline]] void lookCloser(DeviceAddress address, std::uint64_t bytes, bool isWrite, bool usesValue,
-                                  const char *function)
+[[gnu::always_inline]] inline void lookCloser(DeviceAddress address, std::uint64_t bytes, bool isWrite, bool usesValue,
+                                              const char *function)
 {
     const QuietRanges &quiet = quietRanges[isWrite];
     if (quiet.epoch == watchedPages.epoch.load(std::memory_order_relaxed))
@@ -68,13 +68,13 @@ struct QuietRanges {
 
 constexpr std::uint64_t page = hostPageBytes;
 
-// The words whose markers this thread has replaced last. Whatever they hold is data, though markers follow them.
+// In some pages, the word whose marker this thread has replaced last. Whatever it holds is data, though markers follow.
 struct FilledWords {
-    std::array<DeviceAddress, 8> words;
-    unsigned next;
+    std::array<DeviceAddress, 16> words;
 
-    void add(DeviceAddress word) { words[next++ % words.size()] = word; }
-    bool contains(DeviceAddress word) const { return std::ranges::contains(words, word); }
+    DeviceAddress &ofPage(DeviceAddress word) { return words[word / page * 0x9e3779b97f4a7c15 >> 60]; }
+    void add(DeviceAddress word) { ofPage(word) = word; }
+    bool contains(DeviceAddress word) { return ofPage(word) == word; }
 };
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local FilledWords filledWords{};
@@ -117,22 +117,38 @@ struct FilledWords {
 }
 
 template <std::uint64_t bytes, bool isWrite>
-[[gnu::always_inline]] inline void noteAccess(DeviceAddress address)
+[[gnu::always_inline]] inline void lookForMarker(DeviceAddress address)
 {
-    if ((address >> hostAddressBits | watchedPages.countOf(address, isWrite)) != 0) [[unlikely]]
-        lookCloser(address, bytes, isWrite, bytes <= 8, nullptr);
     const DeviceAddress word = address / wordBytes * wordBytes;
-    if (wordAt(word) != unwrittenMarker) [[likely]]
+    const Word marker = unwrittenMarker;
+    if (wordAt(word) != marker) [[likely]]
         return;
     if constexpr (!isWrite) {
         meetMarker(address, bytes, bytes <= 8, nullptr);
     } else if (bytes >= wordBytes && address == word && (word + wordBytes) % page != 0
-               && wordAt(word + wordBytes) == unwrittenMarker) {
+               && wordAt(word + wordBytes) == marker) [[likely]] {
         wordAt(word) = 0;
         filledWords.add(word);
     } else {
         clearBeforeStore(word);
     }
+}
+
+template <std::uint64_t bytes, bool isWrite>
+[[gnu::noinline]] void noteWatchedAccess(DeviceAddress address)
+{
+    lookCloser(address, bytes, isWrite, bytes <= 8, nullptr);
+    lookForMarker<bytes, isWrite>(address);
+}
+
+// Nothing follows a call in it, so it saves no register.
+template <std::uint64_t bytes, bool isWrite>
+[[gnu::always_inline]] inline void noteAccess(DeviceAddress address)
+{
+    if ((address >> hostAddressBits | watchedPages.countOf(address, isWrite)) != 0) [[unlikely]]
+        noteWatchedAccess<bytes, isWrite>(address);
+    else
+        lookForMarker<bytes, isWrite>(address);
 }
 
 enum class Accessor : std::uint8_t { Program, Library, LibraryThatUsesValue };
@@ -253,12 +269,13 @@ extern "C" {
         });                                                                                                            \
     }
 // A volatile variable may be a flag between threads. Atomics count as sequentially consistent, whatever they ask for.
+// A hook that straddles two lines of the cache is slower by a tenth.
 #define KP_ACCESS_HOOKS(bytes, bits, Value)                                                                            \
-    void __tsan_read##bytes(DeviceAddress address)                                                                     \
+    [[gnu::aligned(64)]] void __tsan_read##bytes(DeviceAddress address)                                                \
     {                                                                                                                  \
         noteAccess<bytes, false>(address);                                                                             \
     }                                                                                                                  \
-    void __tsan_write##bytes(DeviceAddress address)                                                                    \
+    [[gnu::aligned(64)]] void __tsan_write##bytes(DeviceAddress address)                                               \
     {                                                                                                                  \
         noteAccess<bytes, true>(address);                                                                              \
     }                                                                                                                  \
@@ -409,12 +426,12 @@ void *__wrap_realloc(void *pointer, std::size_t bytes)
 // operator new, and the same for arrays
 void *__wrap__Znwm(std::size_t bytes)
 {
-    // A large one is mostly a std::vector's, whose reserve() leaves it unwritten.
-    constexpr std::size_t smallestArray = 256;
-    if (bytes < smallestArray)
-        return hostHeap.add(operator new(bytes), bytes, __builtin_return_address(0));
-    filledWords = {};
-    return hostHeap.addArray(operator new(bytes), bytes, __builtin_return_address(0));
+    // A large one is mostly a std::vector's, whose reserve() leaves its end unwritten.
+    constexpr std::size_t markedBytes = 128;
+    void *block = operator new(bytes);
+    if (bytes >= 2 * markedBytes)
+        HostHeap::mark(static_cast<char *>(block) + (bytes - markedBytes) / wordBytes * wordBytes, markedBytes);
+    return hostHeap.add(block, bytes, __builtin_return_address(0));
 }
 
 void *__wrap__Znam(std::size_t bytes)

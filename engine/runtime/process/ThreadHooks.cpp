@@ -8,6 +8,14 @@
 #include <tuple>
 
 namespace kernelpad::runtime {
+
+// The same as std::thread::_State, which is private but part of libstdc++'s ABI. In an unnamed namespace, the
+// compiler would take our subclass for its only one.
+struct StdThreadState {
+    virtual ~StdThreadState() = default;
+    virtual void run() = 0;
+};
+
 namespace {
 
 // All of these functions take and give integers or pointers, so one type can pass any of their calls on.
@@ -121,12 +129,6 @@ Slot startPthread(ThreadFunction real, Slots arguments)
         delete start;
     return result;
 }
-
-// The same as std::thread::_State, which is private but part of libstdc++'s ABI.
-struct StdThreadState {
-    virtual ~StdThreadState() = default;
-    virtual void run() = 0;
-};
 
 Slot startStdThread(ThreadFunction real, const Slots &arguments)
 {
