@@ -35,8 +35,10 @@ auto PageGuard::blocksIn(this Self &self, DeviceAddress begin, DeviceAddress end
 void PageGuard::refresh(const Block &block)
 {
     const std::scoped_lock lock(m_mutex);
-    m_blocks[block.address].end = block.address + roundedUp(block.size, hostPageBytes);
+    if (block.hasOwnPages)
+        m_blocks[block.address].end = block.address + roundedUp(block.size, hostPageBytes);
     m_opened.insert(block.address);
+    m_hasOpened = true;
     open(block.address, block.address + 1);
 }
 
@@ -77,30 +79,34 @@ void PageGuard::stop()
     openAll();
 }
 
-void PageGuard::close(Memory &memory, const Hazards &hazards)
+bool PageGuard::close(Memory &memory, const Hazards &hazards)
 {
     // Each run of pages is a mapping, of which a process may have 65,530.
     constexpr std::size_t mostClosedBlocks = 256;
     if (!m_hasOpened)
-        return;
+        return true;
     const std::scoped_lock lock(m_mutex);
     if (m_systemCalls > 0)
-        return;
+        return true;
     m_hasOpened = false;
     m_faults = 0;
     std::optional<bool> mayClose;
+    bool hasClosedAll = true;
     for (const DeviceAddress address : std::exchange(m_opened, {})) {
         std::vector<Hazards::Pages> closed = hazards.pagesInUse(*memory.find(address));
-        if (closed.empty() || m_closed.size() == mostClosedBlocks)
+        if (closed.empty())
             continue;
         if (!mayClose)
             mayClose = !m_isStopped && handlesFaults();
-        if (!*mayClose)
-            return;
+        if (!*mayClose || !m_blocks.contains(address) || m_closed.size() == mostClosedBlocks) {
+            hasClosedAll = false;
+            continue;
+        }
         std::ranges::for_each(closed, closePages);
         m_blocks.at(address).closed = std::move(closed);
         m_closed.insert(address);
     }
+    return hasClosedAll;
 }
 
 bool PageGuard::guards(DeviceAddress begin, DeviceAddress end) const

@@ -12,7 +12,7 @@ namespace kernelpad::runtime {
 // A system call fails on a closed page, so the functions that make one open their buffer first.
 class PageGuard {
 public:
-    // For a new block with pages of its own, and whenever its hazards change.
+    // For a new block on the host, and whenever its hazards change.
     void refresh(const Block &block);
     void remove(DeviceAddress block);
 
@@ -22,8 +22,8 @@ public:
     // Leaves the blocks that are open as they are, until their hazards change.
     void keepOpen();
     void stop(); // for good
-    // Needs the Process's lock. The rest has a lock of its own.
-    void close(Memory &memory, const Hazards &hazards);
+    // Needs the Process's lock. The rest has a lock of its own. False if a block in use cannot be closed.
+    bool close(Memory &memory, const Hazards &hazards);
 
     bool guards(DeviceAddress begin, DeviceAddress end) const;
     bool isClosed(DeviceAddress begin, DeviceAddress end) const;

@@ -47,8 +47,9 @@ Call::~Call()
         m_process.m_callName = m_outerName;
         m_process.m_site = m_outerSite;
         kernelpadDefaultStreamIsPerThread = false;
-        if (m_process.m_lockDepth == 1 && m_process.held.empty())
-            m_process.guard.close(m_process.memory, m_process.hazards);
+        if (m_process.m_lockDepth == 1 && m_process.held.empty()
+            && !m_process.guard.close(m_process.memory, m_process.hazards))
+            m_process.kernels().noteUnsearchedWork();
         m_process.kernels().estimates().clock.leaveCall();
     }
     --m_process.m_lockDepth;

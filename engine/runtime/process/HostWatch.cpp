@@ -80,7 +80,7 @@ void HostWatch::refresh(DeviceAddress address)
     const Block *block = m_memory.findNear(address);
     if (block && block->address != address)
         block = nullptr;
-    if (block && block->hasOwnPages && !block->freedAt)
+    if (block && !block->freedAt)
         m_guard.refresh(*block);
     else
         m_guard.remove(address);

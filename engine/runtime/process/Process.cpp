@@ -270,7 +270,8 @@ void Process::reset()
 
 void Process::finish()
 {
-    guard.stop();
+    guard.openAll();
+    guard.keepOpen();
     // A kernel that still spins now may be in a deadlock, which shows within a few turns.
     constexpr std::chrono::milliseconds lastTurns{200};
     for (const auto end = std::chrono::steady_clock::now() + lastTurns;

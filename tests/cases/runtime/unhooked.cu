@@ -59,6 +59,11 @@ int main(int count, char** arguments) {
         OK(cudaDeviceSynchronize());
         EXPECT(s->items[1].value == 2);
     }
+    if (mistake == "registered_memory_is_partial") {
+        static State own;
+        OK(cudaHostRegister(&own, sizeof own, 0));
+        compute<<<1, n>>>(&own), show(own.items[1]);
+    }
     if (is("large_array_unfilled")) {
         int* many;
         OK(cudaMallocManaged(&many, 1 << 21));
