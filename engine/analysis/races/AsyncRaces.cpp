@@ -41,6 +41,17 @@ void RaceDetector::addPending(const RegionAccess &request, LaneMask lanes, Recor
                                      widthBits, RecordFormat::inLane(laneZero, lane), m_log.origin(laneZero).async});
 }
 
+// The history takes a thread's own atomics to be ordered before all that it does next.
+void RaceDetector::checkOwnReductions(const RegionAccess &request, const BlockState &block, Record laneZero)
+{
+    for (const unsigned lane : eachLane(request.lanes))
+        for (const PendingAccess &access : block.pending.ofThread(request.thread(lane)))
+            if (RecordFormat::role(access.record) == Role::Atomic && access.region == request.region.id
+                && access.span.overlaps(spanOf(request.event, lane, lane)))
+                log(request, block,
+                    {Conflict::Kind::Race, request.offset(lane), access.record, RecordFormat::inLane(laneZero, lane)});
+}
+
 void RaceDetector::commitCopies(cpu::WarpView warp, cpu::AsyncGroup group)
 {
     BlockState &state = m_blocks[warp.block().index()];

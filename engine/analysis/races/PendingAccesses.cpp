@@ -112,6 +112,12 @@ std::vector<PendingAccess> PendingAccesses::awaitPhase(DeviceAddress mbarrier)
     return taken;
 }
 
+std::span<const PendingAccess> PendingAccesses::ofThread(unsigned thread) const
+{
+    const auto found = m_threads.find(thread);
+    return found == m_threads.end() ? std::span<const PendingAccess>() : found->second.pending;
+}
+
 ByteSpan PendingAccesses::sharedWrites(std::uint64_t region) const
 {
     ByteSpan span;

@@ -5,6 +5,7 @@
 #include <boost/container/small_vector.hpp>
 #include <map>
 #include <set>
+#include <span>
 
 namespace kernelpad::analysis {
 
@@ -43,6 +44,7 @@ public:
     std::vector<PendingAccess> awaitGroups(unsigned thread, cpu::AsyncGroup group, unsigned groupsLeft);
     std::vector<PendingAccess> awaitPhase(DeviceAddress mbarrier);
 
+    std::span<const PendingAccess> ofThread(unsigned thread) const;
     ByteSpan sharedWrites(std::uint64_t region) const;
 
 private:

@@ -42,6 +42,7 @@ void RaceDetector::beginBlock(std::uint64_t block)
     state.mbarrierInits.clear();
     state.tiles.clear();
     state.cached.clear();
+    state.hasReductions = false;
     state.fencedAt = 0;
     state.waitedAt = {};
     state.polls = {};
@@ -148,6 +149,9 @@ void RaceDetector::record(const RegionAccess &request, BlockState &block, Role r
         checkProxyFence(request, block.order, accesses, laneZero);
     if (m_traits.mayPassFlags && role == Role::Read)
         checkStaleLoad(request, block, accesses, laneZero);
+    block.hasReductions |= reduces;
+    if (block.hasReductions && !request.isShared() && !synchronises(role))
+        checkOwnReductions(request, block, laneZero);
     if (isPending(role) || reduces)
         addPending(request, lanes, laneZero);
 

@@ -58,6 +58,7 @@ private:
         boost::unordered_flat_map<DeviceAddress, Record> mbarrierInits;
 
         CachedLines cached;
+        bool hasReductions = false; // in bulk
         Time fencedAt = 0; // for other blocks
         std::array<Time, warpsPerBlock> waitedAt{}; // when each warp last polled a word without changing it
         std::array<Poll, 4> polls; // the latest first
@@ -78,6 +79,7 @@ private:
 
     // AsyncRaces.cpp
     void addPending(const RegionAccess &request, LaneMask lanes, Record laneZero);
+    void checkOwnReductions(const RegionAccess &request, const BlockState &block, Record laneZero);
     // From now on they count as this thread's own, at that time.
     void complete(std::span<const PendingAccess> accesses, std::uint64_t block, unsigned thread, Time time);
     void checkInitialisation(cpu::WarpView warp, const cpu::MbarrierEvent &event, BlockState &owner,

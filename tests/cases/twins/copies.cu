@@ -239,6 +239,20 @@ KERNEL(blocksStoreToOnePlace, 4, 64)
     AWAIT(".read 0");
 }
 
+KERNEL(bulkReductionIsReadByItsThread, 1, 64)
+{
+    STAGES;
+    stages[0][T] = in[T];
+    PROXY_FENCE;
+    __syncthreads();
+    if (T == 0) {
+        REDUCE(zeros, stages[0]);
+        COMMIT;
+        AWAIT(EITHER(".read 0", " 0"));
+        out[0] = zeros[5]; // race
+    }
+}
+
 KERNEL(blocksReduceToOnePlace, 4, 64)
 {
     STAGES;
