@@ -281,6 +281,17 @@ private slots:
         KP_VERIFY_CONTAINS(findingsOf("overfull", -1, -1), "out[131072]");
     }
 
+    void leavesOutOrderedBlocksThatDoNotFit()
+    {
+        m_ordered.replayer().device().options().cores = 3;
+        for (const char *kernel : {"tickets", "summedForLast"}) {
+            const LaunchCapture capture = m_ordered.capture(kernel, {{2048}, {64}}, {-1, -1});
+            const SearchOutcome outcome = must(searchForBugs(capture, m_ordered.replayer(), {}, 1e-6));
+            QCOMPARE(outcome.coverage, Coverage::Partial);
+            QVERIFY(outcome.launch.finished && outcome.launch.findings.empty());
+        }
+    }
+
     void sharesOutSwapsThatOnlyRetry()
     {
         for (const std::string kernel : {"retried", "retriedOrSkipped", "retriedAndUsed", "waited"})

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/RegionAccess.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
@@ -63,19 +64,27 @@ bool extendRun(AccessRun &run, const AccessRun &next)
 
 std::size_t PackedPage::bytes() const
 {
-    return sizeof *this + m_runs.capacity() * sizeof(AccessRun) + (m_forgotten ? sizeof(Bytes) : 0);
+    return sizeof *this + m_runs.capacity() * sizeof(AccessRun) + (m_touched ? sizeof(Bytes) : 0)
+        + (m_forgotten ? sizeof(Bytes) : 0);
+}
+
+PackedPage::Bytes &PackedPage::touched()
+{
+    if (!m_touched)
+        m_touched = std::make_unique<Bytes>();
+    return *m_touched;
 }
 
 bool PackedPage::tryAdd(const AccessRun &given, AccessKinds kind, const RecordFormat &format)
 {
     AccessRun run = given;
     if ((m_kinds & kindsThatRaceWith(kind)) != 0
-        && hasAnyByte(m_touched, run.begin, run.begin + (run.count << run.widthBits))) {
+        && hasAnyByte(touched(), run.begin, run.begin + (run.count << run.widthBits))) {
         if (m_hasOverlaps || !takeOverOwnAccesses(run, format))
             return false;
         m_kinds |= (run.first & RecordFormat::updateBit) != 0 ? OtherKind : kind;
     } else {
-        m_hasOverlaps |= markBytes(m_touched, run);
+        m_hasOverlaps |= markBytes(touched(), run);
         m_kinds |= kind;
     }
     push(run, synchronises(RecordFormat::role(run.first)) ? 1 : recentRuns);
@@ -123,7 +132,7 @@ void PackedPage::push(const AccessRun &run, std::size_t runsToTry)
 
 void PackedPage::append(const AccessRun &run, AccessKinds kind)
 {
-    m_hasOverlaps |= markBytes(m_touched, run) || run.lanes != 0;
+    m_hasOverlaps |= markBytes(touched(), run) || run.lanes != 0;
     m_kinds |= kind;
     push(run, 1);
 }
@@ -131,7 +140,7 @@ void PackedPage::append(const AccessRun &run, AccessKinds kind)
 void PackedPage::clearRuns()
 {
     m_runs = std::vector<AccessRun>();
-    m_touched = {};
+    m_touched = nullptr;
     m_kinds = 0;
     m_hasOverlaps = false;
     forgetAt = 0;
@@ -142,27 +151,30 @@ void PackedPage::forget(const std::function<bool(const AccessRun &)> &isNeedless
     const auto forgotten = std::erase_if(m_runs, [&](const AccessRun &run) {
         if (!isNeedless(run))
             return false;
-        if (!m_forgotten)
+        if (m_forgottenKinds == 0)
             m_forgotten = std::make_unique<Bytes>();
-        markBytes(*m_forgotten, run);
+        if (m_forgotten)
+            markBytes(*m_forgotten, run);
         m_forgottenKinds |= kindOf(run.first);
         return true;
     });
     if (forgotten == 0)
         return;
+    if (m_forgotten && std::ranges::count(*m_forgotten, ~std::uint64_t{0}) == std::ssize(*m_forgotten))
+        m_forgotten = nullptr;
     m_runs.shrink_to_fit();
-    m_touched = {};
+    m_touched = nullptr;
     m_kinds = 0;
     m_hasOverlaps = false;
     for (const AccessRun &run : m_runs) {
-        m_hasOverlaps |= markBytes(m_touched, run) || run.lanes != 0;
+        m_hasOverlaps |= markBytes(touched(), run) || run.lanes != 0;
         m_kinds |= kindOf(run.first);
     }
 }
 
 bool PackedPage::mayRaceWithForgotten(unsigned begin, unsigned end, AccessKinds kind) const
 {
-    return (m_forgottenKinds & kindsThatRaceWith(kind)) != 0 && hasAnyByte(*m_forgotten, begin, end);
+    return (m_forgottenKinds & kindsThatRaceWith(kind)) != 0 && (!m_forgotten || hasAnyByte(*m_forgotten, begin, end));
 }
 
 } // namespace kernelpad::analysis

@@ -53,6 +53,7 @@ public:
 private:
     using Bytes = std::array<std::uint64_t, shadowPageBytes / 64>; // a bit for each
 
+    Bytes &touched();
     bool takeOverOwnAccesses(AccessRun &run, const RecordFormat &format);
     void push(const AccessRun &run, std::size_t runsToTry);
 
@@ -60,8 +61,8 @@ private:
     std::uint8_t m_forgottenKinds = 0;
     bool m_hasOverlaps = false;
     std::vector<AccessRun> m_runs;
-    std::unique_ptr<Bytes> m_forgotten;
-    Bytes m_touched{};
+    std::unique_ptr<Bytes> m_touched; // by the runs; null while there are none
+    std::unique_ptr<Bytes> m_forgotten; // null for none or all, as m_forgottenKinds tells
 };
 
 } // namespace kernelpad::analysis
