@@ -13,8 +13,9 @@ using DeclarationKind = Declaration::Kind;
 // Words whose parentheses are not a function's parameters.
 bool isAttribute(const Token &token)
 {
-    return token.isOneOf({"__launch_bounds__", "__align__", "alignas", "__attribute__", "__declspec", "decltype",
-                          "__cluster_dims__", "__maxnreg__", "__builtin_align__", "_Pragma", "requires", "explicit"});
+    return token.isOneOf({"__launch_bounds__", "C10_LAUNCH_BOUNDS_1", "C10_LAUNCH_BOUNDS_2", "__align__", "alignas",
+                          "__attribute__", "__declspec", "decltype", "__cluster_dims__", "__maxnreg__",
+                          "__builtin_align__", "_Pragma", "requires", "explicit"});
 }
 
 bool isTypeTag(const Token &token)
@@ -236,7 +237,9 @@ void outlineScope(Tokens tokens, const std::string &scope, int depth, std::vecto
 bool Declaration::isOnDevice() const
 {
     const auto marked = [](Tokens part) {
-        return containsToken(part, {"__global__", "__device__", "__constant__", "__shared__", "__managed__"});
+        return containsToken(
+            part,
+            {"__global__", "__device__", "__constant__", "__shared__", "__managed__", "C10_DEVICE", "C10_HOST_DEVICE"});
     };
     return marked(head) || (kind == Kind::Variable && marked(tokens));
 }

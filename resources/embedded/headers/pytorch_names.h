@@ -30,6 +30,7 @@
     __kp_narrow_comparison(T, ==) __kp_narrow_comparison(T, !=) __kp_narrow_comparison(T, <) \
     __kp_narrow_comparison(T, >) __kp_narrow_comparison(T, <=) __kp_narrow_comparison(T, >=)
 #define __kp_narrow_names(T) \
+    __device__ inline c10::T __ldg(const c10::T *from) { return c10::T(__ldg(&from->x), c10::T::from_bits()); } \
     namespace at { using c10::T; } \
     namespace torch { using c10::T; }
 
@@ -96,6 +97,12 @@ __kp_narrow_names(Float8_e5m2)
 namespace c10 {
 using ::cuda::std::complex;
 }
+
+//: c10::cuda
+namespace c10 { namespace cuda { namespace compat {
+using ::abs; using ::ceil; using ::copysign; using ::exp; using ::floor; using ::log; using ::log1p; using ::max; using ::min;
+using ::normcdf; using ::pow; using ::rsqrt; using ::sincos; using ::sqrt; using ::tan; using ::tanh;
+} } }
 
 //: at::ceil_div
 namespace at {
