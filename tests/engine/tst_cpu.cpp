@@ -171,6 +171,24 @@ private slots:
             {0, 22, 22, 33});
         row("an index kept from the previous pass",
             "int *p = out + 60; for (int i = 0; i < 3 + out[63]; i++) { if (t == 0) *p = i; p = out + i; }", {1, 2, 0});
+        const std::string wait = "volatile int *flag = out + 63; int turns = 0;\n";
+        row("a wait gives up by a count that an inner loop keeps",
+            wait
+                + "do {\n#pragma unroll 1\nfor (int k = 0; k < 8 && !*flag; ++k) ++turns; } while (turns < 8000);"
+                  "out[0] = turns;",
+            {8000});
+        row("a wait looks at the clock now and then",
+            wait
+                + "const long long end = clock64() + 20000000;"
+                  "while (!*flag) if (++turns % 16 == 0 && clock64() > end) break; out[0] = 1;",
+            {1});
+        row("a wait sets its own flag in the end", wait + "while (!*flag) if (++turns == 8000) *flag = 1; out[0] = 1;",
+            {1});
+        row("a wait for a later block backs off by computing",
+            wait
+                + "float x = t; if (blockIdx.x == 1) *flag = 1;"
+                  "while (!*flag) for (int k = 0; k < 5000; ++k) x = x * x + 1; out[0] = x != -1;",
+            {1}, {}, 2);
     }
 
     void correctKernelsGiveTheirAnswers()
@@ -237,6 +255,19 @@ private slots:
             "deadlock@2: No thread can go on: in block (0,0,0), thread 3 waits for memory to change on line 2; threads "
             "0-2 and "
             "4-63 wait at the barrier on line 3");
+        row("a wait whose count steers another loop",
+            "int turns = 0; while (!atomicAdd(out, 0)) ++turns;\nfor (int k = 0; k < turns; ++k) out[k % 64] += k;",
+            "deadlock@2:");
+        row("a wait whose count steers the loop around it",
+            "for (int k = 0, turns = 0; turns < 9; ++k) { while (atomicAdd(out, 0) < k) ++turns; out[1] = turns; }",
+            "deadlock@2:");
+        row("a wait that sleeps now and then",
+            "for (int turns = 0; !atomicAdd(out, 0);) if (++turns > 20 && turns % 4 == 0) __nanosleep(100);",
+            "deadlock@2:");
+        row("a wait whose back-off has a cap",
+            "float x = t; for (int turns = 0; !atomicAdd(out, 0); ++turns)"
+            "for (int k = 0; k < turns && k < 20; ++k) x = x * x + 1; out[1] = x;",
+            "deadlock@2:");
         row("a barrier for too many", R"(asm volatile("bar.sync 1, 96;");)", "deadlock@2:");
     }
 

@@ -117,11 +117,11 @@ void Block::retire(const Warp &warp)
         releaseIfComplete(number);
 }
 
-std::uint64_t Block::fingerprint(bool withRegisters) const
+std::uint64_t Block::fingerprint(bool withRegisters)
 {
     std::uint64_t hash =
         std::hash<std::string_view>()(asText({m_shared.data() + sharedMarginBytes, m_core.grid().sharedBytes()}));
-    for (const Warp &warp : m_warps)
+    for (Warp &warp : m_warps)
         hash = hash * 31 + (withRegisters ? warp.fingerprint() : warp.live());
     return hash;
 }

@@ -36,7 +36,7 @@ public:
     bool hasFinding() const { return m_isAbandoned || !m_countedLanes.empty(); }
     std::byte *bank() const { return m_bank.data(); }
     std::span<const Extent> sharedExtents() const { return m_sharedExtents; }
-    std::uint64_t fingerprint(bool withRegisters) const;
+    std::uint64_t fingerprint(bool withRegisters);
     std::string &output() { return m_output; }
 
     // `paths` hold all the warp's live lanes. `threads` is 0 for all of the block.

@@ -225,7 +225,7 @@ void Core::resolveStall()
 
     const bool withRegisters = !waitsInLibrary();
     std::uint64_t fingerprint = 0;
-    for (const Block *block : m_running)
+    for (Block *block : m_running)
         fingerprint = fingerprint * 31 + block->fingerprint(withRegisters);
     if (!std::ranges::contains(m_fingerprints, fingerprint)) {
         m_fingerprints.push_front(fingerprint);

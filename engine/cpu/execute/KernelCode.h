@@ -32,6 +32,14 @@ struct Routine {
     std::vector<std::vector<Operand>> longOperandLists; // what the instructions' allOperands point into
 };
 
+// See WaitLoopRegisters.
+struct WaitLoop {
+    const Instruction *head = nullptr;
+    const Instruction *end = nullptr;
+    const Instruction *latch = nullptr;
+    std::vector<Row> counters;
+};
+
 // A frame is the function's registers, followed by each lane's local memory.
 struct FunctionCode {
     const ptx::Function *syntax = nullptr;
@@ -40,12 +48,13 @@ struct FunctionCode {
     std::vector<Row> results;
     std::int64_t signature = 0; // equal where the rows of the parameters and the results are
     std::uint32_t registerBytes = 0;
-    std::uint32_t counterBytes = 0; // the first of those, which hold WaitLoopRegisters::counters
     std::uint32_t localStride = 0;
     Region local{.space = Space::Local};
     std::map<std::string_view, std::uint64_t> localOffsets;
     std::map<std::string_view, Row> namedRegisters; // those that DecodeOptions asked to keep
     std::uint64_t gpuFrameBytes = 0; // what a call takes of a GPU's stack
+    std::vector<WaitLoop> waitLoops; // a loop comes before those inside it
+    bool onlySleeps = false;
 
     std::size_t frameBytes() const { return registerBytes + std::size_t{localStride} * warpSize; }
 };

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::int64_t quantum = 32 * 1024 * sizeof(Instruction);
 constexpr std::int64_t costOfCall = 64 * sizeof(Instruction);
+constexpr std::int64_t watchedQuantum = 64 * quantum; // a wait may back off by computing
 constexpr unsigned stalePollsOfSpin = 4;
 // A path that waits on a plain load does not look like a spin, so even a busy one yields now and then.
 constexpr unsigned pausesBeforeYielding = 512;
@@ -81,6 +82,8 @@ void Warp::start()
     m_limit = noLimit;
     m_resumeAt = m_kernelFrame.function->body.instructions.data();
     m_stalePolls = m_pauses = 0;
+    if (std::exchange(m_watchedBudget, 0) > 0)
+        m_budget = quantum;
     awaitedPhase.reset();
     completeMmaGroups = ++committedMmaGroups;
     m_lastPoll = nullptr;
@@ -156,6 +159,10 @@ const Instruction *Warp::nextPath()
     switchTo(path);
     const bool hasRival = !m_ready.empty() && m_ready.back().frame == path.frame;
     m_limit = hasRival ? reinterpret_cast<std::uintptr_t>(m_ready.back().at) : noLimit;
+    if (m_watchedBudget > 0) [[unlikely]] {
+        m_watch.noteBlock(*path.frame->function, path.at, path.lanes);
+        m_limit = 0;
+    }
     return path.at;
 }
 
@@ -185,8 +192,13 @@ const Instruction *Warp::diverge(const Instruction &from, LaneMask taken)
 
 const Instruction *Warp::pause(const Instruction *next)
 {
-    const bool spins = std::exchange(m_stalePolls, 0) >= stalePollsOfSpin;
-    m_budget = quantum;
+    const bool spins = m_stalePolls >= stalePollsOfSpin;
+    if (m_watchedBudget == 0)
+        m_watch.noteGap();
+    else if ((m_watchedBudget += std::exchange(m_budget, 0)) > 0 && !spins)
+        return rejoin(next);
+    m_watchedBudget = std::exchange(m_stalePolls, 0) > 0 ? watchedQuantum : 0;
+    m_budget = m_watchedBudget > 0 ? 0 : quantum;
     if (spins || (++m_pauses % pausesBeforeYielding == 0 && !m_ready.empty())) {
         m_waiters.push_back({{next, m_frame, active}, Wait::Yielded});
         return nextPath();
@@ -201,10 +213,12 @@ void Warp::polled(const Instruction &instruction, std::uint64_t seen)
     if (siteOf(instruction).statement->opcode != "nanosleep")
         m_lastPoll = &instruction;
     seen = seen * 31 + instruction.site;
-    if (!std::ranges::contains(m_lastPolls, seen))
+    if (!std::ranges::contains(m_lastPolls, seen)) {
         m_lastPolls[m_pollCount++ % m_lastPolls.size()] = seen;
-    else if (++m_stalePolls >= stalePollsOfSpin)
+        m_watchedBudget = std::min(m_watchedBudget, quantum);
+    } else if (++m_stalePolls >= stalePollsOfSpin) {
         m_budget = 0;
+    }
 }
 
 const Instruction *Warp::call(const Instruction &instruction, const FunctionCode &callee)
@@ -229,7 +243,7 @@ const Instruction *Warp::call(const Instruction &instruction, const FunctionCode
 
     for (Observer *observer : m_observers)
         observer->entered(WarpView(*this));
-    m_limit = noLimit;
+    m_limit = m_watchedBudget > 0 ? 0 : noLimit;
     const Instruction *entry = callee.body.instructions.data();
     return (m_budget -= costOfCall) < 0 ? pause(entry) : entry;
 }
@@ -358,15 +372,13 @@ std::vector<Warp::Position> Warp::positions() const
     return all;
 }
 
-std::uint64_t Warp::fingerprint() const
+std::uint64_t Warp::fingerprint()
 {
-    std::uint64_t hash = 0;
+    std::uint64_t hash = m_watch.endPeriod();
     for (const auto &[path, activity] : positions()) {
         hash = hash * 31 + reinterpret_cast<std::uintptr_t>(path.at) + path.lanes;
-        for (const Frame *frame = path.frame; frame; frame = frame->caller) {
-            const std::string_view bytes(frame->place<const char>({}), frame->function->frameBytes());
-            hash = hash * 31 + std::hash<std::string_view>()(bytes.substr(frame->function->counterBytes));
-        }
+        for (const Frame *frame = path.frame; frame; frame = frame->caller)
+            hash = hash * 31 + m_watch.hashOf(*frame);
     }
     return hash;
 }

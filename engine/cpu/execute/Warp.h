@@ -2,6 +2,7 @@
 
 #include "engine/cpu/Observer.h"
 #include "engine/cpu/execute/Frames.h"
+#include "engine/cpu/execute/SpinWatch.h"
 #include "engine/cpu/memory/GlobalMemory.h"
 
 #include <boost/container/static_vector.hpp>
@@ -75,7 +76,7 @@ public:
     Finding findingAt(const Site &site, const Frame *frame, unsigned lane, FindingCause cause) const;
     std::span<Observer *const> observers() const { return m_observers; }
     std::vector<Position> positions() const;
-    std::uint64_t fingerprint() const; // of its registers and paths, when it is not running
+    std::uint64_t fingerprint(); // of its registers and paths, when it is not running
 
     [[gnu::always_inline]] const Instruction *jump(const Instruction &from, std::int32_t distance)
     {
@@ -205,6 +206,10 @@ private:
     unsigned m_pollCount = 0;
     const Instruction *m_lastPoll = nullptr;
     std::array<std::uint64_t, 8> m_lastPolls{};
+    // Positive while it may be spinning. It then stands in for m_budget, and that and m_limit are 0, so that each
+    // basic block starts in nextPath().
+    std::int64_t m_watchedBudget = 0;
+    SpinWatch m_watch;
 
     boost::container::static_vector<Path, warpSize> m_ready; // the next to run is last
     boost::container::static_vector<Waiter, warpSize> m_waiters;

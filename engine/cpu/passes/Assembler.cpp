@@ -153,14 +153,11 @@ Result<> Assembler::assemble(FunctionDraft &draft)
     FunctionCode &function = *draft.code;
     Room &frame = m_rooms[std::to_underlying(Bank::Frame)] = {};
     findLifetimes(draft.graph);
-    const WaitLoopRegisters waits = findWaitLoopRegisters(draft.graph, m_code.sites);
-    for (const Operand input : waits.inputs)
-        m_lifetimes[input.code].isTemporary = false;
+    const std::vector<WaitLoopRegisters> waits = findWaitLoops(draft.graph, m_code.sites);
+    for (const WaitLoopRegisters &wait : waits)
+        for (const Operand input : wait.inputs)
+            m_lifetimes[input.code].isTemporary = false;
     placeTemporaries(draft.graph);
-    for (const Operand counter : waits.counters)
-        placed(counter);
-    frame.nextPredicate = 0; // no other predicate may share their row
-    function.counterBytes = frame.end;
 
     std::vector<std::size_t> starts{0};
     for (const BasicBlock &block : draft.graph) {
@@ -183,8 +180,15 @@ Result<> Assembler::assemble(FunctionDraft &draft)
     for (auto &[name, row] : function.namedRegisters)
         row.operand = placed(row.operand);
     function.registerBytes = frame.end;
-    if (isSleepFunction(function.syntax->name))
-        function.counterBytes = frame.end;
+    function.onlySleeps = isSleepFunction(function.syntax->name);
+    for (const WaitLoopRegisters &wait : waits) {
+        const Instruction *body = function.body.instructions.data();
+        WaitLoop &loop = function.waitLoops.emplace_back(body + starts[wait.head], body + starts[wait.end],
+                                                         body + starts[wait.latch]);
+        for (const Operand counter : wait.counters)
+            if (const Register &row = m_registers[counter.code]; row.bank == Bank::Frame)
+                loop.counters.push_back({placed(counter), row.kind});
+    }
     return {};
 }
 
