@@ -32,7 +32,8 @@ BugFinder::SourceChecks::SourceChecks(cpu::LaunchView launch, const BugFinder &f
     : pointers(launch)
     , localPointers(launch, pointers, finder.m_debugInfo)
     , locals(localPointers)
-    , rows({finder.m_tokens, finder.m_debugInfo, finder.m_names, pointers}, finder.m_names, pointers, localPointers)
+    , rows(launch, {finder.m_tokens, finder.m_debugInfo, finder.m_names, pointers}, finder.m_names, pointers,
+           localPointers)
     , restricted(launch, finder.m_tokens, finder.m_debugInfo, finder.m_names, pointers)
     , values(launch, finder.m_tokens, finder.m_debugInfo, finder.m_names)
     , barriers(launch, finder.m_tokens)
@@ -158,6 +159,7 @@ void BugFinder::entered(cpu::WarpView warp)
 {
     if (m_source) {
         m_source->values.enter(warp);
+        m_source->rows.kept().enter(warp);
         m_source->restricted.enter(warp);
     }
 }
@@ -166,6 +168,7 @@ void BugFinder::returning(cpu::WarpView warp)
 {
     if (m_source) {
         m_source->values.leave(warp);
+        m_source->rows.kept().leave(warp);
         m_source->localPointers.leave(warp);
     }
 }
@@ -174,6 +177,7 @@ void BugFinder::executingSequence(cpu::WarpView warp, const cpu::SequenceEvent &
 {
     if (m_source) {
         m_source->values.run(warp, event);
+        m_source->rows.kept().run(warp, event);
         m_source->restricted.run(warp, event);
         m_source->barriers.run(warp, event);
     }
@@ -220,7 +224,7 @@ void BugFinder::check(const RegionAccess &request)
     if (m_children)
         m_children->access(request);
     if (!m_source) {
-        if (unwritten)
+        if (unwritten && !unwritten->mayBePadding)
             *unwritten->isUsed = true;
         return;
     }

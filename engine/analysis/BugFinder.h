@@ -4,8 +4,8 @@
 #include "engine/analysis/children/ChildRaces.h"
 #include "engine/analysis/memory/AliasPromises.h"
 #include "engine/analysis/memory/LocalBounds.h"
-#include "engine/analysis/memory/RowBounds.h"
 #include "engine/analysis/races/RaceDetector.h"
+#include "engine/analysis/rows/RowBounds.h"
 #include "engine/analysis/values/ValueTracker.h"
 
 namespace kernelpad::analysis {

@@ -1,6 +1,7 @@
 #include "engine/analysis/UserSource.h"
 
 #include "engine/base/Text.h"
+#include "engine/compiler/Flags.h"
 
 #include <algorithm>
 #include <ranges>
@@ -8,7 +9,8 @@
 namespace kernelpad::analysis {
 namespace {
 
-void addReturningMacros(source::Tokens tokens, std::set<std::string_view> &words)
+// Those that hold one of the words.
+void addMacrosWith(source::Tokens tokens, std::set<std::string_view> &words)
 {
     std::string_view macro;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
@@ -39,18 +41,16 @@ void addRestrictWords(source::Tokens tokens, std::set<std::string_view> &words)
     }
 }
 
-void addNamesInMacros(source::Tokens tokens, std::set<std::string_view> &names)
+std::vector<int> linesOf(source::Tokens tokens, std::string_view text)
 {
-    for (std::size_t at = 0; at + 3 < tokens.size(); ++at) {
-        if (!tokens[at].startsLine || tokens[at] != "#" || tokens[at + 1] != "define")
-            continue;
-        const bool hasParameters = tokens[at + 3] == "(" && tokens[at + 3].begin == tokens[at + 2].end;
-        const source::Tokens parameters =
-            hasParameters ? source::between(tokens, at + 3, source::closingBracket(tokens, at + 3)) : source::Tokens();
-        for (std::size_t word = at + 3; word < tokens.size() && !tokens[word].startsLine; ++word)
-            if (!source::containsToken(parameters, {tokens[word].text}))
-                names.insert(tokens[word].text);
+    std::vector<int> lines;
+    int line = 1;
+    for (std::size_t counted = 0; const source::Token &token : tokens) {
+        line += static_cast<int>(std::ranges::count(text.substr(counted, token.begin - counted), '\n'));
+        counted = token.begin;
+        lines.push_back(line);
     }
+    return lines;
 }
 
 // Null when it is not known.
@@ -89,14 +89,29 @@ const SourceTokens::File &SourceTokens::file(std::string_view path)
     file.path = name;
     if (const std::string *text = textOfFile(m_capture, path)) {
         file.tokens = source::tokenize(*text);
-        int line = 1;
-        for (std::size_t counted = 0; const source::Token &token : file.tokens) {
-            line += static_cast<int>(
-                std::ranges::count(std::string_view(*text).substr(counted, token.begin - counted), '\n'));
-            counted = token.begin;
-            file.lines.push_back(line);
-        }
+        file.lines = linesOf(file.tokens, *text);
     }
+    return file;
+}
+
+const SourceTokens::File &SourceTokens::expanded(std::string_view path)
+{
+    const auto [entry, isNew] = m_expandedFiles.try_emplace(std::string(path));
+    File &file = entry->second;
+    file.path = entry->first;
+    if (!isNew || !textOfFile(m_capture, path))
+        return file;
+    if (!m_preprocessed)
+        m_preprocessed = preprocess(m_capture.source->source, m_capture.source->options);
+    const auto found = std::ranges::find(m_preprocessed->files, path, &source::SourceFile::path);
+    if (found == m_preprocessed->files.end() || !m_preprocessed->complete)
+        return file;
+    // Of a header that is included twice, only the first time.
+    for (const source::Token &token : m_preprocessed->tokens)
+        if (&m_preprocessed->files[token.file] == &*found
+            && (file.tokens.empty() || token.begin >= file.tokens.back().begin))
+            file.tokens.push_back(token);
+    file.lines = linesOf(file.tokens, found->text);
     return file;
 }
 
@@ -110,14 +125,13 @@ std::vector<const SourceTokens::File *> SourceTokens::allFiles()
     return files;
 }
 
-source::Tokens SourceTokens::statementAt(std::string_view path, int line)
+source::Tokens SourceTokens::File::statementAt(int line) const
 {
-    const File &whole = file(path);
-    const source::Tokens tokens = whole.onLines(line, line);
-    if (tokens.empty())
-        return tokens;
+    const source::Tokens own = onLines(line, line);
+    if (own.empty())
+        return own;
     const auto ends = [](const source::Token &token) { return token.isOneOf({";", "{", "}"}); };
-    return {tokens.data(), std::find_if(&tokens.back(), whole.tokens.data() + whole.tokens.size(), ends)};
+    return {own.data(), std::find_if(&own.back(), tokens.data() + tokens.size(), ends)};
 }
 
 bool SourceTokens::isRestrictParameter(const SourceLocation &from, std::string_view name)
@@ -137,6 +151,18 @@ bool SourceTokens::isRestrictParameter(const SourceLocation &from, std::string_v
     return false;
 }
 
+bool SourceTokens::hasSubscriptingMacro(source::Tokens tokens)
+{
+    if (!m_subscriptingMacros) {
+        m_subscriptingMacros.emplace(std::set<std::string_view>{"["});
+        for (const File *each : allFiles())
+            addMacrosWith(each->tokens, *m_subscriptingMacros);
+    }
+    return std::ranges::any_of(tokens, [&](const source::Token &token) {
+        return token.isIdentifier() && m_subscriptingMacros->contains(token.text);
+    });
+}
+
 bool SourceTokens::maySpellNan()
 {
     if (!m_maySpellNan) {
@@ -146,25 +172,15 @@ bool SourceTokens::maySpellNan()
     return *m_maySpellNan;
 }
 
-bool SourceTokens::mayMacroName(std::string_view name)
-{
-    if (!m_namesInMacros) {
-        m_namesInMacros.emplace();
-        for (const File *each : allFiles())
-            addNamesInMacros(each->tokens, *m_namesInMacros);
-    }
-    return m_namesInMacros->contains(name) || m_namesInMacros->contains("##");
-}
-
 std::optional<std::set<int>> SourceTokens::returningLines(std::string_view path)
 {
     if (!textOfFile(m_capture, path))
         return std::nullopt;
     std::set<std::string_view> words{"return", "goto"};
     for (const auto &[name, header] : m_capture.source->source.openFiles)
-        addReturningMacros(file(name).tokens, words);
+        addMacrosWith(file(name).tokens, words);
     const File &own = file(path);
-    addReturningMacros(own.tokens, words);
+    addMacrosWith(own.tokens, words);
     std::set<int> lines;
     for (const source::Token &token : own.tokens)
         if (words.contains(token.text))

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/device/LaunchCapture.h"
-#include "engine/source/Tokens.h"
+#include "engine/source/Preprocessor.h"
 
 #include <map>
 #include <set>
@@ -22,6 +22,7 @@ public:
 
         int lineOf(const source::Token &token) const { return lines[static_cast<std::size_t>(&token - tokens.data())]; }
         source::Tokens onLines(int first, int last) const;
+        source::Tokens statementAt(int line) const; // the line, and the rest of its last statement
     };
 
     explicit SourceTokens(const LaunchCapture &capture)
@@ -31,11 +32,12 @@ public:
 
     const LaunchCapture &capture() const { return m_capture; }
     const File &file(std::string_view path);
-    source::Tokens statementAt(std::string_view path, int line); // the line, and the rest of its last statement
+    const File &
+    expanded(std::string_view path); // as the compiler sees it; a macro's tokens are on the line of its call
 
     bool isRestrictParameter(const SourceLocation &from, std::string_view name);
+    bool hasSubscriptingMacro(source::Tokens tokens);
     bool maySpellNan(); // in any file
-    bool mayMacroName(std::string_view name); // other than as one of its parameters
     // The lines that have a return, a goto or a macro that holds one. Nothing when the file's text is not known.
     std::optional<std::set<int>> returningLines(std::string_view path);
 
@@ -44,9 +46,11 @@ private:
 
     const LaunchCapture &m_capture;
     std::map<std::string, File, std::less<>> m_files;
+    std::optional<source::Preprocessed> m_preprocessed;
+    std::map<std::string, File, std::less<>> m_expandedFiles;
     std::optional<bool> m_maySpellNan;
     std::optional<std::set<std::string_view>> m_restrictWords;
-    std::optional<std::set<std::string_view>> m_namesInMacros;
+    std::optional<std::set<std::string_view>> m_subscriptingMacros;
 };
 
 } // namespace kernelpad::analysis

@@ -24,6 +24,12 @@ const Argument *accumulatesOperandOf(const Function &function, const Statement &
 
 } // namespace
 
+bool multipliesRegisters(const Statement &statement)
+{
+    return statement.opcode == "mul" && statement.arguments.size() == 3 && !statement.arguments[2].name.empty()
+        && std::ranges::contains(statement.modifiers, "lo");
+}
+
 std::vector<const Argument *> decidingOperandsOf(const Function &function, const Statement &statement)
 {
     const std::string_view opcode = statement.opcode;
@@ -37,10 +43,10 @@ std::vector<const Argument *> decidingOperandsOf(const Function &function, const
     const bool isMask = opcode == "and" || opcode == "or";
     if (isMask && arguments.size() == 3 && arguments[2].name.empty())
         return {&arguments[2]};
-    const std::size_t first = isMask || opcode == "lop3"                             ? 1
-        : opcode == "shl" || opcode == "shr" || opcode == "bfe"                      ? 2
-        : opcode == "selp" || opcode == "prmt" || opcode == "shf" || opcode == "bfi" ? 3
-                                                                                     : arguments.size();
+    const std::size_t first = isMask || opcode == "lop3" || multipliesRegisters(statement) ? 1
+        : opcode == "shl" || opcode == "shr" || opcode == "bfe"                            ? 2
+        : opcode == "selp" || opcode == "prmt" || opcode == "shf" || opcode == "bfi"       ? 3
+                                                                                           : arguments.size();
     return arguments | std::views::drop(first) | std::views::transform([](const Argument &each) { return &each; })
         | std::ranges::to<std::vector>();
 }

@@ -156,40 +156,55 @@ void RestrictPointers::access(const RegionAccess &request)
                     });
 }
 
-void RestrictPointers::accessThrough(const RegionAccess &request, const cpu::FrameView &call, Function &function,
+void RestrictPointers::record(Pages &pages, const Access &access, bool isKernel, const auto &visit)
+{
+    for (const unsigned lane : eachLane(access.lanes)) {
+        const auto offset = static_cast<std::uint64_t>(access.offsets[lane]);
+        auto &page = pages[{access.region, isKernel ? 0 : lane, offset / pageBytes}];
+        for (Users &users : std::span(page).subspan(offset % pageBytes) | std::views::take(access.width)) {
+            visit(lane, users);
+            if (access.writes)
+                users.writer = access.pointer;
+            else if (users.readers[0] != access.pointer)
+                users.readers = {access.pointer, users.readers[0]};
+        }
+    }
+}
+
+void RestrictPointers::accessThrough(const RegionAccess &request, const cpu::FrameView &frame, Function &function,
                                      std::uint8_t own)
 {
-    // Until two of a function's pointers have met in one array, only its first accesses are worth recording.
-    constexpr unsigned firstAccesses = 256;
+    constexpr std::size_t mostPostponed = 4096;
     std::vector<Pointer> &pointers = function.pointers;
-    const bool isKernel = call.depth() == 0 && !function.entry;
+    const bool isKernel = frame.depth() == 0 && !function.entry;
     const bool writes = request.event.kind != cpu::AccessKind::Load;
     pointers[own].region = &request.region;
     pointers[own].latest[writes] = &request.site;
     const bool isShared = std::ranges::count(pointers, &request.region, &Pointer::region) > 1;
     function.sharesAnArray |= isShared;
-    if (isKernel ? !isShared : !function.sharesAnArray && ++function.accesses > firstAccesses)
+    if (isKernel && !isShared)
         return;
 
+    const Access access{&request.region, request.event.targets.offsets, request.lanes, request.event.width, own,
+                        writes};
+    Call &call = m_calls[{isKernel ? nullptr : frame.key(), &function}];
+    if (!function.sharesAnArray) {
+        if (call.postponed.size() < mostPostponed)
+            call.postponed.push_back(access);
+        return;
+    }
+    for (const Access &earlier : std::exchange(call.postponed, {}))
+        record(call.pages, earlier, isKernel, [](unsigned, const Users &) {});
     const auto clashes = [&](std::uint8_t other) {
         return other != nobody && other != own && (pointers[own].isRestrict || pointers[other].isRestrict);
     };
-    Pages &pages = m_calls[{isKernel ? nullptr : call.key(), &function}];
-    for (const unsigned lane : eachLane(request.lanes)) {
-        const std::uint64_t offset = request.offset(lane);
-        auto &page = pages[{&request.region, isKernel ? 0 : lane, offset / pageBytes}];
-        for (Users &users : std::span(page).subspan(offset % pageBytes) | std::views::take(request.event.width)) {
-            if (clashes(users.writer))
-                report(request, lane, function.name, pointers[own], pointers[users.writer], true);
-            for (const std::uint8_t reader : users.readers)
-                if (writes && clashes(reader))
-                    report(request, lane, function.name, pointers[own], pointers[reader], false);
-            if (writes)
-                users.writer = own;
-            else if (users.readers[0] != own)
-                users.readers = {own, users.readers[0]};
-        }
-    }
+    record(call.pages, access, isKernel, [&](unsigned lane, const Users &users) {
+        if (clashes(users.writer))
+            report(request, lane, function.name, pointers[own], pointers[users.writer], true);
+        for (const std::uint8_t reader : users.readers)
+            if (writes && clashes(reader))
+                report(request, lane, function.name, pointers[own], pointers[reader], false);
+    });
 }
 
 void RestrictPointers::report(const RegionAccess &request, unsigned lane, std::string_view function, const Pointer &own,

@@ -61,7 +61,6 @@ private:
         bool isInLoop = false; // likewise
         std::vector<Pointer> pointers; // by parameter
         bool sharesAnArray = false; // two of them have pointed into one
-        unsigned accesses = 0;
     };
 
     // The parameters that a byte was reached through.
@@ -74,10 +73,26 @@ private:
     using Pages =
         boost::unordered_map<std::tuple<const cpu::Region *, unsigned, std::uint64_t>, std::array<Users, pageBytes>>;
 
+    struct Access {
+        const cpu::Region *region = nullptr;
+        std::array<std::int64_t, warpSize> offsets;
+        LaneMask lanes = 0;
+        unsigned width = 0;
+        std::uint8_t pointer = 0;
+        bool writes = false;
+    };
+
+    struct Call {
+        Pages pages;
+        std::vector<Access> postponed; // its first, until the function shares an array
+    };
+
     using Reached = std::vector<std::pair<Function *, std::uint8_t>>; // and which of its pointers
 
     Reached promisesAbout(const PointerUse &use);
-    void accessThrough(const RegionAccess &request, const cpu::FrameView &call, Function &function, std::uint8_t own);
+    void accessThrough(const RegionAccess &request, const cpu::FrameView &frame, Function &function, std::uint8_t own);
+    // Calls visit(lane, users) for each byte, before it adds the access to them.
+    static void record(Pages &pages, const Access &access, bool isKernel, const auto &visit);
     void report(const RegionAccess &request, unsigned lane, std::string_view function, const Pointer &own,
                 const Pointer &other, bool otherWrote);
 
@@ -87,7 +102,7 @@ private:
     std::multimap<const ptx::Function *, Function> m_inlined;
     std::multimap<std::uint32_t, const Function *> m_entries; // by Site::sequence
     boost::unordered_map<const PointerUse *, Reached> m_reached;
-    std::map<std::pair<const void *, const Function *>, Pages> m_calls; // by FrameView::key(); null for the kernel
+    std::map<std::pair<const void *, const Function *>, Call> m_calls; // by FrameView::key(); null for the kernel
     std::map<std::tuple<std::string_view, std::string, std::string>, RepeatedFinding>
         m_aliases; // by function and names
 };

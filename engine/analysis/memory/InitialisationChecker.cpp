@@ -159,14 +159,20 @@ const UnwrittenRead *InitialisationChecker::checkRead(const RegionAccess &reques
 }
 
 // Those of an access's unwritten bytes that are not padding.
-std::uint32_t InitialisationChecker::dataBytes(const RegionAccess &request, unsigned lane,
-                                               std::uint64_t unwritten) const
+std::uint32_t InitialisationChecker::dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t unwritten)
 {
     // Where the type is unknown or only bytes, the rest of a partly written access may well be a struct's padding.
+    // Whole words of a load are followed, since the use tells.
     const Type &element = m_names.elementTypeOf(request.region);
     auto bytes = static_cast<std::uint32_t>(unwritten);
+    if ((element.size <= 1 || request.region.isDynamic) && unwritten != bitsOfWidth(request.event.width)) {
+        const std::uint32_t words = bytes & bytes >> 1 & bytes >> 2 & bytes >> 3 & 0x11111111;
+        const bool isKept = words != 0 && request.event.site.statement->opcode == "ld";
+        m_latestRead.mayBePadding |= isKept;
+        return isKept ? 15 * words : 0;
+    }
     if (element.size <= 1 || request.region.isDynamic)
-        return unwritten == bitsOfWidth(request.event.width) ? bytes : 0;
+        return bytes;
     for (const unsigned byte : eachLane(bytes))
         if (isPadding(element, (request.offset(lane) + byte) % element.size))
             bytes &= ~(1U << byte);

@@ -13,6 +13,7 @@ namespace kernelpad::analysis {
 struct UnwrittenRead {
     bool *isUsed = nullptr;
     std::array<std::uint32_t, warpSize> bytes{}; // for each lane, a bit for each that is not padding
+    bool mayBePadding = false; // all the same, where the memory has no type
 };
 
 // Finds reads of global and shared memory that nothing has written.
@@ -55,7 +56,7 @@ private:
 
     WrittenBytes &writtenOf(const RegionAccess &request);
     const UnwrittenRead *checkRead(const RegionAccess &request, WrittenBytes &written);
-    std::uint32_t dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t unwritten) const;
+    std::uint32_t dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t unwritten);
     void report(const RegionAccess &request, unsigned lane, unsigned byte);
 
     const ArrayNames &m_names;

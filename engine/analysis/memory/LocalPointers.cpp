@@ -45,6 +45,19 @@ const LocalPointers::Variables *LocalPointers::behind(cpu::WarpView warp, const 
     return &m_chosen;
 }
 
+FrameVariable LocalPointers::around(const RegionAccess &request, std::int64_t offset) const
+{
+    const std::optional<cpu::FrameView> frame = frameReachedBy(request);
+    const debug::Function *function = frame ? m_debugInfo.findFunction(frame->function().name) : nullptr;
+    if (!function)
+        return {};
+    const std::uint64_t depot = frame->localOffset(function->frameSymbol).value_or(0);
+    for (const debug::LocalVariable &variable : function->variables)
+        if (variable.frameOffset && offset - depot - *variable.frameOffset < variable.type.size)
+            return {&variable, static_cast<std::int64_t>(depot + *variable.frameOffset)};
+    return {};
+}
+
 const LocalPointers::Variables *LocalPointers::variableAt(const cpu::FrameView &frame, std::uint64_t offset)
 {
     const auto [entry, isNew] = m_declared.try_emplace({&frame.function(), offset});
@@ -83,12 +96,19 @@ void LocalPointers::access(cpu::WarpView warp, const cpu::MemoryEvent &event)
             const std::byte *place = event.targets.dataOf(lane) + offset;
             std::uint64_t value = 0;
             std::memcpy(&value, place, sizeof value);
-            if (stored)
-                m_stored[place] = {value, (*stored)[lane]};
-            else if (!isLoad)
-                m_stored.erase(place);
-            else if (const auto known = m_stored.find(place); known != m_stored.end() && known->second.value == value)
-                loaded[lane] = known->second.variable;
+            if (isLoad) {
+                const auto known = m_stored.find(place);
+                if (known != m_stored.end() && known->second.value == value)
+                    loaded[lane] = known->second.variable;
+                else if (const auto copied = m_values.find(value); copied != m_values.end())
+                    loaded[lane] = copied->second;
+                continue;
+            }
+            const FrameVariable *variable = stored ? (*stored)[lane] : nullptr;
+            if (variable || m_values.contains(value))
+                if (const FrameVariable *&only = m_values.try_emplace(value, variable).first->second; only != variable)
+                    only = nullptr;
+            m_stored[place] = {value, variable};
         }
         if (isLoad)
             setResult({warp.frame().key(), site.statement - site.function->statements.data(), offset}, event.lanes,

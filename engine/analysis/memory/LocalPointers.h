@@ -18,6 +18,15 @@ constexpr std::uint64_t offsetInFrame(DeviceAddress address)
     return address % (2 * cpu::addresses::largestLocalFrame);
 }
 
+// Of an access to local memory.
+inline std::optional<cpu::FrameView> frameReachedBy(const RegionAccess &request)
+{
+    std::optional frame = request.view.frame();
+    while (frame && frame->local(0).data() != request.event.targets.partOf(firstLane(request.lanes)).data)
+        goToCaller(frame);
+    return frame;
+}
+
 // Knows which local variable a pointer was made from, also after it was passed, returned or kept in local memory.
 class LocalPointers {
 public:
@@ -38,6 +47,9 @@ public:
 
     // The same for an access that has happened, which also tells apart the variables that a pointer was chosen from.
     const Variables *behind(cpu::WarpView warp, const cpu::MemoryEvent &event);
+
+    // The one that holds this byte of the frame that an access reached.
+    FrameVariable around(const RegionAccess &request, std::int64_t offset) const;
 
     void access(cpu::WarpView warp, const cpu::MemoryEvent &event); // of local memory
     void leave(cpu::WarpView warp);
@@ -67,6 +79,8 @@ private:
     const debug::DebugInfo &m_debugInfo;
     std::map<std::pair<const ptx::Function *, std::uint64_t>, Declared> m_declared;
     boost::unordered_map<const std::byte *, StoredPointer> m_stored; // by where it lies
+    // For a struct that is copied in smaller parts. Null for an address that was stored as that of two variables.
+    boost::unordered_map<std::uint64_t, const FrameVariable *> m_values;
     boost::unordered_map<ResultKey, Variables> m_results;
     std::map<const ptx::Function *, Results> m_returned;
     std::map<const cpu::Site *, std::vector<ptx::Subscript>> m_subscripts;

@@ -152,6 +152,29 @@ PointerSource PointerSources::of(std::string_view pointer) const
     return isOne && !(first.kind == PointerSource::Kind::Result && ends.mayBeFromEarlierTurn) ? first : PointerSource();
 }
 
+std::vector<const Statement *> PointerSources::behindKeptPointers() const
+{
+    std::vector<std::string_view> open;
+    for (const Statement &statement : m_function.statements)
+        if (statement.opcode == "st")
+            forEachPointerSized(statement, [&](std::uint64_t, const Argument &value) { open.push_back(value.name); });
+    for (const auto &[name, definitions] : m_definitions)
+        if (definitions.size() > 1)
+            open.push_back(name);
+    std::vector<const Statement *> found;
+    for (std::set<std::string_view> seen; !open.empty();) {
+        const std::string_view name = open.back();
+        open.pop_back();
+        if (!seen.insert(name).second)
+            continue;
+        for (const Statement *statement : definitionsOf(name)) {
+            found.push_back(statement);
+            std::ranges::copy(pointersBehind(*statement), std::back_inserter(open));
+        }
+    }
+    return found;
+}
+
 const Statement *PointerSources::startOf(std::string_view pointer,
                                          const std::function<bool(const Statement &)> &isStart) const
 {

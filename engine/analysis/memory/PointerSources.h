@@ -39,6 +39,8 @@ public:
     // not run again since.
     const ptx::Statement *startOf(std::string_view pointer,
                                   const std::function<bool(const ptx::Statement &)> &isStart) const;
+    // The statements on the way to any pointer that is stored, passed, returned or chosen by a branch.
+    std::vector<const ptx::Statement *> behindKeptPointers() const;
     std::span<const ptx::Statement *const> definitionsOf(std::string_view name) const;
 
     // The store of the 8 bytes at `offset` in an argument, and its register. Null and empty if there is none.

@@ -1,6 +1,7 @@
 #include "engine/analysis/races/KernelTraits.h"
 
 #include "engine/analysis/LibraryKernel.h"
+#include "engine/ptx/StrongAccess.h"
 
 #include <algorithm>
 
@@ -24,7 +25,7 @@ KernelTraits::KernelTraits(cpu::LaunchView launch)
         const std::string_view opcode = statement.opcode;
         const auto has = [&](auto... names) { return (std::ranges::contains(statement.modifiers, names) || ...); };
         if (opcode == "ld" || opcode == "st" || opcode == "atom" || opcode == "red") {
-            const bool isStrongLoad = opcode == "ld" && has("volatile", "cv", "relaxed", "acquire");
+            const bool isStrongLoad = opcode == "ld" && ptx::isStrong(statement);
             hasNarrowScopes |= has("cta", "cluster");
             releases |= has("release", "acq_rel");
             polls |= opcode == "atom" || isStrongLoad;

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/BugFinder.h"
 #include "engine/analysis/SearchBudget.h"
+#include "engine/ptx/StrongAccess.h"
 
 #include <algorithm>
 
@@ -13,10 +14,7 @@ constexpr double workInSecond = 2e6; // on a slow core
 
 bool mayPoll(const cpu::Site &site)
 {
-    const auto isStrong = [](std::string_view word) {
-        return word == "volatile" || word == "cv" || word == "relaxed" || word == "acquire";
-    };
-    return site.statement->opcode == "atom" || std::ranges::any_of(site.statement->modifiers, isStrong);
+    return site.statement->opcode == "atom" || ptx::isStrong(*site.statement);
 }
 
 class TrialObserver : public cpu::Observer {

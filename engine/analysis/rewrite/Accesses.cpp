@@ -2,6 +2,8 @@
 
 #include "engine/analysis/rewrite/Evaluator.h"
 
+#include "engine/ptx/StrongAccess.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -43,14 +45,6 @@ bool isExtension(const Value &value)
     return value.op == Op::SignExtend || value.op == Op::ZeroExtend;
 }
 
-// Whether an address that has a root cannot have been chosen from among several.
-bool hasOneRoot(const Graph &graph, ValueId address)
-{
-    const Value &value = graph[address];
-    const auto holds = [&](ValueId operand) { return graph[operand].root == none || hasOneRoot(graph, operand); };
-    return value.op != Op::Phi && value.op != Op::Select && std::ranges::all_of(value.operands, holds);
-}
-
 } // namespace
 
 void Evaluator::probe(ProbeForm form, Offset address)
@@ -71,7 +65,7 @@ void Evaluator::checkRow(ValueId address, ValueId start, const Bound &bound)
     }
     const ValueId root = m_graph[address].root;
     if (root != none
-        && (m_graph[root].op == Op::Local || (bound.basis != Basis::Code && hasOneRoot(m_graph, address)))) {
+        && (m_graph[root].op == Op::Local || (bound.basis != Basis::Code && m_graph.hasOneRoot(address)))) {
         const Value &variable = m_graph[root];
         const Type *type = variable.op == Op::Local
             ? m_setting.objects[variable.bits].type
@@ -232,16 +226,22 @@ bool Evaluator::accessPromoted(const Routine &routine, const Step &step, Path &p
     return true;
 }
 
+ValueId Evaluator::wholeAddress(const Step &step, ValueId operand)
+{
+    const Source &named = step.sources[0];
+    if (operand != undefinedValue && m_graph[operand].width == Width::Narrow)
+        operand = m_graph.extend(operand, false);
+    return withinFrame(
+        m_graph.add(Width::Wide, operand, m_graph.constant(named.kind == Source::Kind::Register ? named.bits : 0)));
+}
+
 bool Evaluator::access(const Routine &routine, const Step &step, Path &path, ValueIds operands)
 {
     const Source &named = step.sources[0];
     const bool isRegister = named.kind == Source::Kind::Register;
     const bool isDirect =
         m_graph.split(operands[0]).base != none && m_graph[m_graph.split(operands[0]).base].op == Op::Frame;
-    ValueId whole = operands[0];
-    if (whole != undefinedValue && m_graph[whole].width == Width::Narrow)
-        whole = m_graph.extend(whole, false);
-    whole = withinFrame(m_graph.add(Width::Wide, whole, m_graph.constant(isRegister ? named.bits : 0)));
+    const ValueId whole = wholeAddress(step, operands[0]);
     for (const auto &[start, bound] : rowsAround(step, path))
         checkRow(whole, start, bound);
 
@@ -275,8 +275,7 @@ bool Evaluator::access(const Routine &routine, const Step &step, Path &path, Val
     std::string text = fmt::format("{}{} {}", step.operation, spaces[std::to_underlying(space)], step.arguments);
     text.replace(text.find('@'), 1, fmt::format("[?+{:#x}]", address.bits));
     const bool isLoad = step.rule == Step::Rule::Load;
-    const bool mayRepeat =
-        isLoad && !step.has("volatile") && !step.has("relaxed") && !step.has("acquire") && !step.has("cv");
+    const bool mayRepeat = isLoad && !ptx::isStrong(*step.statement);
     const auto key = std::tuple(m_graph.current, operands[0], text);
     if (const auto earlier = m_loads.find(key);
         earlier != m_loads.end() && takeResults(routine, step, path, earlier->second)) {

@@ -177,7 +177,8 @@ void Evaluator::runBlock(Call &call, BlockId id, Path path)
     m_graph.current = path.block;
     m_steps += block.steps.size() + 1 + path.registers.size() / 64;
     for (const Step &step : block.steps) {
-        if (!runStep(call.routine, step, path)) {
+        if (!(call.routine.registerRows == none ? runStep(call.routine, step, path)
+                                                : runStepWithRows(call.routine, step, path))) {
             if (step.rule != Step::Rule::Call && step.statement->opcode != "trap")
                 noteUnfollowed(step);
             return;
@@ -296,8 +297,9 @@ bool Evaluator::keepLoop(Call &call, BlockId header, const Path &entry)
         registers.push_back(index);
         start.registers[index] = m_graph.phi(start.block, call.routine.registers[index], {entry.registers[index]});
     }
-    std::erase_if(loop.changedPlaces,
-                  [&](Place place) { return place.object != none && !m_setting.objects[place.object].isAlive; });
+    std::erase_if(loop.changedPlaces, [&](Place place) {
+        return place.object != none && !m_setting.objects[PromotedMemory::ownerOf(place.object)].isAlive;
+    });
     for (const Place place : loop.changedPlaces)
         start.memory.write(m_graph, place,
                            m_graph.phi(start.block, widthOfBytes(place.bytes), {entry.memory.read(m_graph, place)}));

@@ -75,6 +75,7 @@ private:
 
     // Loads, stores and atomics: Accesses.cpp.
     bool access(const Routine &routine, const Step &step, Path &path, ValueIds operands);
+    ValueId wholeAddress(const Step &step, ValueId operand);
     bool readKernelParameter(const Routine &routine, const Step &step, Path &path);
     bool accessPromoted(const Routine &routine, const Step &step, Path &path, const ValueIds &operands, Offset address);
     void requireApart(const Pointers &pointers);
@@ -83,6 +84,14 @@ private:
     ValueId isOutside(ValueId address, ValueId start, std::uint64_t bytes);
     std::pair<Offset, ValueId> sharedAddress(Offset address);
     void probe(ProbeForm form, Offset address);
+
+    // Pointers to rows that are kept: RowPointers.cpp.
+    bool runStepWithRows(Routine &routine, const Step &step, Path &path);
+    KeptRow rowOf(const Routine &routine, const Source &source, const Path &path);
+    void setRow(Routine &routine, std::uint32_t result, KeptRow row, Path &path);
+    void moveRows(Routine &routine, const Step &step, Path &path, ValueId address);
+    void storeRow(ValueId address, ValueId value, KeptRow row);
+    std::uint64_t rowBytesLoadedFrom(const Step &step, ValueId address, const Path &path);
 
     // Transfers.cpp.
     bool transfer(const Routine &routine, const Step &step, Path &path, ValueIds operands);

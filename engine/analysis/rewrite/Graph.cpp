@@ -29,6 +29,13 @@ bool Graph::isKnownAtLaunch(ValueId id, unsigned depth) const
             && std::ranges::all_of(value.operands, [&](ValueId each) { return isKnownAtLaunch(each, depth + 1); }));
 }
 
+bool Graph::hasOneRoot(ValueId address) const
+{
+    const Value &value = values[address];
+    const auto holds = [&](ValueId operand) { return values[operand].root == none || hasOneRoot(operand); };
+    return value.op != Op::Phi && value.op != Op::Select && std::ranges::all_of(value.operands, holds);
+}
+
 ValueId Graph::constant(std::uint64_t bits, Width width)
 {
     bits = width == Width::Predicate ? bits != 0 : width == Width::Narrow ? extended(bits, 4, false) : bits;

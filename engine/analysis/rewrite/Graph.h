@@ -97,6 +97,7 @@ public:
     std::optional<std::uint64_t> bitsOf(ValueId id) const; // of a constant
     Offset split(ValueId id) const;
     bool isKnownAtLaunch(ValueId id, unsigned depth = 0) const; // from its arguments and shape alone
+    bool hasOneRoot(ValueId address) const; // which has a root, and cannot have been chosen from among several
 
     ValueId constant(std::uint64_t bits, Width width = Width::Wide);
     // `further` has the widths of its other results. An effect is not yet in a block.

@@ -57,11 +57,32 @@ void PromotedMemory::write(const Graph &graph, Place place, ValueId value)
 void PromotedMemory::move(ObjectId from, ObjectId to)
 {
     forget(to);
-    if (const auto found = m_objects.find(from); found != m_objects.end()) {
-        std::shared_ptr<Bytes> bytes = std::move(found->second);
-        m_objects.erase(found);
-        m_objects[to] = std::move(bytes);
+    for (const ObjectId part : {ObjectId{0}, rowsBit}) {
+        if (const auto found = m_objects.find(from | part); found != m_objects.end()) {
+            std::shared_ptr<Bytes> bytes = std::move(found->second);
+            m_objects.erase(found);
+            m_objects[to | part] = std::move(bytes);
+        }
     }
+}
+
+void PromotedMemory::forget(ObjectId object)
+{
+    m_objects.erase(object);
+    m_objects.erase(object | rowsBit);
+}
+
+KeptRow PromotedMemory::rowAt(Graph &graph, ObjectId object, std::uint32_t slot) const
+{
+    return {read(graph, {object | rowsBit, 16 * slot, 8}), read(graph, {object | rowsBit, 16 * slot + 8, 8})};
+}
+
+void PromotedMemory::setRow(Graph &graph, ObjectId object, std::uint32_t slot, KeptRow row)
+{
+    if (row == rowAt(graph, object, slot))
+        return;
+    write(graph, {object | rowsBit, 16 * slot, 8}, row.start);
+    write(graph, {object | rowsBit, 16 * slot + 8, 8}, row.bytes);
 }
 
 bool PromotedMemory::addDifferences(std::span<const PromotedMemory *const> memories, std::vector<Place> &places)

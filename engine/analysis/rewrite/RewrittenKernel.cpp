@@ -2,6 +2,7 @@
 
 #include "engine/analysis/rewrite/Evaluator.h"
 #include "engine/analysis/rewrite/Passes.h"
+#include "engine/ptx/StrongAccess.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -19,17 +20,18 @@ std::vector<ValueId> effectsOf(const Graph &graph)
     return effects;
 }
 
-// Until no object that it promotes turns out to need an address.
+// Until no object that it promotes turns out to need an address, and no further memory to hold rows.
 std::optional<Graph> evaluate(const ptx::Function &kernel, RoutineSetting &setting)
 {
     constexpr int mostRounds = 6;
     Evaluator::Routines routines;
     for (int round = 0; round < mostRounds; ++round) {
+        const auto rowHolders = setting.rowHolders;
         std::optional<Graph> graph = Evaluator(kernel, setting, routines).run();
         if (!graph)
             break;
         const std::vector<bool> live = graph->liveValues();
-        bool isSettled = true;
+        bool isSettled = rowHolders == setting.rowHolders;
         for (ValueId id = 0; id < live.size(); ++id) {
             const Value &value = (*graph)[id];
             if (!live[id] || (value.op != Op::Local && value.op != Op::Frame))
@@ -209,7 +211,7 @@ void RewrittenKernel::describeAccesses()
         effectsOf(graph), [&](ValueId id) { return graph[id].probe.kind == cpu::ProbeKind::Ticket; });
     for (const ValueId id : effectsOf(graph)) {
         const Value &effect = graph[id];
-        const auto has = [&](const char *part) { return effect.text.contains(part); };
+        const auto has = [&](std::string_view part) { return effect.text.contains(part); };
         if (effect.op == Op::Check && effect.operands.size() > 1)
             rowChecks.push_back({id, inputsOf[effect.operands[1]], effect.bits});
         if (effect.op == Op::Atomic) {
@@ -227,8 +229,7 @@ void RewrittenKernel::describeAccesses()
         if (storesToGlobal(effect))
             stores.push_back({id, inputsOf[effect.operands[0]], has(".v2") || has(".v4") || has(".v8")});
         prints |= has("vprintf");
-        mayPoll |= effect.text.starts_with("ld.") && has(".global")
-            && (has(".volatile") || has(".relaxed") || has(".acquire") || has(".cv"));
+        mayPoll |= effect.text.starts_with("ld.") && has(".global") && std::ranges::any_of(ptx::strongModifiers, has);
         if (effect.op == Op::Probe && effect.probe.space != cpu::Space::Local
             && (effect.probe.kind < cpu::ProbeKind::Fresh || effect.probe.kind >= cpu::ProbeKind::Flag))
             describeProbe(id, inputsOf[effect.operands[0]]);

@@ -79,8 +79,8 @@ private:
 
     BlockId addUnguarded(BlockId block, const ptx::Statement &statement)
     {
+        std::ranges::move(m_reader.stepsBefore(statement), std::back_inserter(m_routine.blocks[block].steps));
         if (const std::uint32_t target = targetOf(statement); target != none) {
-            std::ranges::move(m_reader.stepsBefore(statement), std::back_inserter(m_routine.blocks[block].steps));
             m_successors[block] = {m_targets.at(target)};
         } else if (statement.opcode == "ret" || statement.opcode == "exit") {
             m_routine.blocks[block].end =

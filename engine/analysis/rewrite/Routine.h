@@ -71,6 +71,7 @@ struct Step {
     std::vector<Bound> bounds;
     boost::container::small_vector<std::uint32_t, 1> parameters; // that the address, or each argument, comes from
     std::vector<std::pair<std::uint32_t, bool>> restricts; // as in InlinedRestricts
+    analysis::RowFlow row;
     const ptx::Function *callee = nullptr;
 
     bool has(std::string_view modifier) const;
@@ -101,6 +102,8 @@ struct Routine {
     std::vector<ObjectId> parameters;
     std::vector<bool> isRestrict; // by parameter; empty when none is
     ObjectId result = none;
+    ObjectId registerRows = none; // holds no bytes, only the rows of the registers
+    std::map<std::uint32_t, std::uint32_t> rowSlots; // there, by register
     bool isSupported = true;
     bool isRunning = false;
 };
@@ -111,6 +114,8 @@ struct RoutineSetting {
     const SourceFacts &facts;
     std::vector<Object> objects;
     std::vector<const ptx::Variable *> symbols;
+    // The Locals and shared Symbols that pointers to rows are stored in, with the shortest such row.
+    std::map<std::pair<Op, std::uint64_t>, std::uint64_t> rowHolders;
 };
 
 Routine prepareRoutine(const ptx::Function &function, RoutineSetting &setting);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/analysis/rows/RowFlow.h"
 #include "engine/debug/DebugInfo.h"
 #include "engine/ptx/RowAccess.h"
 
@@ -16,7 +17,7 @@ struct PointerFacts {
 // The registers of an inlined call's pointers and whether each is __restrict__, by the statement that sets the last.
 using InlinedRestricts = std::map<const ptx::Statement *, std::vector<std::pair<std::string_view, bool>>>;
 
-// The frame offsets of the variables that are unset again at a branch; nothing where a mov's result is.
+// The frame offsets of the variables that are unset again at a statement; nothing where a mov's result is.
 using Redeclarations = std::multimap<const ptx::Statement *, std::optional<std::uint64_t>>;
 
 // What the exact checks know of a -G build. With no debug information, none of them is made.
@@ -29,6 +30,7 @@ struct SourceFacts {
     std::function<InlinedRestricts(const ptx::Function &)> inlinedRestricts;
     std::function<Redeclarations(const ptx::Function &)> redeclarations;
     std::function<const Type *(std::string_view)> typeOfVariable; // by symbol; it may have to compile
+    std::function<analysis::RowFlow(const ptx::Function &, const ptx::Statement &)> rowFlowOf; // null if no row is kept
 
     bool isDebugBuild() const { return !debugInfo.functions.empty(); }
 };

@@ -122,6 +122,8 @@ StepReader::StepReader(const ptx::Function &function, RoutineSetting &setting, R
     routine.isSupported &= !setting.facts.isDebugBuild() || !setting.facts.hasFoldedReads(function);
     for (const ptx::Variable &variable : function.variables)
         declare(variable);
+    if (setting.facts.rowFlowOf)
+        routine.registerRows = addObject({.isParameter = true});
 }
 
 void StepReader::declare(const ptx::Variable &variable)
@@ -366,13 +368,13 @@ bool StepReader::readRestricts(Step &step)
     return true;
 }
 
-std::vector<Step> StepReader::stepsBefore(const ptx::Statement &branch) const
+std::vector<Step> StepReader::stepsBefore(const ptx::Statement &statement) const
 {
     std::vector<Step> steps;
-    for (auto [each, end] = m_redeclarations.equal_range(&branch); each != end; ++each)
+    for (auto [each, end] = m_redeclarations.equal_range(&statement); each != end; ++each)
         for (const ObjectId id : m_routine.objects)
             if (m_setting.objects[id].type && m_setting.objects[id].start == each->second)
-                steps.push_back({.statement = &branch,
+                steps.push_back({.statement = &statement,
                                  .rule = Rule::Unset,
                                  .sources = {{.kind = Source::Kind::Object, .index = id}}});
     return steps;
@@ -382,6 +384,8 @@ Step StepReader::read(const ptx::Statement &statement)
 {
     Step step{.statement = &statement, .operation = std::string(statement.opcode)};
     step.rule = ruleOf(step);
+    if (m_setting.facts.rowFlowOf)
+        step.row = m_setting.facts.rowFlowOf(m_function, statement);
     const bool isAccess = step.rule == Rule::Load || step.rule == Rule::Store || step.rule == Rule::Atomic;
     for (const std::string_view modifier : statement.modifiers) {
         const auto space = spaceNamed(modifier);
@@ -400,10 +404,11 @@ Step StepReader::read(const ptx::Statement &statement)
         (step.rule == Rule::Call ? readCall(step) : readArguments(step)) && readBounds(step) && readRestricts(step);
     const bool hasAddress = step.arguments.find('@') < step.arguments.find('?');
     const bool reportsItself = step.rule == Rule::MatrixMove || step.rule == Rule::Copy;
+    const auto [first, last] = m_redeclarations.equal_range(&statement);
     if (!isRead || (reportsItself ? !step.bounds.empty() : isAccess != hasAddress)
         || (isAccess && (!step.type || step.type == ptx::ValueType::Pred)))
         step.rule = Rule::Unsupported;
-    else if (m_redeclarations.contains(&statement))
+    else if (std::any_of(first, last, [](const auto &each) { return !each.second; }))
         step.rule = Rule::Unset;
     else if (statement.opcode == "mov" && step.arguments == "=, ?")
         step.rule = Rule::Move;

@@ -10,7 +10,7 @@ public:
     StepReader(const ptx::Function &function, RoutineSetting &setting, Routine &routine);
 
     Step read(const ptx::Statement &statement);
-    std::vector<Step> stepsBefore(const ptx::Statement &branch) const; // without its guard
+    std::vector<Step> stepsBefore(const ptx::Statement &statement) const; // without its guard
     std::optional<Source> sourceOf(const ptx::Argument &argument, std::uint32_t scope,
                                    ptx::ValueType type = ptx::ValueType::B64);
 

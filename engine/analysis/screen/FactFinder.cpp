@@ -15,6 +15,7 @@ FactFinder::FactFinder(cpu::LaunchView launch, SourceTokens &source, const debug
     , m_source(source)
     , m_tracer(launch)
     , m_arrays(m_source, debugInfo, names, m_tracer)
+    , m_rowFlows(m_arrays.flowsOfKeptRows(launch.sites()))
 {
     for (const cpu::Site &site : launch.sites())
         if (site.statement == site.function->statements.data())
@@ -28,10 +29,15 @@ std::span<const cpu::Site> FactFinder::sitesOf(const ptx::Function &function) co
                                        : std::span(first->second, function.statements.size());
 }
 
+const cpu::Site &FactFinder::siteAt(const ptx::Function &function, const ptx::Statement &statement) const
+{
+    return siteOf(statement, sitesOf(function).front());
+}
+
 rewrite::PointerFacts FactFinder::pointerOf(const ptx::Function &function, const ptx::Statement &statement,
                                             std::optional<std::size_t> argument)
 {
-    const cpu::Site &site = sitesOf(function)[static_cast<std::size_t>(&statement - function.statements.data())];
+    const cpu::Site &site = siteAt(function, statement);
     const PointerUse &use = argument ? m_tracer.argumentOf(site, {.place = *argument}) : m_tracer.addressOf(site);
     const bool isParameter = use.source.kind == PointerSource::Kind::Parameter && use.source.offset == 0;
     return {m_arrays.around(use), isParameter ? static_cast<std::uint32_t>(use.source.place) : ptx::none};
@@ -39,6 +45,9 @@ rewrite::PointerFacts FactFinder::pointerOf(const ptx::Function &function, const
 
 rewrite::SourceFacts FactFinder::facts()
 {
+    const std::function rowFlowOf = [this](const ptx::Function &function, const ptx::Statement &statement) {
+        return m_rowFlows[siteAt(function, statement).index];
+    };
     return {.debugInfo = m_debugInfo,
             .hasFoldedReads =
                 [this](const ptx::Function &function) {
@@ -72,7 +81,8 @@ rewrite::SourceFacts FactFinder::facts()
                     const ArrayNames::Types &types = m_names.variableTypes();
                     const auto found = types.find(std::string(symbol));
                     return found == types.end() ? nullptr : &found->second;
-                }};
+                },
+            .rowFlowOf = m_rowFlows.empty() ? nullptr : rowFlowOf};
 }
 
 } // namespace kernelpad::analysis

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/analysis/memory/InnerArrays.h"
 #include "engine/analysis/rewrite/SourceFacts.h"
+#include "engine/analysis/rows/InnerArrays.h"
 
 namespace kernelpad::analysis {
 
@@ -15,6 +15,7 @@ public:
 
 private:
     std::span<const cpu::Site> sitesOf(const ptx::Function &function) const;
+    const cpu::Site &siteAt(const ptx::Function &function, const ptx::Statement &statement) const;
     rewrite::PointerFacts pointerOf(const ptx::Function &function, const ptx::Statement &statement,
                                     std::optional<std::size_t> argument);
 
@@ -23,6 +24,7 @@ private:
     SourceTokens &m_source;
     PointerTracer m_tracer;
     InnerArrays m_arrays;
+    std::vector<RowFlow> m_rowFlows;
     std::map<const ptx::Function *, const cpu::Site *> m_firstSites;
 };
 

@@ -1,5 +1,7 @@
 #include "engine/analysis/values/BitFlow.h"
 
+#include "engine/ptx/BitOperands.h"
+
 #include <algorithm>
 #include <map>
 
@@ -64,6 +66,7 @@ Bits unmaskedResult(const BitFlow &flow, const BitFlow::Sources &undefined, cons
     switch (flow.kind) {
     case FlowKind::Copy: return extendedBits(a, width, flow.isSigned);
     case FlowKind::Sum: return any | -any;
+    case FlowKind::Product: return (a == 0 && values[0] == 0) || (b == 0 && values[1] == 0) ? 0 : any | -any;
     case FlowKind::Logic: return undefinedByTable(flow.table, undefined, values);
     case FlowKind::ShiftLeft: return undefined[1] != 0 ? allBits : values[1] >= 64 ? 0 : a << values[1];
     case FlowKind::ShiftRight: return undefined[1] != 0 ? allBits : shiftedRight(values[1]);
@@ -142,7 +145,7 @@ std::optional<BitFlow> bitFlowOf(const ptx::Statement &statement)
     } else if (statement.modifiers.back().ends_with("x2") && opcode != "setp") {
         flow.kind = FlowKind::Halves;
     } else if (isSum && ptx::isInteger(*type) && !has("hi") && !has("sat")) {
-        flow.kind = FlowKind::Sum;
+        flow.kind = ptx::multipliesRegisters(statement) ? FlowKind::Product : FlowKind::Sum;
         flow.resultBits *= has("wide") ? 2 : 1;
     } else {
         return std::nullopt;

@@ -10,6 +10,7 @@ struct BitFlow {
     enum class Kind : std::uint8_t {
         Copy, // or an integer conversion
         Sum, // a bit reaches those above it
+        Product, // likewise, unless the other factor is 0
         Logic,
         ShiftLeft,
         ShiftRight,

@@ -40,7 +40,7 @@ public:
     explicit FlowPlanner(const ptx::Function &function)
         : m_function(function)
     {
-        m_plan.names.resize(unusedSlot + 1);
+        m_plan.names.resize(carrySlot + 1);
         // Every call declares its own param0, and all of one name can share their slots.
         for (const auto *list : {&function.results, &function.parameters, &function.variables}) {
             for (const ptx::Variable &variable : *list) {
@@ -106,8 +106,10 @@ private:
             return callStep(statement, std::move(step));
         const Argument *address = nullptr;
         for (const Argument &argument : statement.arguments) {
-            if (argument.kind == Argument::Kind::Address)
-                address = address ? address : &argument;
+            if (argument.kind == Argument::Kind::Address && !address)
+                address = &argument;
+            else if (argument.kind == Argument::Kind::Address)
+                step.sourceAddress = step.sourceAddress == definedSlot ? slotOf(argument.name) : step.sourceAddress;
             else if (&argument == statement.arguments.data() && hasResult(statement))
                 addSlots(step.results, argument, unusedSlot);
             else
@@ -115,6 +117,8 @@ private:
         }
         if (!address) {
             step.rule = ruleOf(statement, step);
+            step.isArithmetic = isAmong(statement.opcode, {"add", "sub", "mul", "mad", "fma", "div", "min", "max"});
+            addCarry(statement, step);
             return step;
         }
         step.rule = Rule::Defined;
@@ -135,6 +139,18 @@ private:
             }
         }
         return step;
+    }
+
+    static void addCarry(const Statement &statement, FlowStep &step)
+    {
+        if (isAmong(statement.opcode, {"addc", "subc", "madc"})) {
+            step.sources.push_back(carrySlot);
+            step.rule = Rule::Any;
+        }
+        if (hasModifier(statement, "cc")) {
+            step.results.push_back(carrySlot);
+            step.rule = Rule::Any;
+        }
     }
 
     FlowStep callStep(const Statement &call, FlowStep step)
@@ -236,7 +252,7 @@ std::vector<UnsetRegister> unsetRegistersOf(const ptx::Function &function, const
     std::map<ValueSlot, UnsetRegister> found;
     for (bool changed = true; std::exchange(changed, false);) {
         Slots unset(plan.names.size());
-        unset.set().reset(definedSlot);
+        unset.set().reset(definedSlot).reset(carrySlot);
         for (std::size_t index = 0; index < plan.steps.size(); ++index) {
             const Statement &statement = function.statements[index];
             const FlowStep &step = plan.steps[index];
@@ -248,6 +264,7 @@ std::vector<UnsetRegister> unsetRegistersOf(const ptx::Function &function, const
             };
             read(step.guard);
             read(step.address);
+            read(step.sourceAddress);
             std::ranges::for_each(step.sources, read);
             if (step.rule == Rule::Accumulate)
                 std::ranges::for_each(step.results, read);

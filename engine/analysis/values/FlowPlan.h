@@ -10,6 +10,7 @@ namespace kernelpad::analysis {
 using ValueSlot = std::uint32_t;
 constexpr ValueSlot definedSlot = 0; // for constants, special registers and addresses of variables
 constexpr ValueSlot unusedSlot = 1;
+constexpr ValueSlot carrySlot = 2;
 
 struct SlotRange {
     ValueSlot first = unusedSlot;
@@ -39,6 +40,7 @@ struct FlowStep {
     bool isTransfer = false; // a plain ld or st, whose registers each stand for an equal part of its bytes
     bool isSigned = false; // such a load
     bool isAmongStores = false; // of its line, as when a struct is copied
+    bool isArithmetic = false;
     bool isPrintfArgument = false;
     std::uint8_t partBits = 0; // of Pack and Unpack
     BitFlow bits;
@@ -46,6 +48,7 @@ struct FlowStep {
     boost::container::small_vector<const ptx::Argument *, 1> deciding;
     ValueSlot guard = definedSlot;
     ValueSlot address = definedSlot;
+    ValueSlot sourceAddress = definedSlot; // of a copy
     SlotRange parameter; // the bytes that it reads or writes, or a call's result
     boost::container::small_vector<ValueSlot, 2> results;
     boost::container::small_vector<ValueSlot, 3> sources;
@@ -66,6 +69,12 @@ struct FlowPlan {
     std::vector<std::string_view> names; // by slot; empty for a parameter's byte
     std::vector<SlotRange> parameters;
     SlotRange result;
+
+    const FlowStep &stepAt(const cpu::Site &site) const
+    {
+        static const FlowStep impliedReturn;
+        return steps.empty() ? impliedReturn : steps[site.statement - site.function->statements.data()];
+    }
 };
 
 FlowPlan planFlow(const ptx::Function &function);

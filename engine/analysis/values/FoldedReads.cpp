@@ -1,6 +1,6 @@
 #include "engine/analysis/values/FoldedReads.h"
 
-#include "engine/analysis/values/ScalarMentions.h"
+#include "engine/analysis/values/ReadPlaces.h"
 #include "engine/ptx/Loops.h"
 
 #include <algorithm>
@@ -40,7 +40,8 @@ private:
 
     static bool isInRegister(const debug::LocalVariable &variable)
     {
-        return variable.type.kind == TypeKind::Scalar && !variable.frameOffset;
+        return (variable.type.kind == TypeKind::Scalar || variable.type.kind == TypeKind::Pointer)
+            && !variable.frameOffset;
     }
 
     std::vector<std::size_t> statementsOf(const Mention &mention) const
@@ -99,17 +100,26 @@ private:
 
     void findUnsetReads(const debug::LocalVariable &variable)
     {
-        const std::vector<Mention> mentions = mentionsOfUnset(variable, m_source);
+        std::vector<Mention> mentions = mentionsOfUnset(variable, m_source);
+        // Another variable of that name is declared there.
+        for (Mention &mention : mentions) {
+            if (std::ranges::any_of(m_variables, [&](const debug::LocalVariable &other) {
+                    return other.name == variable.name && other.declaration.line != variable.declaration.line
+                        && mention.covers(other.declaration.file, other.declaration.line);
+                })) {
+                mention.isWrite = true;
+                mention.isRead = false;
+            }
+        }
         for (const Mention &read : mentions | std::views::filter(&Mention::isRead)) {
             // What is set first in the variable's own block needs no look at the paths.
             if (std::ranges::any_of(mentions,
                                     [&](const Mention &write) { return write.isWrite && write.isBefore(read); }))
                 continue;
             const std::vector<std::size_t> reads = statementsOf(read);
-            if (std::ranges::any_of(
+            if (std::ranges::none_of(
                     mentions, [&](const Mention &write) { return write.isWrite && mayPrecede(write, read, reads); }))
-                return;
-            follow(read, variable);
+                follow(read, variable);
         }
     }
 
@@ -120,39 +130,40 @@ private:
         const std::vector<std::size_t> statements = statementsOf(read);
         if (!statements.empty() || read.isDeclaration)
             m_unsetReads.emplace_back(read, &unset);
-        if (read.place == Mention::Place::Uncertain || (statements.empty() && !read.isDeclaration))
-            return;
-        for (const std::size_t index : statements)
-            if (read.place == Mention::Place::Condition ? m_sites[index].statement->guard.has_value()
-                                                        : storesResult(index))
-                m_found.try_emplace(index, &m_sites[index], &unset);
-        const auto isTarget = [&](const debug::LocalVariable &variable) {
-            return isInRegister(variable) && variable.name == read.target;
-        };
-        if (read.place == Mention::Place::Value && std::ranges::any_of(m_variables, isTarget))
+        if (!m_registers)
+            m_registers.emplace(*m_sites.front().function);
+        const ReadPlace place = placeOf(read, m_sites, *m_registers, m_variables);
+        for (const std::size_t index : place.statements)
+            m_found.try_emplace(index, &m_sites[index], &unset);
+        bool hasTarget = false;
+        for (const debug::LocalVariable &variable : m_variables) {
+            if (place.isUnconditional && isInRegister(variable) && variable.name == read.target) {
+                hasTarget = true;
+                addCopiesOfFolded(variable, unset);
+            }
+        }
+        if (hasTarget && (!statements.empty() || read.isDeclaration))
             for (const Mention &later : readsOfTarget(read))
                 follow(later, unset);
     }
 
-    // Of a call's arguments, only a constant can be the folded one.
-    bool storesResult(std::size_t index) const
+    // A constant of the source is copied into its variable's register, so one that is there at once was folded. Other
+    // statements may share that register, but not the copy that takes the variable past a branch.
+    void addCopiesOfFolded(const debug::LocalVariable &target, const debug::LocalVariable &unset)
     {
-        const ptx::Statement &store = *m_sites[index].statement;
-        if (store.opcode != "st" || store.arguments.size() < 2)
-            return false;
-        if (!std::ranges::contains(store.modifiers, "param") || store.arguments[0].name.starts_with("func_retval"))
-            return true;
-        std::string_view name = store.arguments[1].name;
-        for (; !name.empty() && index > 0; --index) {
-            const ptx::Statement &earlier = *m_sites[index - 1].statement;
-            if (earlier.arguments.size() < 2 || earlier.arguments[0].kind != ptx::Argument::Kind::Name
-                || earlier.arguments[0].name != name)
+        const auto isOwn = [&](std::string_view name) {
+            return std::ranges::contains(target.assignments, name, &debug::Assignment::registerName);
+        };
+        for (std::size_t index = 0; index < m_sites.size(); ++index) {
+            const ptx::Statement &copy = *m_sites[index].statement;
+            if (copy.opcode != "mov" || copy.arguments.size() != 2 || !isOwn(copy.arguments[1].name)
+                || m_registers->definitionsOf(copy.arguments[0].name).size() < 2)
                 continue;
-            if (earlier.opcode != "mov")
-                return false;
-            name = earlier.arguments[1].name;
+            const auto made = m_registers->definitionsOf(copy.arguments[1].name);
+            if (made.size() == 1 && made[0]->opcode == "mov" && made[0]->arguments.back().name.empty()
+                && made[0]->arguments.back().elements.empty())
+                m_found.try_emplace(index, &m_sites[index], &unset);
         }
-        return name.empty();
     }
 
     // In a source that may spell a NaN, one counts only where an unset number is computed with. The compiler may
@@ -180,7 +191,8 @@ private:
             if (here != m_unsetReads.end() && (hasNan(false) || !spellsNan(here->first.statement)))
                 m_found.try_emplace(index, &site, here->second);
             else if (hasNan(false) && computed != m_unsetReads.end()
-                     && (site.line == m_sites.front().line || !spellsNan(m_source.statementAt(site.file, site.line))))
+                     && (site.line == m_sites.front().line
+                         || !spellsNan(m_source.file(site.file).statementAt(site.line))))
                 m_found.try_emplace(index, &site, computed->second);
             else if (hasNan(false) && !m_source.maySpellNan())
                 m_found.try_emplace(index, &site);
@@ -190,6 +202,7 @@ private:
     std::span<const cpu::Site> m_sites;
     std::span<const debug::LocalVariable> m_variables;
     SourceTokens &m_source;
+    std::optional<PointerSources> m_registers;
     std::set<const source::Token *> m_followed;
     std::vector<std::pair<Mention, const debug::LocalVariable *>> m_unsetReads;
     std::map<std::size_t, FoldedRead> m_found; // by statement

@@ -9,7 +9,7 @@ namespace kernelpad::analysis {
 // Where no path has set a scalar variable, even a -G build computes with it at compile time: `unset * x` becomes 0 or
 // a NaN, and no register is read. These are the statements that the result went into.
 struct FoldedRead {
-    const cpu::Site *site = nullptr; // a branch, a store, or a statement with a NaN
+    const cpu::Site *site = nullptr; // a branch, a store, a copy, or a statement with a NaN
     const debug::LocalVariable *variable = nullptr; // null when it is not known
 };
 

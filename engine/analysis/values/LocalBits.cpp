@@ -1,5 +1,7 @@
 #include "engine/analysis/values/LocalBits.h"
 
+#include "engine/analysis/values/UndefinedLog.h"
+
 #include <algorithm>
 
 namespace kernelpad::analysis {
@@ -20,18 +22,30 @@ bool isUnion(const Type &type)
     return std::ranges::adjacent_find(type.fields, overlap) != type.fields.end();
 }
 
+// Of a union: only what any of its members would set.
+Bits bitsOfAllMembers(std::span<const Field> members, std::uint64_t byte)
+{
+    Bits bits = 0xff;
+    for (const Field &field : members)
+        if (field.offset == members.front().offset || byte - field.offset < field.type.size)
+            bits &= byte - field.offset < field.type.size ? dataBitsAt(field.type, byte - field.offset) : 0;
+    return bits;
+}
+
 } // namespace
 
-Bits dataBitsAt(const Type &type, std::uint64_t offset)
+Bits dataBitsAt(const Type &type, std::uint64_t offset, bool inUnions)
 {
     if (type.kind == TypeKind::Array && type.inner.front().size != 0)
-        return dataBitsAt(type.inner.front(), offset % type.inner.front().size);
+        return dataBitsAt(type.inner.front(), offset % type.inner.front().size, inUnions);
     if (type.kind != TypeKind::Struct)
         return 0xff;
+    if (!inUnions && isUnion(type))
+        return 0;
     Bits bits = bitFieldsAt(type, offset);
     for (const Field &field : type.fields)
         if (offset - field.offset < field.type.size)
-            bits |= dataBitsAt(field.type, offset - field.offset);
+            bits |= dataBitsAt(field.type, offset - field.offset, inUnions);
     return bits;
 }
 
@@ -78,29 +92,28 @@ void LocalBits::restore(const LocalBits &initial, ByteSpan span, LaneMask lanes)
 
 void LocalBits::declare(std::uint64_t offset, const Type &type, std::uint32_t origin, bool isWholeVariable)
 {
-    const auto mark = [&](std::uint64_t byte, Bits bits) {
+    const auto mark = [&](std::uint64_t byte, Bits bits, std::uint32_t from) {
         if (bits != 0)
-            store(cpu::allLanes, offset + byte, 1, {cpu::allLanes, origin, bits});
+            store(cpu::allLanes, offset + byte, 1, {cpu::allLanes, from, bits});
     };
     if (type.kind == TypeKind::Array) {
         const Type &element = type.inner.front();
         for (std::uint64_t at = 0; element.size != 0 && at + element.size <= type.size; at += element.size)
             declare(offset + at, element, origin, false);
-    } else if (type.kind == TypeKind::Struct && isUnion(type)) {
-        // Only what any of its members would set.
-        for (std::uint64_t byte = 0; isWholeVariable && byte < type.size; ++byte) {
-            Bits bits = 0xff;
-            for (const Field &field : type.fields)
-                if (field.offset == 0 || byte - field.offset < field.type.size)
-                    bits &= byte - field.offset < field.type.size ? dataBitsAt(field.type, byte - field.offset) : 0;
-            mark(byte, bits);
-        }
     } else if (type.kind == TypeKind::Struct) {
-        for (std::uint64_t byte = 0; !type.bitFields.empty() && byte < type.size; ++byte)
-            mark(byte, bitFieldsAt(type, byte));
-        for (const Field &field : type.fields)
-            if (field.offset + field.type.size <= type.size)
-                declare(offset + field.offset, field.type, origin, false);
+        for (std::uint64_t byte = 0; !type.bitFields.empty() && !isUnion(type) && byte < type.size; ++byte)
+            mark(byte, bitFieldsAt(type, byte), origin);
+        // The members of an anonymous union are among those of its struct.
+        for (auto first = type.fields.begin(), last = first; first != type.fields.end(); first = last) {
+            std::uint64_t end = 0;
+            for (; last != type.fields.end() && (last == first || last->offset < end); ++last)
+                end = std::max(end, last->offset + last->type.size);
+            const bool isAll = isWholeVariable && last - first == std::ssize(type.fields);
+            if (last - first == 1 && end <= type.size)
+                declare(offset + first->offset, first->type, origin, false);
+            for (std::uint64_t byte = first->offset; last - first > 1 && byte < end; ++byte)
+                mark(byte, bitsOfAllMembers({first, last}, byte), UndefinedLog::asPadding(origin, !isAll));
+        }
     } else if (type.kind != TypeKind::Opaque) {
         store(cpu::allLanes, offset, static_cast<unsigned>(type.size), {cpu::allLanes, origin});
     }

@@ -17,8 +17,8 @@ public:
 
     void store(LaneMask lanes, std::uint64_t offset, unsigned bytes, const Undefined &value);
     void restore(const LocalBits &initial, ByteSpan span, LaneMask lanes);
-    // Padding and what has no known layout stay defined, since copying them is no mistake. So does a union that is
-    // only a part of its variable, which may be meant to be empty.
+    // Padding and what has no known layout stay defined, since copying them is no mistake. A union that is only
+    // a part of its variable may be meant to be empty, so it can be copied as padding can.
     void declare(std::uint64_t offset, const Type &type, std::uint32_t origin, bool isWholeVariable = true);
 
 private:
@@ -32,6 +32,6 @@ private:
 };
 
 // The bits of an object's byte that are not padding.
-Bits dataBitsAt(const Type &type, std::uint64_t offset);
+Bits dataBitsAt(const Type &type, std::uint64_t offset, bool inUnions = true);
 
 } // namespace kernelpad::analysis

@@ -54,6 +54,19 @@ const Statement *carrierOf(const debug::LocalVariable &variable, const debug::Fu
     return nullptr;
 }
 
+std::vector<const Statement *> waysInto(const Statement &first, const ptx::Function &function)
+{
+    std::set<std::string_view> names;
+    for (const ptx::Label &label : function.labels)
+        if (label.statement == &first - function.statements.data())
+            names.insert(label.name);
+    std::vector<const Statement *> ways;
+    for (const Statement &statement : function.statements)
+        if (statement.opcode == "bra" ? names.contains(statement.arguments.at(0).name) : &statement + 1 == &first)
+            ways.push_back(&statement);
+    return ways;
+}
+
 } // namespace
 
 std::vector<Redeclaration> redeclarationsIn(const ptx::Function &function, const debug::Function *described)
@@ -65,13 +78,16 @@ std::vector<Redeclaration> redeclarationsIn(const ptx::Function &function, const
     std::vector<Redeclaration> found;
     for (const debug::LocalVariable &variable : described->variables) {
         const auto first = std::ranges::lower_bound(function.statements, variable.scope.begin, {}, &Statement::ptxLine);
-        if (variable.isParameter || first == function.statements.begin()
-            || std::ranges::none_of(loops, [&](ptx::Loop loop) { return loop.contains(first[-1]); }))
+        if (variable.isParameter || first == function.statements.begin() || first == function.statements.end()
+            || std::ranges::none_of(
+                loops, [&](ptx::Loop loop) { return loop.contains(first[variable.frameOffset ? 0 : -1]); }))
             continue;
-        if (const Statement *statement = !variable.frameOffset  ? carrierOf(variable, *described, sources)
-                : first[-1].opcode == "bra" && !first[-1].guard ? &first[-1]
-                                                                : nullptr)
-            found.push_back({statement, &variable});
+        if (variable.frameOffset) {
+            for (const Statement *entry : waysInto(*first, function))
+                found.push_back({entry, &variable});
+        } else if (const Statement *carrier = carrierOf(variable, *described, sources)) {
+            found.push_back({carrier, &variable});
+        }
     }
     return found;
 }

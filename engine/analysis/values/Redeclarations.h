@@ -7,7 +7,7 @@ namespace kernelpad::analysis {
 
 // A variable of a loop's body starts each turn unset, though the compiler lets it keep its value.
 struct Redeclaration {
-    // The branch before the scope of a variable in the frame, or the mov that takes a register into the next turn.
+    // One that leads into the scope of a variable in the frame, or the mov that takes a register into the next turn.
     const ptx::Statement *statement = nullptr;
     const debug::LocalVariable *variable = nullptr;
 };

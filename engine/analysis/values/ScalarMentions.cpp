@@ -1,6 +1,7 @@
 #include "engine/analysis/values/ScalarMentions.h"
 
 #include <algorithm>
+#include <cctype>
 #include <ranges>
 
 namespace kernelpad::analysis {
@@ -10,93 +11,76 @@ using source::Token;
 using source::tokenAt;
 using source::Tokens;
 
-bool isOperator(const Token &token)
+bool isName(const Token &token)
 {
-    return token.isOneOf({"+", "-",  "*",  "/",  "%",  "^", "|", "&",  "<<", ">>", "<",
-                          ">", "<=", ">=", "==", "!=", "!", "~", "&&", "||", "?"});
+    return token.isIdentifier() && !token.isOneOf({"return", "else", "do", "if", "while", "for", "switch"});
 }
 
-bool isCompoundAssignment(const Token &token)
+bool isStep(const Token &token)
 {
-    return token.isOneOf({"+=", "-=", "*=", "/=", "%=", "^=", "|=", "&=", "<<=", ">>="});
-}
-
-bool isAssignment(const Token &token)
-{
-    return token == "=" || isCompoundAssignment(token);
-}
-
-bool endsStatement(const Token &token)
-{
-    return token.isOneOf({";", "{", "}"});
-}
-
-// Calls visit(open) for each bracket that is open at `at`, from the innermost, until it gives false.
-void forEachOpenBracket(Tokens tokens, std::size_t at, auto visit)
-{
-    for (int depth = 0; at-- > 0;) {
-        depth += tokens[at].isOneOf({")", "}"}) ? 1 : 0;
-        if (!tokens[at].isOneOf({"(", "{"}))
-            continue;
-        if (depth > 0)
-            --depth;
-        else if (!visit(at))
-            return;
-    }
+    return token.isOneOf({"++", "--"});
 }
 
 // The word before the parentheses that end at `close`: the `if` of `if (...)`.
 const Token &wordBefore(Tokens tokens, std::size_t close)
 {
-    std::size_t open = tokens.size();
-    forEachOpenBracket(tokens, close, [&](std::size_t at) {
-        open = at;
-        return false;
-    });
+    const std::size_t open = enclosingBracket(tokens, close);
     return tokenAt(tokens, open - (tokenAt(tokens, open - 1) == "constexpr" ? 2 : 1));
 }
 
-void findRole(Mention &mention, Tokens tokens, std::size_t at)
+void findRole(Mention &mention, Tokens tokens, std::size_t at, bool isNarrow)
 {
-    const Token &before = tokenAt(tokens, at - 1);
-    const Token &after = tokenAt(tokens, at + 1);
-    const Token &earlier = tokenAt(tokens, at - 2);
-    const bool isAddress = before == "&" && earlier.kind == source::TokenKind::Punctuation && earlier != "]";
-    const bool mayBindReference = before == "=" && tokenAt(tokens, at - 3).isOneOf({"&", "&&"});
-    const bool isOperand =
-        isOperator(before) || isOperator(after) || isAssignment(before) || before.isOneOf({"[", ":", "return"});
-    mention.isTarget = isAssignment(after);
-    mention.isWrite = mention.isTarget || isAddress || mayBindReference || !isOperand || before.isOneOf({"++", "--"})
-        || after.isOneOf({"++", "--", ":"});
-    mention.isRead = !mention.isWrite || (isCompoundAssignment(after) && before != "*");
+    for (std::size_t open = at; (open = enclosingBracket(tokens, open)) < at && tokens[open] != "{";) {
+        const Token &word = tokenAt(tokens, open - 1);
+        if (word.isOneOf({"sizeof", "decltype", "alignof", "typeof", "__typeof__"}))
+            return;
+        // A lambda's parameter, or the argument of a library's macro.
+        const auto isLower = [](unsigned char letter) { return std::islower(letter) != 0; };
+        mention.isWrite |=
+            tokens[open] == "(" && (word == "]" || (isName(word) && std::ranges::none_of(word.text, isLower)));
+    }
+    // Out of (name) and (c ? name : other), which can be assigned to.
+    std::size_t first = at;
+    std::size_t last = at;
+    while (tokenAt(tokens, first - 1).isOneOf({"(", "?", ":", ","})
+           && tokenAt(tokens, last + 1).isOneOf({")", ":", ","})) {
+        const std::size_t open = enclosingBracket(tokens, first);
+        const Token &word = tokenAt(tokens, open - 1);
+        if (tokenAt(tokens, open) != "(" || word.isOneOf({"if", "while", "for", "switch"}))
+            break;
+        // A whole argument is passed in a register that nothing has set, unless it is widened first.
+        if (isName(word) && !isNarrow && tokens[first - 1].isOneOf({"(", ","}) && tokens[last + 1] != ":")
+            return;
+        if (isName(word))
+            break;
+        mention.isWrite |=
+            word.kind == source::TokenKind::Literal && word.text.find_first_of("=+") != std::string::npos;
+        first = open;
+        last = source::closingBracket(tokens, open);
+    }
+    const Token &before = tokenAt(tokens, first - 1);
+    const Token &after = tokenAt(tokens, last + 1);
+    const bool steps = isStep(after) || (isStep(before) && !after.isOneOf({"[", "->"}));
+    const bool mayBeAssembly = mention.isWrite;
+    mention.isTarget = isAssignment(after) && before != "*";
+    mention.isWrite |= mention.isTarget || steps || isName(before);
+    mention.isRead = !mayBeAssembly && (!mention.isWrite || (mention.isTarget && after != "="));
 }
 
-void findSurroundings(Mention &mention, Tokens tokens, std::size_t at)
+void findBranchEnd(Mention &mention, Tokens tokens, std::size_t at)
 {
-    const bool isInBranch = source::containsToken(mention.statement, {"if", "else", "case", "default"});
-    mention.branchEnd = isInBranch ? &mention.statement.back() : nullptr;
-    bool isCondition = false;
-    forEachOpenBracket(tokens, at, [&](std::size_t open) {
-        const Token &before = tokenAt(tokens, open - 1);
-        const Token &word = tokens[open] == "{" && before == ")" ? wordBefore(tokens, open - 1) : before;
-        const bool isLoop = word.isOneOf({"for", "while", "do"});
-        isCondition |= tokens[open] == "(" && word.isOneOf({"if", "while", "for", "switch"});
-        if (tokens[open] == "{" && !isLoop && !mention.branchEnd)
-            mention.branchEnd = &tokens[std::min(source::closingBracket(tokens, open), tokens.size() - 1)];
-        return true;
-    });
-
-    const SourceTokens::File &file = *mention.file;
-    const Tokens lines = file.onLines(file.lineOf(mention.statement.front()), file.lineOf(mention.statement.back()));
-    const auto count = [&](std::initializer_list<std::string_view> words) {
-        return std::ranges::count_if(lines, [&](const Token &token) { return token.isOneOf(words); });
-    };
-    if (count({"?", "&&", "||", "sizeof", "decltype"}) != 0)
+    mention.branchEnd = &mention.statement.back();
+    if (source::containsToken(mention.statement, {"if", "else", "case", "default"}))
         return;
-    if (isCondition && count({"if", "while", "for", "switch"}) == 1)
-        mention.place = Mention::Place::Condition;
-    else if (!isCondition && count({";"}) == 1 + 2 * count({"for"}))
-        mention.place = Mention::Place::Value;
+    mention.branchEnd = &tokens.back();
+    for (std::size_t open = at; (open = enclosingBracket(tokens, open)) < at;) {
+        const Token &before = tokenAt(tokens, open - 1);
+        const Token &word = before == ")" ? wordBefore(tokens, open - 1) : before;
+        if (tokens[open] == "{" && !word.isOneOf({"for", "while", "do"})) {
+            mention.branchEnd = &tokens[std::min(source::closingBracket(tokens, open), tokens.size() - 1)];
+            return;
+        }
+    }
 }
 
 void findTarget(Mention &mention)
@@ -105,41 +89,70 @@ void findTarget(Mention &mention)
     while (rest.size() > 1 && (rest[0].isOneOf({"if", "for", "while", "else"}) || rest[0] == ")"))
         rest = rest.subspan(
             std::min(rest[0].isOneOf({"else", ")"}) ? 1 : source::closingBracket(rest, 1) + 1, rest.size()));
-    const auto assignment = std::ranges::find_if(rest, isAssignment);
-    if (assignment == rest.end() || assignment == rest.begin() || source::splitAt(rest, ",").size() != 1
-        || !std::all_of(rest.begin(), assignment, [](const Token &token) { return token.isIdentifier(); }))
-        return;
-    mention.target = assignment[-1].text;
-    mention.isDeclaration = assignment - rest.begin() > 1;
+    for (const Tokens part : source::splitAt(rest, ",")) {
+        Tokens left(part.begin(), std::ranges::find_if(part, isAssignment));
+        if (left.size() == part.size() || mention.token < part.data() || mention.token > &part.back())
+            continue;
+        while (left.size() > 2 && left.front() == "(" && left.back() == ")")
+            left = left.subspan(1, left.size() - 2);
+        if (left.empty() || !std::ranges::all_of(left, &Token::isIdentifier))
+            return;
+        mention.target = left.back().text;
+        mention.isDeclaration = rest[0].isIdentifier() && rest[1].isIdentifier();
+    }
 }
 
 // After the first of `tokens`, which is a declared name or the end of a statement.
-std::vector<Mention> mentionsIn(const SourceTokens::File &file, Tokens tokens, std::string_view name)
+std::vector<Mention> mentionsIn(const SourceTokens::File &file, Tokens tokens, std::string_view name, bool isNarrow)
 {
     std::vector<Mention> mentions;
     for (std::size_t at = 1; at < tokens.size(); ++at) {
-        if (tokens[at] != name || tokenAt(tokens, at - 1).isOneOf({".", "->", "::"}))
+        if (tokens[at] != name || tokenAt(tokens, at - 1).isOneOf({".", "->", "::", "sizeof"}))
             continue;
         Mention &mention = mentions.emplace_back(&file, &tokens[at]);
         std::size_t begin = at;
         for (int depth = 0; begin > 0 && (depth > 0 || !endsStatement(tokens[begin - 1])); --begin)
             depth += tokens[begin - 1] == ")" ? 1 : tokens[begin - 1] == "(" && depth > 0 ? -1 : 0;
-        while (begin < at && tokens[begin] == "#") // such as #pragma unroll
-            do
-                ++begin;
-            while (begin < at && !tokens[begin].startsLine);
         const auto end = std::ranges::find_if(tokens.subspan(at, tokens.size() - at - 1), endsStatement);
         mention.statement = {tokens.begin() + static_cast<std::ptrdiff_t>(begin), end + 1};
-        findRole(mention, tokens, at);
-        findSurroundings(mention, tokens, at);
+        findRole(mention, tokens, at, isNarrow);
+        findBranchEnd(mention, tokens, at);
         findTarget(mention);
-        if (!mention.branchEnd)
-            mention.branchEnd = &tokens.back();
     }
     return mentions;
 }
 
+// Our preprocessor may have taken another branch than the compiler's.
+bool isNamedInSkippedBranch(const SourceTokens::File &written, const SourceTokens::File &expanded, Tokens scope)
+{
+    const Tokens tokens = written.onLines(expanded.lineOf(scope.front()), expanded.lineOf(scope.back()));
+    const auto opensBranch = [](const Token &first, const Token &second) {
+        return first == "#" && second.text.starts_with("if");
+    };
+    return std::any_of(std::ranges::adjacent_find(tokens, opensBranch), tokens.end(), [&](const Token &token) {
+        return token == scope.front().text && expanded.onLines(written.lineOf(token), written.lineOf(token)).empty();
+    });
+}
+
 } // namespace
+
+bool isAssignment(const Token &token)
+{
+    return token.isOneOf({"=", "+=", "-=", "*=", "/=", "%=", "^=", "|=", "&=", "<<=", ">>="});
+}
+
+bool endsStatement(const Token &token)
+{
+    return token.isOneOf({";", "{", "}"});
+}
+
+std::size_t enclosingBracket(Tokens tokens, std::size_t at)
+{
+    for (int depth = 0; at-- > 0;)
+        if ((depth += tokens[at].isOneOf({")", "]", "}"}) ? 1 : tokens[at].isOneOf({"(", "[", "{"}) ? -1 : 0) < 0)
+            return at;
+    return tokens.size();
+}
 
 bool Mention::covers(std::string_view path, int line) const
 {
@@ -148,23 +161,31 @@ bool Mention::covers(std::string_view path, int line) const
 
 std::vector<Mention> mentionsOfUnset(const debug::LocalVariable &variable, SourceTokens &source)
 {
-    const SourceTokens::File &file = source.file(variable.declaration.file);
-    const Tokens line = file.onLines(variable.declaration.line, variable.declaration.line);
-    const auto declared = std::ranges::find(line, std::string_view(variable.name), &Token::text);
-    // In parentheses it is the argument of a macro that declares it.
-    const Tokens before(line.begin(), declared);
-    if (declared == line.end()
-        || std::ranges::count(before, "(", &Token::text) != std::ranges::count(before, ")", &Token::text)
-        || (!before.empty() && !before.back().isIdentifier() && before.back() != ","))
+    const auto findName = [&](const SourceTokens::File &file) {
+        const Tokens line = file.onLines(variable.declaration.line, variable.declaration.line);
+        const auto name = std::ranges::find(line, std::string_view(variable.name), &Token::text);
+        return name == line.end() ? file.tokens.size() : static_cast<std::size_t>(&*name - file.tokens.data());
+    };
+    // Most variables need no preprocessing.
+    const SourceTokens::File &written = source.file(variable.declaration.file);
+    if (tokenAt(written.tokens, findName(written) + 1) == "=")
         return {};
-    Tokens scope(&*declared, file.tokens.data() + file.tokens.size());
-    if (!tokenAt(scope, 1).isOneOf({";", ","}) || source::containsToken(line, {"__shared__", "static", "extern", "for"})
-        || source.mayMacroName(variable.name))
+    const SourceTokens::File &file = source.expanded(variable.declaration.file);
+    const Tokens tokens = file.tokens;
+    const std::size_t declared = findName(file);
+    const Token &before = tokenAt(tokens, declared - 1);
+    if (!tokenAt(tokens, declared + 1).isOneOf({";", ","}) || (!isName(before) && !before.isOneOf({",", "*"})))
         return {};
-    std::size_t end = 0;
-    while (end < scope.size() && scope[end] != "}")
-        end = (scope[end] == "{" ? source::closingBracket(scope, end) : end) + 1;
-    return mentionsIn(file, scope.first(std::min(end + 1, scope.size())), variable.name);
+    const std::size_t block = enclosingBracket(tokens, declared);
+    if (tokenAt(tokens, block) != "{"
+        || source::containsToken(file.onLines(variable.declaration.line, variable.declaration.line),
+                                 {"__shared__", "static", "extern"}))
+        return {};
+    const Tokens scope =
+        tokens.first(std::min(source::closingBracket(tokens, block) + 1, tokens.size())).subspan(declared);
+    return isNamedInSkippedBranch(written, file, scope)
+        ? std::vector<Mention>()
+        : mentionsIn(file, scope, variable.name, variable.type.size < 4);
 }
 
 std::vector<Mention> readsOfTarget(const Mention &mention)
@@ -174,8 +195,10 @@ std::vector<Mention> readsOfTarget(const Mention &mention)
         for (int depth = 0; end < mention.branchEnd && (depth += *end == "{" ? 1 : *end == "}" ? -1 : 0) >= 0;)
             ++end;
     const Tokens rest(&mention.statement.back(), (mention.isDeclaration ? end : mention.branchEnd) + 1);
-    std::vector<Mention> reads = mentionsIn(*mention.file, rest, mention.target);
-    reads.erase(std::ranges::find(reads, false, &Mention::isRead), reads.end());
+    std::vector<Mention> reads = mentionsIn(*mention.file, rest, mention.target, true);
+    reads.erase(std::ranges::find_if(reads, [](const Mention &each) { return each.isWrite && !each.isRead; }),
+                reads.end());
+    std::erase_if(reads, [](const Mention &each) { return !each.isRead; });
     return reads;
 }
 

@@ -5,18 +5,14 @@
 
 namespace kernelpad::analysis {
 
-// A place where the source names a scalar variable. Whatever is not plainly a read counts as a write.
+// A place where the source, with its macros expanded, names a variable that is kept in a register. Nothing takes the
+// address of such a variable, so only an assignment or inline assembly can set it.
 struct Mention {
-    // Where in its statement. The lines of PTX do not tell apart the statements of one line, or the sides of ?, && and
-    // ||.
-    enum class Place : std::uint8_t { Uncertain, Condition, Value };
-
     const SourceTokens::File *file = nullptr;
     const source::Token *token = nullptr;
     source::Tokens statement;
     const source::Token *branchEnd = nullptr; // of the innermost if, else or block that is no loop
     std::string_view target; // the variable that the statement assigns to, if any
-    Place place = Place::Uncertain;
     bool isRead = false;
     bool isWrite = false;
     bool isTarget = false;
@@ -26,7 +22,12 @@ struct Mention {
     bool isBefore(const Mention &later) const { return &statement.back() < later.token && later.token < branchEnd; }
 };
 
-// None if the variable has an initialiser, or a macro may set it.
+bool isAssignment(const source::Token &token);
+bool endsStatement(const source::Token &token);
+// The (, [ or { that is open at `at`; tokens.size() when there is none.
+std::size_t enclosingBracket(source::Tokens tokens, std::size_t at);
+
+// None if the variable has an initialiser, or a branch of an #if may set it.
 std::vector<Mention> mentionsOfUnset(const debug::LocalVariable &variable, SourceTokens &source);
 // The later reads of the mention's target that are sure to see what its statement assigned.
 std::vector<Mention> readsOfTarget(const Mention &mention);

@@ -1,5 +1,6 @@
 // Undefined values in loads and stores.
 
+#include "engine/analysis/memory/LocalPointers.h"
 #include "engine/analysis/values/ValueTracker.h"
 
 #include <algorithm>
@@ -84,7 +85,9 @@ void ValueTracker::beginAccess(cpu::WarpView warp, const cpu::MemoryEvent &event
     const Call &call = catchUp(warp, event.site);
     if (!call.hasUndefined)
         return;
-    Undefined address = call[call.stepAt(event.site).address];
+    const FlowStep &step = call.stepAt(event.site);
+    Undefined address = call[step.address];
+    address.include(call[step.sourceAddress]);
     address.lanes &= event.lanes | event.faulted;
     if (address.lanes == 0)
         return;
@@ -112,9 +115,7 @@ void ValueTracker::access(const RegionAccess &request, const UnwrittenRead *unwr
 
 void ValueTracker::accessLocal(const RegionAccess &request, Call &call, const FlowStep &step)
 {
-    std::optional frame = request.view.frame();
-    while (frame && frame->local(0).data() != request.event.targets.partOf(firstLane(request.lanes)).data)
-        goToCaller(frame);
+    const std::optional<cpu::FrameView> frame = frameReachedBy(request);
     if (!frame)
         return;
     LocalBits &local = callOf(*frame).local;
@@ -126,7 +127,12 @@ void ValueTracker::accessLocal(const RegionAccess &request, Call &call, const Fl
             return UndefinedByte{local.at(lane, offset), local.originAt(offset)};
         });
     }
-    forEachStored(request, call, step, [&](const Undefined &value, unsigned first, unsigned bytes) {
+    // frexpf() and its kin have a second result.
+    const bool isResult = call.decision.lanes != 0 && frame->depth() < request.view.frame().depth()
+        && !request.event.site.function->name.starts_with("_Z");
+    forEachStored(request, call, step, [&](Undefined value, unsigned first, unsigned bytes) {
+        if (isResult)
+            value.include(call.decision.whole().in(request.lanes));
         if (step.isPrintfArgument)
             return m_log.use(request.view, request.event.site, value, Use::Printf);
         if (local.isAllDefined() && value.lanes == 0)
@@ -141,13 +147,15 @@ void ValueTracker::accessLocal(const RegionAccess &request, Call &call, const Fl
 void ValueTracker::accessShared(const RegionAccess &request, Call &call, const FlowStep &step)
 {
     auto &variables = m_shared[request.owner()];
-    if (request.region.peer || (variables.empty() && !call.hasUndefined))
+    if (variables.empty() && !call.hasUndefined && !m_copied.isUsed)
         return;
     std::vector<SharedByte> &memory = variables[request.region.id];
     if (request.event.kind != cpu::AccessKind::Store && !memory.empty())
         loadShared(request, call, step, memory);
     if (request.event.kind == cpu::AccessKind::Load)
         return;
+    if (request.event.site.statement->opcode == "stmatrix")
+        return storeMatrices(request, call, step, memory);
     forEachStored(request, call, step, [&](const Undefined &value, unsigned first, unsigned bytes) {
         if (memory.empty() && value.lanes == 0)
             return;
@@ -159,6 +167,36 @@ void ValueTracker::accessShared(const RegionAccess &request, Call &call, const F
                 memory[request.offset(lane) + first + index] = {
                     value.origin, static_cast<std::uint8_t>(value.bitsIn(lane) >> 8 * index % 64)};
     });
+    if (m_copied.isUsed && request.event.isAsync)
+        keepUnwritten(request, std::exchange(m_copied, {}));
+}
+
+// Each lane gives the address of one row, and has two numbers of each matrix.
+void ValueTracker::storeMatrices(const RegionAccess &request, const Call &call, const FlowStep &step,
+                                 std::vector<SharedByte> &memory)
+{
+    const bool isTransposed = std::ranges::contains(request.event.site.statement->modifiers, "trans");
+    memory.resize(request.region.size);
+    for (const unsigned lane : eachLane(request.lanes)) {
+        const Undefined value = call[step.sources.at(lane / 8)];
+        for (unsigned index = 0; index < request.event.width; ++index) {
+            const unsigned row = isTransposed ? index / 2 : lane % 8;
+            const unsigned column = isTransposed ? lane % 8 : index / 2;
+            const Bits bits = value.bitsIn(4 * row + column / 2) >> (16 * (column % 2) + 8 * (index % 2));
+            memory[request.offset(lane) + index] = {value.origin, static_cast<std::uint8_t>(bits)};
+        }
+    }
+}
+
+// What a copy leaves in shared memory is as unwritten as what it read.
+void ValueTracker::keepUnwritten(const RegionAccess &request, const UnwrittenRead &read)
+{
+    std::vector<SharedByte> &memory = m_shared[request.owner()][request.region.id];
+    memory.resize(request.region.size);
+    const std::uint32_t origin = m_log.unwrittenRead(read);
+    for (const unsigned lane : eachLane(request.lanes))
+        for (const unsigned byte : eachLane(read.bytes[lane]))
+            memory[request.offset(lane) + byte] = {origin, 0xff};
 }
 
 void ValueTracker::loadShared(const RegionAccess &request, Call &call, const FlowStep &step,
@@ -174,7 +212,7 @@ void ValueTracker::loadShared(const RegionAccess &request, Call &call, const Flo
     for (const unsigned lane : eachLane(request.lanes)) {
         const auto bytes = memory.subspan(request.offset(lane), request.event.width);
         const auto found = std::ranges::find_if(
-            bytes, [&](SharedByte byte) { return byte.bits != 0 && !m_log.mayBePadding(byte.origin); });
+            bytes, [&](SharedByte byte) { return byte.bits != 0 && !UndefinedLog::mayBePadding(byte.origin); });
         if (found == bytes.end())
             continue;
         if (request.event.site.statement->opcode == "cp")
@@ -194,11 +232,13 @@ void ValueTracker::storeToGlobal(const RegionAccess &request, const Call &call, 
         const Undefined data = Undefined::of(value.lanes, value.origin, [&](unsigned lane) {
             const Bits bits = value.bitsIn(lane);
             const bool isNumber = bits == lowBits(8 * bytes) && !step.isAmongStores;
+            const bool isForgiven = UndefinedLog::mayBePadding(value.origin) && !isNumber;
             if (element.kind != TypeKind::Struct)
-                return m_log.mayBePadding(value.origin) && !isNumber ? 0 : bits;
+                return isForgiven ? 0 : bits;
             Bits kept = 0;
             for (unsigned index = 0; index < bytes; ++index)
-                kept |= dataBitsAt(element, (request.offset(lane) + first + index) % element.size) << 8 * index % 64;
+                kept |= dataBitsAt(element, (request.offset(lane) + first + index) % element.size, !isForgiven)
+                    << 8 * index % 64;
             return bits & kept;
         });
         m_log.use(request.view, request.event.site, data, Use::Store, [&] {
@@ -210,11 +250,18 @@ void ValueTracker::storeToGlobal(const RegionAccess &request, const Call &call, 
 void ValueTracker::loadUnwritten(const RegionAccess &request, Call &call, const FlowStep &step,
                                  const UnwrittenRead &read)
 {
+    const ptx::Statement &statement = *request.event.site.statement;
+    if (statement.opcode == "cp" && !std::ranges::contains(statement.modifiers, "bulk") && request.event.width > 1) {
+        m_copied.isUsed = read.isUsed;
+        for (const unsigned lane : eachLane(request.lanes))
+            m_copied.bytes[lane] = read.bytes[lane];
+        return;
+    }
     if (request.event.kind != cpu::AccessKind::Load || !setsRegisters(request, step)) {
         *read.isUsed = true;
         return;
     }
-    const std::uint32_t origin = m_log.unwrittenRead(*read.isUsed);
+    const std::uint32_t origin = m_log.unwrittenRead(read);
     loadBytes(request, call, step, [&](unsigned lane, unsigned index) {
         return UndefinedByte{hasLane(read.bytes[lane], index) ? Bits{0xff} : 0, origin};
     });

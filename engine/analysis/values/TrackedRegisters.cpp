@@ -191,6 +191,8 @@ void ValueTracker::step(cpu::WarpView warp, Call &call, const cpu::Site &site, L
         break;
     case Rule::Defined: break;
     }
+    if (step.isArithmetic)
+        value.origin = UndefinedLog::asPadding(value.origin, false);
     for (const ValueSlot result : step.results)
         call.set(result, lanes, value);
 }

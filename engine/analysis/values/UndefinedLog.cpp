@@ -27,7 +27,7 @@ const debug::LocalVariable *variableIn(ValueSlot slot, const FlowPlan &plan, con
 std::uint32_t UndefinedLog::add(const void *key, Origin origin)
 {
     m_origins.push_back(std::move(origin));
-    return m_numbers[key] = static_cast<std::uint32_t>(m_origins.size() - 1);
+    return m_numbers[key] = static_cast<std::uint32_t>(2 * (m_origins.size() - 1));
 }
 
 std::uint32_t UndefinedLog::variable(const debug::LocalVariable &variable)
@@ -43,9 +43,7 @@ std::uint32_t UndefinedLog::unsetRegister(const UnsetRegister &unset, const Flow
     const debug::LocalVariable *named = function ? variableIn(unset.slot, plan, *function) : nullptr;
     if (named)
         return variable(*named);
-    const std::uint32_t origin = statement(firstRead, Cause::Origin::UnsetVariable);
-    m_origins[origin].mayBePadding = !unset.lastWrite;
-    return origin;
+    return asPadding(statement(firstRead, Cause::Origin::UnsetVariable), !unset.lastWrite);
 }
 
 std::uint32_t UndefinedLog::statement(const cpu::Site &userSite, Cause::Origin kind, std::uint32_t number)
@@ -57,28 +55,29 @@ std::uint32_t UndefinedLog::statement(const cpu::Site &userSite, Cause::Origin k
 
 std::uint32_t UndefinedLog::temporaries(const debug::Function &function)
 {
-    return add(&function, {.mayBePadding = true});
+    return asPadding(add(&function, {}));
 }
 
-std::uint32_t UndefinedLog::unwrittenRead(bool &isUsed)
+std::uint32_t UndefinedLog::unwrittenRead(const UnwrittenRead &read)
 {
-    const auto known = m_numbers.find(&isUsed);
-    return known != m_numbers.end() ? known->second : add(&isUsed, {.isUsed = &isUsed});
+    const auto known = m_numbers.find(read.isUsed);
+    return asPadding(known != m_numbers.end() ? known->second : add(read.isUsed, {.isUsed = read.isUsed}),
+                     read.mayBePadding);
 }
 
 void UndefinedLog::lose(const Undefined &value) const
 {
-    if (value.lanes != 0 && m_origins[value.origin].isUsed != nullptr)
-        *m_origins[value.origin].isUsed = true;
+    if (value.lanes != 0 && m_origins[value.origin / 2].isUsed != nullptr)
+        *m_origins[value.origin / 2].isUsed = true;
 }
 
 void UndefinedLog::use(cpu::WarpView warp, const cpu::Site &site, const Undefined &value, Cause::Use use,
                        const std::function<NamedElement()> &target)
 {
-    const Origin &origin = m_origins[value.origin];
+    const Origin &origin = m_origins[value.origin / 2];
     if (value.lanes == 0 || origin.isUsed != nullptr)
         return lose(value);
-    const auto [entry, isNew] = m_firstUses.try_emplace(value.origin);
+    const auto [entry, isNew] = m_firstUses.try_emplace(value.origin / 2);
     Finding &finding = entry->second.first;
     if (isNew) {
         const NamedElement element = target ? target() : NamedElement();

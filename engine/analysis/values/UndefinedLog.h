@@ -2,6 +2,7 @@
 
 #include "engine/analysis/ArrayNames.h"
 #include "engine/analysis/RegionAccess.h"
+#include "engine/analysis/memory/InitialisationChecker.h"
 #include "engine/analysis/values/FlowPlan.h"
 #include "engine/debug/DebugInfo.h"
 
@@ -19,10 +20,12 @@ public:
     std::uint32_t statement(const cpu::Site &userSite, Cause::Origin kind, std::uint32_t number = 0);
     std::uint32_t temporaries(const debug::Function &function); // whose types, and so whose padding, are not known
     // A read of unwritten memory has a finding of its own, which stands only once `isUsed` is set.
-    std::uint32_t unwrittenRead(bool &isUsed);
+    std::uint32_t unwrittenRead(const UnwrittenRead &read);
 
     // The compiler fills a struct's padding from temporaries, and from registers of no variable that it never sets.
-    bool mayBePadding(std::uint32_t origin) const { return m_origins[origin].mayBePadding; }
+    // Each origin has a second number for such values, which they lose in any arithmetic.
+    static bool mayBePadding(std::uint32_t origin) { return origin % 2 != 0; }
+    static std::uint32_t asPadding(std::uint32_t origin, bool may = true) { return origin / 2 * 2 + (may ? 1 : 0); }
     // The value goes where it cannot be followed.
     void lose(const Undefined &value) const;
     void use(cpu::WarpView warp, const cpu::Site &site, const Undefined &value, Cause::Use use,
@@ -35,12 +38,11 @@ private:
         Cause cause;
         SourceLocation location;
         bool *isUsed = nullptr;
-        bool mayBePadding = false;
     };
 
     std::uint32_t add(const void *key, Origin origin);
 
-    std::vector<Origin> m_origins{1};
+    std::vector<Origin> m_origins{1}; // by half their numbers
     std::map<const void *, std::uint32_t> m_numbers;
     std::map<std::uint32_t, RepeatedFinding> m_firstUses; // by origin
 };

@@ -43,13 +43,6 @@ void ValueTracker::Call::set(ValueSlot slot, LaneMask active, const Undefined &v
     slots[slot] = std::move(merged);
 }
 
-const FlowStep &ValueTracker::Call::stepAt(const cpu::Site &site) const
-{
-    static const FlowStep impliedReturn;
-    const std::vector<FlowStep> &steps = function->plan.steps;
-    return steps.empty() ? impliedReturn : steps[site.statement - site.function->statements.data()];
-}
-
 ValueTracker::ValueTracker(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                            const ArrayNames &names)
     : m_sites(launch.sites())
@@ -174,23 +167,18 @@ void ValueTracker::leave(cpu::WarpView warp)
     }
 }
 
-// The last statement of a sequence is announced before it runs, and the others after.
 ValueTracker::Call &ValueTracker::catchUp(cpu::WarpView warp, const cpu::Site &site)
 {
     Call &call = callOf(warp.frame());
-    const std::uint32_t next = site.index + 1;
-    if (next == m_sites.size() || m_sites[next].sequence != site.sequence)
-        return call;
-    const bool hasBegun = m_nextSite > site.sequence && m_nextSite <= next;
-    for (std::uint32_t index = hasBegun ? m_nextSite : site.sequence; call.hasUndefined && index < next; ++index)
-        step(warp, call, m_sites[index], warp.active());
-    m_nextSite = next;
+    const std::span<const cpu::Site> passed = m_cursor.reach(site);
+    for (const cpu::Site &each : passed.first(call.hasUndefined ? passed.size() : 0))
+        step(warp, call, each, warp.active());
     return call;
 }
 
 void ValueTracker::run(cpu::WarpView warp, const cpu::SequenceEvent &event)
 {
-    const std::uint32_t done = std::exchange(m_nextSite, 0);
+    const std::span<const cpu::Site> passed = m_cursor.finish(event);
     Call &call = callOf(warp.frame());
     const cpu::Site &last = event.sites.back();
     for (auto [each, end] = call.function->redeclared.equal_range(last.statement); each != end; ++each)
@@ -200,9 +188,8 @@ void ValueTracker::run(cpu::WarpView warp, const cpu::SequenceEvent &event)
             m_offers[{warp.block().slot(), warp.index()}].lanes &= ~event.enabled;
         return;
     }
-    for (std::uint32_t index = done > last.sequence && done <= last.index ? done : last.sequence; index < last.index;
-         ++index)
-        step(warp, call, m_sites[index], event.active);
+    for (const cpu::Site &site : passed)
+        step(warp, call, site, event.active);
 
     Undefined guard = call[call.stepAt(last).guard];
     guard.lanes &= event.active;

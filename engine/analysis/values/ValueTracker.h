@@ -3,6 +3,7 @@
 #include "engine/analysis/UserSource.h"
 #include "engine/analysis/memory/InitialisationChecker.h"
 #include "engine/analysis/values/LocalBits.h"
+#include "engine/analysis/values/SequenceCursor.h"
 #include "engine/analysis/values/UndefinedLog.h"
 
 #include <unordered_map>
@@ -40,7 +41,7 @@ private:
         FlowPlan plan;
         std::vector<std::pair<ValueSlot, std::uint32_t>> unsetRegisters; // with their origins
         LocalBits local; // at the start of a call
-        std::multimap<const ptx::Statement *, ByteSpan> redeclared; // the parts of `local` that a branch brings back
+        std::multimap<const ptx::Statement *, ByteSpan> redeclared; // the parts of `local` that a statement brings back
     };
 
     struct Call {
@@ -52,7 +53,7 @@ private:
 
         Undefined operator[](ValueSlot slot) const { return hasUndefined ? slots[slot] : Undefined(); }
         void set(ValueSlot slot, LaneMask active, const Undefined &value);
-        const FlowStep &stepAt(const cpu::Site &site) const;
+        const FlowStep &stepAt(const cpu::Site &site) const { return function->plan.stepAt(site); }
     };
 
     const Function &functionOf(const cpu::FrameView &frame);
@@ -69,6 +70,9 @@ private:
     void accessLocal(const RegionAccess &request, Call &call, const FlowStep &step);
     void accessShared(const RegionAccess &request, Call &call, const FlowStep &step);
     void loadShared(const RegionAccess &request, Call &call, const FlowStep &step, std::span<const SharedByte> memory);
+    static void storeMatrices(const RegionAccess &request, const Call &call, const FlowStep &step,
+                              std::vector<SharedByte> &memory);
+    void keepUnwritten(const RegionAccess &request, const UnwrittenRead &read);
     void storeToGlobal(const RegionAccess &request, const Call &call, const FlowStep &step);
     void loadUnwritten(const RegionAccess &request, Call &call, const FlowStep &step, const UnwrittenRead &read);
 
@@ -80,8 +84,9 @@ private:
     std::unordered_map<const ptx::Function *, Function> m_functions;
     std::unordered_map<const void *, Call> m_calls; // by FrameView::key()
     std::pair<const void *, Call *> m_latestCall;
-    std::uint32_t m_nextSite = 0; // of the running sequence, once an event has come in the middle of it
+    SequenceCursor m_cursor{m_sites};
     std::map<std::pair<unsigned, unsigned>, Undefined> m_offers; // to a shuffle, by block slot and warp
+    UnwrittenRead m_copied; // between the load and the store of a cp.async
     PerBlock<std::map<std::uint64_t, std::vector<SharedByte>>> m_shared; // by Region::id
 };
 

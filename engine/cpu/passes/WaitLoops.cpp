@@ -1,5 +1,7 @@
 #include "engine/cpu/passes/WaitLoops.h"
 
+#include "engine/ptx/StrongAccess.h"
+
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -17,10 +19,9 @@ bool onlyComputes(const Node &node)
 
 bool mayBePoll(const ptx::Statement &statement)
 {
-    const auto has = [&](auto... names) { return (std::ranges::contains(statement.modifiers, names) || ...); };
     const std::string_view opcode = statement.opcode;
     if (opcode == "ld")
-        return has("volatile", "cv", "relaxed", "acquire");
+        return ptx::isStrong(statement);
     return opcode == "atom" || opcode == "mbarrier" || opcode == "nanosleep" || opcode == "call";
 }
 

@@ -372,3 +372,113 @@ KERNEL(paddingOfWholeWords, 1, 32)
     };
     reinterpret_cast<Sample *>(out)[T] = Sample{char(T), 1.0};
 }
+
+KERNEL(arrayOfAnEarlierTurnOfDo, 1, 32)
+{
+    int turn = 0;
+    do {
+        int few[2];
+        if (EITHER(turn == 0, true))
+            few[in[0]] = 1;
+        out[T] = few[in[0]]; // undefined_value
+    } while (++turn < 3);
+}
+
+KERNEL(arrayOfAnEarlierTurnOfElse, 1, 32)
+{
+    for (int turn = 0; turn < in[2]; ++turn) {
+        if (turn == 0) {
+            out[T] = 0;
+        } else {
+            int few[2];
+            if (EITHER(turn == 1, true))
+                few[in[0]] = 1;
+            out[T] = few[in[0]]; // undefined_value
+        }
+    }
+}
+
+KERNEL(arrayOutlivesItsInnerLoop, 1, 32)
+{
+    int count = 0;
+    for (int turn = 0; turn < in[1]; ++turn) {
+        count = 0;
+        {
+            int few[4];
+            do
+                few[count] = count;
+            while (++count < 4);
+            out[T] = few[T % 4];
+        }
+        {
+            int few[4];
+            while (count > 0)
+                few[--count] = 1;
+            out[T] += few[T % 4];
+        }
+    }
+}
+
+KERNEL(maskedByAFactorOfZero, 1, 32)
+{
+    __shared__ int staged[32];
+    if (T < 16)
+        staged[T] = in[T];
+    const int isValid = T < EITHER(17, 16);
+    out[T] = isValid * staged[T]; // uninitialized_read
+}
+
+KERNEL(paddingIsCopiedAsynchronously, 1, 32)
+{
+    __shared__ int staged[32];
+    if (T < 16)
+        out[T] = 1;
+    const auto to = static_cast<unsigned>(__cvta_generic_to_shared(staged + T));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4; cp.async.wait_all;" ::"r"(to), "l"(out + T)); // uninitialized_read
+    if (T < EITHER(17, 16))
+        zeros[T] = staged[T];
+}
+
+KERNEL(unsetSourceOfACopy, 1, 32)
+{
+    __shared__ int staged[32];
+    int index FIX(= 0);
+    if (T > 0)
+        index = T;
+    const auto to = static_cast<unsigned>(__cvta_generic_to_shared(staged + T));
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4; cp.async.wait_all;" ::"r"(to), "l"(in + (index & 31))); // undefined_value
+}
+
+KERNEL(unsetHalfOfAStoredMatrix, 1, 32)
+{
+    __shared__ alignas(16) int staged[64];
+    int first, second;
+    if (T < EITHER(16, 32) * in[0])
+        first = T;
+    const auto to = static_cast<unsigned>(__cvta_generic_to_shared(staged + 4 * (T % 16)));
+    asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %2};" ::"r"(to), "r"(first), "r"(second));
+    __syncwarp();
+    out[T] = staged[T]; // undefined_value
+}
+
+KERNEL(shortTailInSharedBytes, 1, 32)
+{
+    __shared__ alignas(16) char bytes[512];
+    for (int k = 0; k < EITHER(3, 4); ++k)
+        reinterpret_cast<float *>(bytes)[4 * T + k] = k;
+    const float4 four = reinterpret_cast<float4 *>(bytes)[T]; // uninitialized_read
+    out[T] = four.x + four.y + four.z + four.w;
+}
+
+KERNEL(paddingInSharedBytes, 1, 32)
+{
+    struct alignas(16) Entry {
+        int key;
+        double value;
+    };
+    __shared__ alignas(16) char bytes[512];
+    Entry *entries = reinterpret_cast<Entry *>(bytes);
+    entries[T].key = 1;
+    entries[T].value = 2;
+    reinterpret_cast<Entry *>(out)[T] = entries[T];
+}

@@ -1,7 +1,8 @@
-#include "engine/analysis/memory/InnerArrays.h"
+#include "engine/analysis/rows/InnerArrays.h"
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace kernelpad::analysis {
 namespace {
@@ -14,6 +15,8 @@ struct SpelledArrays {
         indexed; // a name and how many of its subscripts, up to one that is not [0]
     std::set<std::string_view> bareMembers; // .name with no subscript
     bool takesAddress = false;
+    std::set<std::string_view> bareNames; // which in a member function may be members
+    bool hasUnnamedPointer = false; // a cast, or (...)[
     bool flattens = false; // (&name[y][0]) or &name[y][x] + k
 };
 
@@ -23,9 +26,13 @@ SpelledArrays spelledIn(source::Tokens tokens)
     for (std::size_t at = 0; at < tokens.size(); ++at) {
         const source::Token &before = source::tokenAt(tokens, at - 1);
         const bool isUnary = before.kind == source::TokenKind::Punctuation && before != "]";
-        spelled.takesAddress |= tokens[at] == "&" && isUnary;
+        const bool declaresReference = source::tokenAt(tokens, at + 2) == ")" && source::tokenAt(tokens, at + 3) == "["
+            && source::tokenAt(tokens, at - 2).isIdentifier(); // float (&row)[8]
+        spelled.takesAddress |= tokens[at] == "&" && isUnary && !declaresReference;
         if (tokens[at] == "*" && isUnary)
             spelled.others.insert(source::tokenAt(tokens, at + (source::tokenAt(tokens, at + 1) == "(" ? 2 : 1)).text);
+        spelled.hasUnnamedPointer |= (before == "*" && tokens[at].isOneOf({")", ">"}))
+            || (before == ")" && tokens[at] == "[") || (before == "(" && tokens[at] == "*");
         if (!tokens[at].isIdentifier())
             continue;
         std::vector<bool> isZero; // for each subscript
@@ -34,8 +41,7 @@ SpelledArrays spelledIn(source::Tokens tokens)
             isZero.push_back(source::tokenAt(tokens, end + 2) == "0" && source::tokenAt(tokens, end + 3) == "]");
         const std::size_t subscripts = isZero.size();
         if (subscripts == 0) {
-            if (before.isOneOf({".", "->"}))
-                spelled.bareMembers.insert(tokens[at].text);
+            (before.isOneOf({".", "->"}) ? spelled.bareMembers : spelled.bareNames).insert(tokens[at].text);
             continue;
         }
         const source::Token &after = source::tokenAt(tokens, end + 1);
@@ -56,6 +62,16 @@ SpelledArrays spelledIn(source::Tokens tokens)
     return spelled;
 }
 
+// Macros are expanded only where they may hide all that there is to see.
+SpelledArrays spelledAt(SourceTokens &source, const cpu::Site &site)
+{
+    const source::Tokens written = source.file(site.file).statementAt(site.line);
+    SpelledArrays spelled = spelledIn(written);
+    return spelled.members.empty() && spelled.tables.empty() && source.hasSubscriptingMacro(written)
+        ? spelledIn(source.expanded(site.file).statementAt(site.line))
+        : spelled;
+}
+
 struct InnerArray {
     std::uint64_t bytes = 0;
     std::uint64_t elementBytes = 0;
@@ -74,15 +90,13 @@ void addLevels(const Type &type, std::optional<std::uint64_t> memberOffset, std:
     addLevels(type.inner.front(), std::nullopt, arrays);
 }
 
-void addMembers(const Type &type, const std::set<std::string_view> &names, std::set<InnerArray> &arrays)
+bool mayMovePointer(const ptx::Statement &statement)
 {
-    for (const Type &inner : type.inner)
-        addMembers(inner, names, arrays);
-    for (const Field &field : type.fields) {
-        if (names.contains(field.name))
-            addLevels(field.type, field.offset, arrays);
-        addMembers(field.type, names, arrays);
-    }
+    const std::string_view opcode = statement.opcode;
+    const std::string_view type = statement.modifiers.empty() ? "" : statement.modifiers.back();
+    if (opcode == "add" || opcode == "sub")
+        return type == "s64" || type == "u64";
+    return (opcode == "mov" || opcode == "cvta" || opcode == "ld" || opcode == "st") && !type.starts_with('f');
 }
 
 bool pointsToScalars(const debug::Function &kernel, PointerSource source)
@@ -108,15 +122,6 @@ void markDeclared(std::span<ptx::IndexedRow> rows, const debug::LocalVariable &p
             row.table = pointer.name;
         }
     }
-}
-
-// Where it does, the compiler may use one register for `tile[2]` and `&tile[2][0]`.
-bool takesAddressOf(source::Tokens tokens, std::string_view name)
-{
-    return std::ranges::adjacent_find(
-               tokens,
-               [&](const source::Token &first, const source::Token &second) { return first == "&" && second == name; })
-        != tokens.end();
 }
 
 bool hasMoreSubscripts(source::Tokens tokens, std::string_view name, unsigned subscripts)
@@ -173,6 +178,26 @@ std::vector<ptx::IndexedRow> InnerArrays::around(const PointerUse &use)
     return rows;
 }
 
+std::vector<RowFlow> InnerArrays::flowsOfKeptRows(std::span<const cpu::Site> sites)
+{
+    std::vector<RowFlow> flows(sites.size());
+    const ptx::Function *previous = nullptr;
+    for (const cpu::Site &site : sites) {
+        const std::string_view opcode = site.statement->opcode;
+        const bool isUsers = !site.isLibrary && site.line != 0;
+        flows[site.index].passes = mayMovePointer(*site.statement);
+        // A library takes a row's address for that of a whole tile.
+        flows[site.index].isHeld =
+            opcode == "atom" || opcode == "red" || (isUsers && (opcode == "ld" || opcode == "st"));
+        if (!isUsers || std::exchange(previous, site.function) == site.function)
+            continue;
+        for (const ptx::Statement *statement : m_pointers.sourcesIn(*site.function).behindKeptPointers())
+            if (const cpu::Site &sum = siteOf(*statement, site); statement->opcode == "add")
+                flows[sum.index].madeBytes = bytesOfRowMadeAt(sum);
+    }
+    return std::ranges::any_of(flows, &RowFlow::madeBytes) ? std::move(flows) : std::vector<RowFlow>();
+}
+
 // Where `tile[y]` or `item.history` decays to a pointer. 0 elsewhere.
 std::uint64_t InnerArrays::bytesOfRowMadeAt(const cpu::Site &sum)
 {
@@ -181,7 +206,7 @@ std::uint64_t InnerArrays::bytesOfRowMadeAt(const cpu::Site &sum)
     if (!isNew || sum.isLibrary || sum.isMerged || !ptx::mayMakeRowPointer(*sum.function, *sum.statement))
         return bytes;
     const debug::Function *function = m_debugInfo.findFunction(sum.function->name);
-    const SpelledArrays spelled = spelledIn(m_source.statementAt(sum.file, sum.line));
+    const SpelledArrays spelled = spelledAt(m_source, sum);
     if (!function || spelled.takesAddress)
         return 0;
     const std::uint64_t stride = ptx::strideOf(*sum.function, *sum.statement);
@@ -195,22 +220,50 @@ std::uint64_t InnerArrays::bytesOfRowMadeAt(const cpu::Site &sum)
                 row = row->inner.empty() ? nullptr : &row->inner.front();
             if (row && row->kind == TypeKind::Array && row->count > 1 && row->size != 0
                 && (stride == row->size
-                    || (constant != 0 && constant % row->size == 0
-                        && !takesAddressOf(m_source.file(sum.file).tokens, name))))
+                    || (constant != 0 && constant % row->size == 0 && !takesAddressNear(sum, name))))
                 bytes = row->size;
         });
     }
-    std::set<InnerArray> members;
-    for (const debug::LocalVariable &variable : function->variables)
-        addMembers(variable.type, spelled.bareMembers, members);
-    for (const InnerArray &member : members)
-        if (constant != 0 && member.memberOffset == constant)
-            bytes = member.bytes;
+    // No constant is added for a first member, which is known by the subscript of its struct.
+    const auto findMember = [&](const std::vector<MemberArray> &members) {
+        for (const auto &[owner, field] : members)
+            if (field->type.count > 1 && field->offset == constant && (constant != 0 || stride == owner->size))
+                bytes = field->type.size;
+    };
+    for (const std::string_view name : spelled.bareMembers) {
+        const bool isAxis = name == "x" || name == "y" || name == "z";
+        findMember(m_members.named(name, !isAxis && hasMoreSubscripts(m_source.file(sum.file).tokens, name, 0)));
+    }
+    for (const std::string_view name : spelled.bareNames)
+        if (constant != 0)
+            findMember(m_members.ofThis(*function, name));
     return bytes;
 }
 
+// In a -G build, one register may serve for `tile[2]` and `&tile[2][0]` up to the next branch.
+bool InnerArrays::takesAddressNear(const cpu::Site &sum, std::string_view name)
+{
+    const std::vector<ptx::Statement> &statements = sum.function->statements;
+    int first = sum.line;
+    int last = sum.line;
+    for (const std::ptrdiff_t step : {-1, 1}) {
+        for (std::ptrdiff_t at = sum.statement - statements.data();
+             at >= 0 && at < std::ssize(statements) && statements[at].opcode != "bra"; at += step) {
+            if (const cpu::Site &site = siteOf(statements[at], sum); site.file == sum.file) {
+                first = std::min(first, site.line);
+                last = std::max(last, site.line);
+            }
+        }
+    }
+    const source::Tokens tokens = m_source.file(sum.file).onLines(first, last);
+    const auto isAddress = [&](const source::Token &left, const source::Token &right) {
+        return left == "&" && right == name;
+    };
+    return std::ranges::adjacent_find(tokens, isAddress) != tokens.end();
+}
+
 void InnerArrays::forEachTypeNamed(const debug::Function &function, std::string_view name, bool mayBeShared,
-                                   const std::function<void(const Type &)> &visit) const
+                                   const std::function<void(const Type &)> &visit)
 {
     bool isLocal = false;
     for (const debug::LocalVariable &variable : function.variables) {
@@ -218,7 +271,11 @@ void InnerArrays::forEachTypeNamed(const debug::Function &function, std::string_
         if (variable.name == name)
             visit(variable.type);
     }
-    if (isLocal || !mayBeShared)
+    if (isLocal)
+        return;
+    for (const MemberArray &member : m_members.named(name, mayBeShared))
+        visit(member.field->type);
+    if (!mayBeShared)
         return;
     for (const auto &[symbol, type] : m_names.variableTypes())
         if (isSymbolOf(symbol, name))
@@ -235,11 +292,20 @@ std::vector<ptx::IndexedRow> InnerArrays::subscripted(const cpu::Site &access, b
     const debug::Function *function = access.isMerged || (subscripts.empty() && rows.empty())
         ? nullptr
         : m_debugInfo.findFunction(access.function->name);
-    const SpelledArrays spelled =
-        function ? spelledIn(m_source.statementAt(access.file, access.line)) : SpelledArrays();
+    const SpelledArrays spelled = function ? spelledAt(m_source, access) : SpelledArrays();
     if (spelled.flattens)
         return {};
-    if ((spelled.takesAddress && !takesAddress) || (spelled.members.empty() && spelled.tables.empty()))
+    if (spelled.takesAddress && !takesAddress)
+        return rows;
+    std::set<InnerArray> arrays;
+    const auto addMembers = [&](const std::vector<MemberArray> &members) {
+        for (const MemberArray &member : members)
+            addLevels(member.field->type, member.field->offset, arrays);
+    };
+    for (const auto *names : {&spelled.others, &spelled.tables})
+        for (const std::string_view name : *names)
+            addMembers(m_members.ofThis(*function, name));
+    if (arrays.empty() && spelled.members.empty() && spelled.tables.empty())
         return rows;
     for (const debug::LocalVariable &variable : function->variables)
         if (variable.type.kind == TypeKind::Pointer && spelled.tables.contains(variable.name))
@@ -247,13 +313,13 @@ std::vector<ptx::IndexedRow> InnerArrays::subscripted(const cpu::Site &access, b
     if (subscripts.empty())
         return rows;
 
-    std::set<InnerArray> arrays;
+    for (const std::string_view name : spelled.members)
+        addMembers(m_members.named(name, true));
     const auto add = [&](const Type &type, bool isTable) {
-        addMembers(type, spelled.members, arrays);
         if (isTable && !type.inner.empty())
             addLevels(type.inner.front(), std::nullopt, arrays);
     };
-    bool mayBeFlatPointer = false;
+    bool mayBeFlatPointer = spelled.hasUnnamedPointer;
     for (const debug::LocalVariable &variable : function->variables) {
         add(variable.type, spelled.tables.contains(variable.name));
         mayBeFlatPointer |= variable.type.kind == TypeKind::Pointer && spelled.others.contains(variable.name)

@@ -1,4 +1,4 @@
-#include "engine/analysis/memory/RowBounds.h"
+#include "engine/analysis/rows/RowBounds.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -48,6 +48,7 @@ bool isCompound(const Type &type)
 
 void RowBounds::access(const RegionAccess &request)
 {
+    const KeptRows::Rows *kept = m_kept.access(request);
     const cpu::Site &site = request.event.site;
     const cpu::Region &region = request.region;
     const bool mayHaveRows =
@@ -56,6 +57,12 @@ void RowBounds::access(const RegionAccess &request)
     if ((site.isLibrary || site.line == 0) && request.event.kind != cpu::AccessKind::Atomic)
         return;
     bool isDone = false;
+    for (const unsigned lane : eachLane(kept && mayHaveRows ? kept->lanes & request.lanes : 0)) {
+        const auto [start, bytes] = kept->each[lane];
+        if (request.offset(lane) - offsetIn(region, start) >= bytes)
+            isDone |=
+                report(request, {.rowBytes = bytes, .basis = Basis::Pointer}, laneBit(lane), offsetIn(region, start));
+    }
     m_tracer.follow(
         request.view.frame(), m_tracer.addressOf(site), [&](const cpu::FrameView &frame, const PointerUse &use) {
             const auto [rows, isNew] = m_rows.try_emplace(&use);
@@ -81,7 +88,9 @@ bool RowBounds::report(const RegionAccess &request, const ptx::IndexedRow &row, 
     const bool isLocal = request.region.space == cpu::Space::Local;
     const unsigned lane = firstLane(lanes);
     const LocalPointers::Variables *locals = isLocal ? m_locals.behind(request.view, request.event) : nullptr;
-    const auto [local, start] = locals && (*locals)[lane] ? *(*locals)[lane] : FrameVariable();
+    const auto [local, start] = locals && (*locals)[lane] ? *(*locals)[lane]
+        : isLocal                                         ? m_locals.around(request, rowStart)
+                                                          : FrameVariable();
     const Type *type = local ? &local->type : isLocal ? nullptr : m_names.typeOf(request.region);
     std::optional<Type> buffer;
     if (const Type &element = request.region.label.element; !type && !isLocal && element.size != 0)

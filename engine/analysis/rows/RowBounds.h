@@ -1,7 +1,8 @@
 #pragma once
 
-#include "engine/analysis/memory/InnerArrays.h"
 #include "engine/analysis/memory/LocalPointers.h"
+#include "engine/analysis/rows/InnerArrays.h"
+#include "engine/analysis/rows/KeptRows.h"
 
 namespace kernelpad::analysis {
 
@@ -9,14 +10,17 @@ namespace kernelpad::analysis {
 // where a pointer to that row or member was kept or passed on.
 class RowBounds {
 public:
-    RowBounds(InnerArrays arrays, const ArrayNames &names, PointerTracer &tracer, LocalPointers &locals)
+    RowBounds(cpu::LaunchView launch, InnerArrays arrays, const ArrayNames &names, PointerTracer &tracer,
+              LocalPointers &locals)
         : m_arrays(std::move(arrays))
+        , m_kept(launch, m_arrays.flowsOfKeptRows(launch.sites()))
         , m_names(names)
         , m_tracer(tracer)
         , m_locals(locals)
     {
     }
 
+    KeptRows &kept() { return m_kept; } // which must hear of calls and sequences
     void access(const RegionAccess &request);
     std::vector<Finding> findings() const { return resultsOf(m_overruns); }
 
@@ -24,6 +28,7 @@ private:
     bool report(const RegionAccess &request, const ptx::IndexedRow &row, LaneMask lanes, std::int64_t rowStart);
 
     InnerArrays m_arrays;
+    KeptRows m_kept;
     const ArrayNames &m_names;
     PointerTracer &m_tracer;
     LocalPointers &m_locals;
