@@ -122,10 +122,13 @@ std::vector<Mention> mentionsIn(const SourceTokens::File &file, Tokens tokens, s
     return mentions;
 }
 
-// Our preprocessor may have taken another branch than the compiler's.
-bool isNamedInSkippedBranch(const SourceTokens::File &written, const SourceTokens::File &expanded, Tokens scope)
+// In a file that its scope includes, or in a branch that the compiler took and our preprocessor did not.
+bool mayBeSetUnseen(const SourceTokens::File &written, const SourceTokens::File &expanded, Tokens scope)
 {
     const Tokens tokens = written.onLines(expanded.lineOf(scope.front()), expanded.lineOf(scope.back()));
+    const auto includes = [](const Token &first, const Token &second) { return first == "#" && second == "include"; };
+    if (std::ranges::adjacent_find(tokens, includes) != tokens.end())
+        return true;
     const auto opensBranch = [](const Token &first, const Token &second) {
         return first == "#" && second.text.starts_with("if");
     };
@@ -183,9 +186,8 @@ std::vector<Mention> mentionsOfUnset(const debug::LocalVariable &variable, Sourc
         return {};
     const Tokens scope =
         tokens.first(std::min(source::closingBracket(tokens, block) + 1, tokens.size())).subspan(declared);
-    return isNamedInSkippedBranch(written, file, scope)
-        ? std::vector<Mention>()
-        : mentionsIn(file, scope, variable.name, variable.type.size < 4);
+    return mayBeSetUnseen(written, file, scope) ? std::vector<Mention>()
+                                                : mentionsIn(file, scope, variable.name, variable.type.size < 4);
 }
 
 std::vector<Mention> readsOfTarget(const Mention &mention)

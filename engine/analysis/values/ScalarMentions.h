@@ -27,7 +27,7 @@ bool endsStatement(const source::Token &token);
 // The (, [ or { that is open at `at`; tokens.size() when there is none.
 std::size_t enclosingBracket(source::Tokens tokens, std::size_t at);
 
-// None if the variable has an initialiser, or a branch of an #if may set it.
+// None if the variable has an initialiser, or an #include or a branch of an #if may set it.
 std::vector<Mention> mentionsOfUnset(const debug::LocalVariable &variable, SourceTokens &source);
 // The later reads of the mention's target that are sure to see what its statement assigned.
 std::vector<Mention> readsOfTarget(const Mention &mention);

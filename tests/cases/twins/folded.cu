@@ -144,3 +144,10 @@ KERNEL(setOutOfSight, 1, 32)
     if (flag && T > 3)
         out[T] = 1;
 }
+
+KERNEL(setInIncludedFile, 1, 32)
+{
+    int gain;
+#include "set_gain.inc"
+    out[T] = gain * in[T];
+}
