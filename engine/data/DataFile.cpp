@@ -74,10 +74,9 @@ DataFormat formatToRead(const InputFile &file, const fs::path &path, const std::
         : format;
 }
 
-Result<ArrayDescription> describeContents(const InputFile &file, const fs::path &path, const std::optional<Type> &type,
-                                          const std::string &key)
+Result<ArrayDescription> describeAs(DataFormat format, const InputFile &file, const fs::path &path,
+                                    const std::optional<Type> &type, const std::string &key)
 {
-    const DataFormat format = formatToRead(file, path, type);
     if (isArchive(format))
         return describeArchived(*KP_TRY(openArchive(file, format)), key, type);
     if (format == DataFormat::Npy)
@@ -98,10 +97,9 @@ Result<ArrayDescription> describeContents(const InputFile &file, const fs::path 
     return ArrayDescription{element, {file.size() / element.size}};
 }
 
-Result<LoadedArray> readContents(const InputFile &file, const fs::path &path, const ArrayDescription &wanted,
-                                 const Job &job, const std::string &key)
+Result<LoadedArray> readAs(DataFormat format, const InputFile &file, const fs::path &path,
+                           const ArrayDescription &wanted, const Job &job, const std::string &key)
 {
-    const DataFormat format = formatToRead(file, path, wanted.type);
     if (isArchive(format))
         return readArchived(*KP_TRY(openArchive(file, format)), key, wanted, job);
     if (format == DataFormat::Npy)
@@ -116,6 +114,38 @@ Result<LoadedArray> readContents(const InputFile &file, const fs::path &path, co
         return fail("it is {} of raw data, and {} of {} is {}.", counted(file.size(), "byte"),
                     formatShape(wanted.shape), wanted.type.name, grouped(needed));
     return LoadedArray{{wanted.type, wanted.shape, SharedBytes::from(KP_TRY(file.read(0, needed, job)))}};
+}
+
+Result<ArrayDescription> describeContents(const InputFile &file, const fs::path &path, const std::optional<Type> &type,
+                                          const std::string &key)
+{
+    const DataFormat format = formatToRead(file, path, type);
+    Result<ArrayDescription> described = describeAs(format, file, path, type, key);
+    if (!described && format != formatOf(path))
+        if (Result<ArrayDescription> raw = describeAs(DataFormat::Raw, file, path, type, key))
+            return raw;
+    return described;
+}
+
+// Kernels take text as words too, to hash or search it. Where the bytes fit the buffer, the reading chosen is named.
+Result<LoadedArray> readContents(const InputFile &file, const fs::path &path, const ArrayDescription &wanted,
+                                 const Job &job, const std::string &key)
+{
+    const DataFormat format = formatToRead(file, path, wanted.type);
+    Result<LoadedArray> loaded = readAs(format, file, path, wanted, job, key);
+    if (format == formatOf(path) || file.size() != saturatingProduct(elementCount(wanted.shape), wanted.type.size))
+        return loaded;
+    if (loaded) {
+        loaded->warnings.emplace_back("it was read as a table, though its bytes would fill the buffer too. Name it "
+                                      ".txt for the table, or .bin for the bytes.");
+        return loaded;
+    }
+    if (loaded.error().kind == ErrorKind::Cancelled)
+        return loaded;
+    LoadedArray raw = KP_TRY(readAs(DataFormat::Raw, file, path, wanted, job, key));
+    raw.warnings.push_back(
+        fmt::format("it was read as raw bytes, since its numbers could not be read: {}", loaded.error().message));
+    return raw;
 }
 
 template <class T>

@@ -369,13 +369,29 @@ np.save("wide.npy", np.zeros((2, 3), "f4")))"),
                                         "7\0\r\0\n\0",
                                         8));
         QCOMPARE(read("notes.dat", typeNamed("float"), {4}), "1 2 3 4");
-        QCOMPARE(read("course.raw", typeNamed("float"), {4}), "1.5 2.5 3.5 4.5");
+        KP_VERIFY_CONTAINS(read("course.raw", typeNamed("float"), {4}),
+                           "1.5 2.5 3.5 4.5 | course.raw: it was read as a table");
         QCOMPARE(read("shell.out", typeNamed("float"), {1}), "7");
 
         must(writeDataFile(m_folder.path("a.npy"), arrayWith("int", std::vector{5, 6}, {2})));
         const std::string saved = must(readFile(m_folder.path("a.npy")));
         const auto twice = must(readDataFile(m_folder.write("a.bin", saved + saved), {typeNamed("int"), {2}}));
         KP_VERIFY_CONTAINS(twice.warnings.at(0), "only its first array");
+    }
+
+    void textThatIsNoTableIsRawBytesWhereTheyFit()
+    {
+        const std::string prose = "In 1984 the cat sat\nand then it slept ok";
+        for (const char *name : {"corpus.dat", "corpus.raw"}) {
+            const auto path = m_folder.write(name, prose);
+            QCOMPARE(must(describeDataFile(path, typeNamed("unsigned"))).shape, Shape{10});
+            const auto words = must(readDataFile(path, {typeNamed("unsigned"), {10}}));
+            QVERIFY(asText(words.array.data.bytes) == prose);
+            KP_VERIFY_CONTAINS(words.warnings.at(0), "raw bytes");
+            KP_VERIFY_CONTAINS(messageOf(readDataFile(path, {typeNamed("unsigned"), {9}})), "is not a number");
+        }
+        const auto both = must(readDataFile(m_folder.write("both.dat", "100\n200\n"), {typeNamed("int"), {2}}));
+        KP_VERIFY_CONTAINS(both.warnings.at(0), ".bin for the bytes");
     }
 
     void aBadJpegNamesItsFault()

@@ -122,12 +122,14 @@ private:
         m_rewriter.prefix(m_tokens[close + 1], "()");
     }
 
-    // (float2){x, y} becomes a braced cast. In standard C++, no parenthesis after an operator is followed by a brace.
+    // (float2){x, y} becomes a braced cast. In standard C++ a brace follows a parenthesis after an operator only at the
+    // end of a function's head, as in `operator T &&() {` and `requires (A) || (B) {`.
     void rewriteCompoundLiteral(std::size_t open)
     {
         const Token &before = m_tokens[open - 1];
         const bool followsOperator = before.kind == TokenKind::Punctuation
-            && !before.isOneOf({")", "]", ">", ">>", "*", "&"}) && tokenAt(m_tokens, open - 2) != "operator";
+            && !before.isOneOf({")", "]", ">", ">>", "*", "&", "&&", "||"})
+            && tokenAt(m_tokens, open - 2) != "operator";
         if (!followsOperator && before != "return")
             return;
         std::size_t close = open + 1;
@@ -188,6 +190,14 @@ std::vector<RefusedExtension> rewriteGnuExtensions(const Preprocessed &source, R
 bool borrowsFromCxx20(const Preprocessed &source, const Rewriter &rewriter)
 {
     const Tokens tokens = source.tokens;
+    const auto changesInCxx20 = [&](const Token &token) {
+        const bool isKeyword = token.isOneOf(
+            {"concept", "requires", "char8_t", "consteval", "constinit", "co_await", "co_return", "co_yield"});
+        const bool isUtf8 = token.kind == TokenKind::Literal && token.text.starts_with("u8");
+        return (isKeyword || isUtf8) && !rewriter.isHidden(token);
+    };
+    if (std::ranges::any_of(tokens, changesInCxx20))
+        return false;
     for (std::size_t index = 1; index < tokens.size(); ++index) {
         const bool isDesignator = tokens[index] == "." && tokens[index - 1].isOneOf({"{", ","})
             && tokenAt(tokens, index + 2).isOneOf({"=", "{"});

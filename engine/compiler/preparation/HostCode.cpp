@@ -15,20 +15,29 @@ bool isLibraryNamespace(const Token &token)
     return token.isOneOf({"std", "thrust", "torch", "at", "c10", "cv", "boost", "py", "pybind11", "Eigen", "chrono"});
 }
 
-bool usesHostLibrary(Tokens tokens)
+using NameSet = std::set<std::string, std::less<>>;
+
+bool usesHostLibraryExcept(Tokens tokens, const NameSet &ownNames)
 {
     for (std::size_t index = 0; index < tokens.size(); ++index) {
         const Token &token = tokens[index];
         const Token &next = tokenAt(tokens, index + 1);
         if (isLibraryNamespace(token) && next == "::" && tokenAt(tokens, index - 2) != "cuda") {
-            if (!hasStandIn(std::string(token.text) + "::" + std::string(tokenAt(tokens, index + 2).text)))
+            const std::string name = fmt::format("{}::{}", token.text, tokenAt(tokens, index + 2).text);
+            if (!hasStandIn(name) && !ownNames.contains(name))
                 return true;
         } else if ((token.isOneOf({"vector", "map"}) && next == "<") || (token == "string" && next.isIdentifier())
                    || token.isOneOf({"FILE", "ostream", "cudaEvent_t", "cublasHandle_t"})) {
-            return true;
+            if (!ownNames.contains(token.text))
+                return true;
         }
     }
     return false;
+}
+
+bool usesHostLibrary(Tokens tokens)
+{
+    return usesHostLibraryExcept(tokens, {});
 }
 
 bool isConstant(const Declaration &variable)
@@ -51,10 +60,11 @@ bool isOverloadProbe(const Declaration &function)
 }
 
 // The size under libstdc++ of a data member of a host type, or 0 if it is not known.
-int sizeOfHostMember(const Declaration &member)
+int sizeOfHostMember(const Declaration &member, const NameSet &ownTypes)
 {
     const Tokens head = member.head;
     std::size_t index = tokenAt(head, 0).isOneOf({"const", "mutable"});
+    const bool isOwn = ownTypes.contains(tokenAt(head, index).text);
     index += tokenAt(head, index) == "std" ? 2 : 0;
     const Token &type = tokenAt(head, index++);
     const Token &element = tokenAt(head, index + 1);
@@ -64,7 +74,7 @@ int sizeOfHostMember(const Declaration &member)
         return 0;
     if (tokenAt(head, head.size() - 2).isOneOf({"*", "&"}))
         return 8;
-    if (index + 1 != head.size())
+    if (isOwn || index + 1 != head.size())
         return 0;
     if (type == "vector")
         return element == "bool" ? 40 : 24;
@@ -79,8 +89,10 @@ public:
     explicit HostCodeFinder(const Outline &outline)
         : m_outline(outline)
     {
-        for (const Declaration &declaration : outline.declarations)
+        for (const Declaration &declaration : outline.declarations) {
             survey(declaration);
+            noteOwnTypes(declaration);
+        }
     }
 
     HostCode find(const std::set<std::string> &wanted)
@@ -129,6 +141,28 @@ private:
                 m_launched.insert(declaration.body[index - 1].text);
         if (declaration.isKernel())
             m_kernels.insert(declaration.name());
+    }
+
+    // A source may have a vector or a string of its own. An alias of the library's is none.
+    void noteOwnTypes(const Declaration &declaration)
+    {
+        const bool isAlias = declaration.kind == Declaration::Kind::Alias;
+        if (declaration.kind == Declaration::Kind::Type
+            || (isAlias && std::ranges::none_of(declaration.tokens, isLibraryNamespace)))
+            for (const std::string &name : declaration.names)
+                m_ownTypes.insert({name, declaration.scope + name});
+        for (const TemplateParameter &parameter : declaration.templateParameters)
+            m_ownTypes.insert(parameter.name);
+        for (const Declaration &member : declaration.members)
+            noteOwnTypes(member);
+    }
+
+    bool isHostField(const Declaration &member) const
+    {
+        // A field's own name, as in `float *ostream`, says nothing of its type.
+        const bool endsWithLibraryName = tokenAt(member.head, member.head.size() - 1).isOneOf({"FILE", "ostream"});
+        return member.kind == Declaration::Kind::Variable
+            && usesHostLibraryExcept(member.head.first(member.head.size() - endsWithLibraryName), m_ownTypes);
     }
 
     // Device code whose annotation is missing or misspelt. Hiding it would hide the mistake.
@@ -249,7 +283,7 @@ private:
         for (const Declaration &member : declaration.members) {
             if (isHostMember(member))
                 setFunctionAside(member, declaration, hasVirtual);
-            else if (member.kind == Declaration::Kind::Variable && usesHostLibrary(member.head))
+            else if (isHostField(member))
                 setFieldAside(member);
             else if (member.kind == Declaration::Kind::Function && isHostFunction(member))
                 m_result.respelled.emplace_back(&member.head[0], fmt::format("__device__ {}", member.head[0].text));
@@ -272,7 +306,7 @@ private:
     void setFieldAside(const Declaration &member)
     {
         const bool isStatic = containsToken(member.head, {"static"});
-        const int size = isStatic ? 0 : sizeOfHostMember(member);
+        const int size = isStatic ? 0 : sizeOfHostMember(member, m_ownTypes);
         if (isStatic || size > 0)
             m_result.setAside.push_back(&member);
         if (size > 0)
@@ -284,6 +318,7 @@ private:
     std::set<std::string_view> m_deviceMembers;
     std::set<std::string_view> m_launched;
     std::set<std::string_view> m_kernels;
+    NameSet m_ownTypes; // each with and without its scope
     std::multimap<std::string_view, const Declaration *> m_byName; // of those not yet kept
     std::set<const Declaration *> m_kept;
     std::vector<const Declaration *> m_pending;

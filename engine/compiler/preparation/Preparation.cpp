@@ -21,6 +21,8 @@ constexpr std::string_view assertName = "kernelpad_assert.h";
 struct NameUse {
     std::set<std::string> used; // "uint32_t", "std::min"
     std::set<std::string> declared;
+    std::set<std::string> pointers; // `float *data` asks for no std::data
+    std::set<std::string> called;
     std::set<std::string> openNamespaces; // after `using namespace`
 
     void note(Tokens tokens, std::size_t index)
@@ -37,6 +39,10 @@ struct NameUse {
             declared.emplace(token.text);
         } else {
             used.emplace(token.text);
+            if (tokenAt(tokens, index + 1).isOneOf({"(", "<"}))
+                called.emplace(token.text);
+            else if (previous == "__restrict__" || (previous == "*" && isTypeKeyword(qualifier)))
+                pointers.emplace(token.text);
         }
         if (previous == "namespace" && qualifier == "using")
             openNamespaces.emplace(token.text);
@@ -52,10 +58,13 @@ struct NameUse {
     void qualifyByOpenNamespaces()
     {
         std::set<std::string> qualified;
-        for (const std::string &space : openNamespaces)
-            for (const std::string &name : used)
-                if (const std::string full = space + "::" + name; !declared.contains(name) && hasStandIn(full, true))
+        for (const std::string &name : used) {
+            if (declared.contains(name) || (pointers.contains(name) && !called.contains(name)))
+                continue;
+            for (const std::string &space : openNamespaces)
+                if (const std::string full = fmt::format("{}::{}", space, name); hasStandIn(full, true))
                     qualified.insert(full);
+        }
         used.merge(qualified);
     }
 };

@@ -1,6 +1,8 @@
 // What device code takes from headers that NVRTC cannot compile. A source gets the lines under a "//:" list when it
 // uses one of those names; the first list that matches decides, and $ stands for the name without its namespace.
 // libcu++ costs up to a second to read, so the commonest names are declared here without it.
+// After `using namespace std;` any word of the source is looked up, so std's names are spelt out with no *, and a list
+// declares no everyday word but the one that was asked for.
 
 //: std
 namespace std {
@@ -10,14 +12,24 @@ namespace std {
 namespace std {
 }
 
-//: std::size_t std::ptrdiff_t std::int*_t std::uint*_t std::printf std::memcpy std::memset std::malloc std::free
-//: std::abs std::labs std::llabs std::fabs* std::sqrt* std::cbrt* std::hypot* std::pow std::powf std::exp std::expf
-//: std::exp2* std::expm1* std::log std::logf std::log2* std::log10* std::log1p* std::sin std::sinf std::cos std::cosf
-//: std::tan* std::asin* std::acos* std::atan* std::sinh* std::cosh* std::erf* std::tgamma* std::lgamma* std::floor*
-//: std::ceil* std::trunc* std::round std::roundf std::lround* std::llround* std::rint* std::lrint* std::nearbyint*
-//: std::fmod* std::remainder* std::fma* std::fmin* std::fdim* std::copysign* std::ldexp* std::frexp* std::modf*
-//: std::scalbn* std::nextafter* std::isnan std::isinf std::isfinite std::signbit std::ilogb* std::logb* std::llrint*
-//: std::remquo* std::nan std::nanf std::max_align_t std::float_t std::double_t
+//: std::size_t std::ptrdiff_t std::max_align_t std::float_t std::double_t std::int8_t std::int16_t std::int32_t
+//: std::int64_t std::int_least8_t std::int_least16_t std::int_least32_t std::int_least64_t std::int_fast8_t
+//: std::int_fast16_t std::int_fast32_t std::int_fast64_t std::intptr_t std::intmax_t std::uint8_t std::uint16_t
+//: std::uint32_t std::uint64_t std::uint_least8_t std::uint_least16_t std::uint_least32_t std::uint_least64_t
+//: std::uint_fast8_t std::uint_fast16_t std::uint_fast32_t std::uint_fast64_t std::uintptr_t std::uintmax_t std::printf
+//: std::memcpy std::memset std::malloc std::free std::abs std::labs std::llabs std::isnan std::isinf std::isfinite
+//: std::signbit std::fabs std::fabsf std::sqrt std::sqrtf std::cbrt std::cbrtf std::hypot std::hypotf std::pow
+//: std::powf std::exp std::expf std::exp2 std::exp2f std::expm1 std::expm1f std::log std::logf std::log2 std::log2f
+//: std::log10 std::log10f std::log1p std::log1pf std::sin std::sinf std::cos std::cosf std::tan std::tanf std::asin
+//: std::asinf std::acos std::acosf std::atan std::atanf std::atan2 std::atan2f std::sinh std::sinhf std::cosh
+//: std::coshf std::tanh std::tanhf std::asinh std::asinhf std::acosh std::acoshf std::atanh std::atanhf std::erf
+//: std::erff std::erfc std::erfcf std::tgamma std::tgammaf std::lgamma std::lgammaf std::floor std::floorf std::ceil
+//: std::ceilf std::trunc std::truncf std::round std::roundf std::lround std::lroundf std::llround std::llroundf
+//: std::rint std::rintf std::lrint std::lrintf std::llrint std::llrintf std::nearbyint std::nearbyintf std::fmod
+//: std::fmodf std::remainder std::remainderf std::remquo std::remquof std::fma std::fmaf std::fmax std::fmaxf std::fmin
+//: std::fminf std::fdim std::fdimf std::copysign std::copysignf std::ldexp std::ldexpf std::frexp std::frexpf std::modf
+//: std::modff std::scalbn std::scalbnf std::nextafter std::nextafterf std::ilogb std::ilogbf std::logb std::logbf
+//: std::nan std::nanf
 namespace std {
 using ::$;
 }
@@ -25,16 +37,16 @@ using ::$;
 //: max_align_t
 struct alignas(16) max_align_t { long long parts[4]; };
 
-// Integers and mixed types make a function of <cmath> work in double.
+// Integers and mixed types make a function of <cmath> work in double. The empty pack lets any other template win.
 
 //: sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc
 //: tgamma lgamma floor ceil trunc round rint nearbyint fabs
-template <class T, class = char[!__is_class(T) && T(1) / 2 == 0]>
-__device__ __forceinline__ double $(T value) { return ::$((double)value); }
+template <class T, class... None, class = char[!__is_class(T) && T(1) / 2 == 0 && sizeof...(None) == 0]>
+__device__ __forceinline__ double $(T value, None...) { return ::$((double)value); }
 
 //: pow atan2 fmax fmin fmod hypot fdim remainder
-template <class A, class B, class = char[!__is_class(A) && !__is_class(B)]>
-__device__ __forceinline__ double $(A a, B b) { return ::$((double)a, (double)b); }
+template <class A, class B, class... None, class = char[!__is_class(A) && !__is_class(B) && sizeof...(None) == 0]>
+__device__ __forceinline__ double $(A a, B b, None...) { return ::$((double)a, (double)b); }
 
 // What promotePowers() calls in place of pow.
 
@@ -146,34 +158,61 @@ namespace std {
 template <class T> __device__ constexpr ::cuda::std::pair<const T &, const T &> minmax(const T &a, const T &b) { return {b < a ? b : a, b < a ? a : b}; }
 }
 
-//: std::min_element std::max_element
+//: std::min_element
 namespace std {
 template <class I, class F = __kp_less> __device__ constexpr I min_element(I at, I end, F less = F()) { I best = at; for (; at != end; ++at) if (less(*at, *best)) best = at; return best; }
-template <class I, class F = __kp_less> __device__ constexpr I max_element(I at, I end, F less = F()) { I best = at; for (; at != end; ++at) if (less(*best, *at)) best = at; return best; }
-} // namespace std
+}
 
-//: std::lower_bound std::upper_bound
+//: std::max_element
 namespace std {
-template <class I, class F> __device__ constexpr I partition_point(I first, I end, F isBefore)
+template <class I, class F = __kp_less> __device__ constexpr I max_element(I at, I end, F less = F()) { I best = at; for (; at != end; ++at) if (less(*best, *at)) best = at; return best; }
+}
+
+//: std::lower_bound
+namespace std {
+template <class I, class T, class F = __kp_less> __device__ constexpr I $(I first, I end, const T &value, F less = F())
 {
     for (auto count = end - first; count > 0;)
-        if (isBefore(first[count / 2]))
+        if (less(first[count / 2], value))
             first += count / 2 + 1, count -= count / 2 + 1;
         else
             count /= 2;
     return first;
 }
-template <class I, class T, class F = __kp_less> __device__ constexpr I lower_bound(I at, I end, const T &value, F less = F()) { return std::partition_point(at, end, [&](const auto &each) { return less(each, value); }); }
-template <class I, class T, class F = __kp_less> __device__ constexpr I upper_bound(I at, I end, const T &value, F less = F()) { return std::partition_point(at, end, [&](const auto &each) { return !less(value, each); }); }
 } // namespace std
 
-//: std::fill std::fill_n std::copy std::copy_n
+//: std::upper_bound
+namespace std {
+template <class I, class T, class F = __kp_less> __device__ constexpr I $(I first, I end, const T &value, F less = F())
+{
+    for (auto count = end - first; count > 0;)
+        if (!less(value, first[count / 2]))
+            first += count / 2 + 1, count -= count / 2 + 1;
+        else
+            count /= 2;
+    return first;
+}
+} // namespace std
+
+//: std::fill
 namespace std {
 template <class I, class T> __device__ constexpr void fill(I at, I end, const T &value) { for (; at != end; ++at) *at = value; }
+}
+
+//: std::fill_n
+namespace std {
 template <class I, class N, class T> __device__ constexpr I fill_n(I at, N count, const T &value) { for (; count > 0; --count, ++at) *at = value; return at; }
+}
+
+//: std::copy
+namespace std {
 template <class I, class O> __device__ constexpr O copy(I at, I end, O to) { for (; at != end; ++at, ++to) *to = *at; return to; }
+}
+
+//: std::copy_n
+namespace std {
 template <class I, class N, class O> __device__ constexpr O copy_n(I at, N count, O to) { for (; count > 0; --count, ++at, ++to) *to = *at; return to; }
-} // namespace std
+}
 
 //: std::begin std::end std::size std::data std::distance std::next std::prev std::advance std::iterator_traits
 #include <cuda/std/iterator>
@@ -187,11 +226,15 @@ namespace std {
 using ::cuda::std::$;
 }
 
-//: std::addressof std::launder
+//: std::addressof
 namespace std {
 template <class T> __device__ constexpr T *addressof(T &object) { return __builtin_addressof(object); }
+}
+
+//: std::launder
+namespace std {
 template <class T> __device__ constexpr T *launder(T *pointer) { return pointer; }
-} // namespace std
+}
 
 //: std::clamp
 namespace std {
@@ -245,18 +288,61 @@ namespace std {
 template <class T> class numeric_limits : public ::__kp_limits<T> { };
 }
 
-//: std::is_* std::enable_if* std::conditional* std::remove_cv* std::remove_const* std::remove_reference*
-//: std::remove_pointer* std::remove_volatile* std::add_* std::decay* std::common_type* std::make_signed*
-//: std::make_unsigned* std::underlying_type* std::integral_constant std::bool_constant std::true_type
-//: std::false_type std::void_t std::conjunction* std::disjunction* std::invoke_result* std::alignment_of*
-//: std::extent* std::rank* std::negation* std::remove_extent* std::remove_all_extents* std::aligned_storage*
-//: std::type_identity* std::result_of* std::has_unique_object_representations*
+//: std::integral_constant std::bool_constant std::true_type std::false_type std::void_t std::is_constant_evaluated
+//: std::enable_if std::enable_if_t std::conditional std::conditional_t std::remove_cv std::remove_cv_t
+//: std::remove_cvref std::remove_cvref_t std::remove_const std::remove_const_t std::remove_reference
+//: std::remove_reference_t std::remove_pointer std::remove_pointer_t std::remove_volatile std::remove_volatile_t
+//: std::remove_extent std::remove_extent_t std::remove_all_extents std::remove_all_extents_t std::add_cv std::add_cv_t
+//: std::add_const std::add_const_t std::add_volatile std::add_volatile_t std::add_pointer std::add_pointer_t
+//: std::add_lvalue_reference std::add_lvalue_reference_t std::add_rvalue_reference std::add_rvalue_reference_t
+//: std::decay std::decay_t std::common_type std::common_type_t std::make_signed std::make_signed_t std::make_unsigned
+//: std::make_unsigned_t std::underlying_type std::underlying_type_t std::invoke_result std::invoke_result_t
+//: std::result_of std::result_of_t std::aligned_storage std::aligned_storage_t std::type_identity std::type_identity_t
+//: std::conjunction std::conjunction_v std::disjunction std::disjunction_v std::negation std::negation_v
+//: std::alignment_of std::alignment_of_v std::extent std::extent_v std::rank std::rank_v
+//: std::has_unique_object_representations std::has_unique_object_representations_v std::is_void std::is_void_v
+//: std::is_null_pointer std::is_null_pointer_v std::is_integral std::is_integral_v std::is_floating_point
+//: std::is_floating_point_v std::is_array std::is_array_v std::is_enum std::is_enum_v std::is_union std::is_union_v
+//: std::is_class std::is_class_v std::is_function std::is_function_v std::is_pointer std::is_pointer_v
+//: std::is_lvalue_reference std::is_lvalue_reference_v std::is_rvalue_reference std::is_rvalue_reference_v
+//: std::is_member_object_pointer std::is_member_object_pointer_v std::is_member_function_pointer
+//: std::is_member_function_pointer_v std::is_fundamental std::is_fundamental_v std::is_arithmetic std::is_arithmetic_v
+//: std::is_scalar std::is_scalar_v std::is_object std::is_object_v std::is_compound std::is_compound_v
+//: std::is_reference std::is_reference_v std::is_member_pointer std::is_member_pointer_v std::is_const std::is_const_v
+//: std::is_volatile std::is_volatile_v std::is_trivial std::is_trivial_v std::is_trivially_copyable
+//: std::is_trivially_copyable_v std::is_standard_layout std::is_standard_layout_v std::is_pod std::is_pod_v
+//: std::is_literal_type std::is_literal_type_v std::is_empty std::is_empty_v std::is_polymorphic std::is_polymorphic_v
+//: std::is_abstract std::is_abstract_v std::is_final std::is_final_v std::is_aggregate std::is_aggregate_v
+//: std::is_signed std::is_signed_v std::is_unsigned std::is_unsigned_v std::is_bounded_array std::is_bounded_array_v
+//: std::is_unbounded_array std::is_unbounded_array_v std::is_scoped_enum std::is_scoped_enum_v std::is_same
+//: std::is_same_v std::is_base_of std::is_base_of_v std::is_convertible std::is_convertible_v
+//: std::is_nothrow_convertible std::is_nothrow_convertible_v std::is_invocable std::is_invocable_v std::is_invocable_r
+//: std::is_invocable_r_v std::is_nothrow_invocable std::is_nothrow_invocable_v std::is_nothrow_invocable_r
+//: std::is_nothrow_invocable_r_v std::is_swappable std::is_swappable_v std::is_swappable_with std::is_swappable_with_v
+//: std::is_nothrow_swappable std::is_nothrow_swappable_v std::is_nothrow_swappable_with
+//: std::is_nothrow_swappable_with_v std::is_constructible std::is_constructible_v std::is_default_constructible
+//: std::is_default_constructible_v std::is_copy_constructible std::is_copy_constructible_v std::is_move_constructible
+//: std::is_move_constructible_v std::is_assignable std::is_assignable_v std::is_copy_assignable
+//: std::is_copy_assignable_v std::is_move_assignable std::is_move_assignable_v std::is_destructible
+//: std::is_destructible_v std::is_trivially_constructible std::is_trivially_constructible_v
+//: std::is_trivially_default_constructible std::is_trivially_default_constructible_v
+//: std::is_trivially_copy_constructible std::is_trivially_copy_constructible_v std::is_trivially_move_constructible
+//: std::is_trivially_move_constructible_v std::is_trivially_assignable std::is_trivially_assignable_v
+//: std::is_trivially_copy_assignable std::is_trivially_copy_assignable_v std::is_trivially_move_assignable
+//: std::is_trivially_move_assignable_v std::is_trivially_destructible std::is_trivially_destructible_v
+//: std::is_nothrow_constructible std::is_nothrow_constructible_v std::is_nothrow_default_constructible
+//: std::is_nothrow_default_constructible_v std::is_nothrow_copy_constructible std::is_nothrow_copy_constructible_v
+//: std::is_nothrow_move_constructible std::is_nothrow_move_constructible_v std::is_nothrow_assignable
+//: std::is_nothrow_assignable_v std::is_nothrow_copy_assignable std::is_nothrow_copy_assignable_v
+//: std::is_nothrow_move_assignable std::is_nothrow_move_assignable_v std::is_nothrow_destructible
+//: std::is_nothrow_destructible_v
 #include <cuda/std/type_traits>
 namespace std {
 using ::cuda::std::$;
 }
 
-//: std::pair std::make_pair std::declval std::exchange std::*_sequence
+//: std::pair std::make_pair std::declval std::exchange std::integer_sequence std::index_sequence
+//: std::make_integer_sequence std::make_index_sequence std::index_sequence_for
 #include <cuda/std/utility>
 namespace std {
 using ::cuda::std::$;
@@ -286,9 +372,15 @@ namespace std {
 using ::cuda::std::$;
 }
 
+// These come with std::complex. Asked for alone, they would clash with a source's own struct complex.
+
+//: std::conj std::norm std::arg std::real std::imag
+namespace std {
+}
+
 // libcu++'s complex number is aligned to its whole size, and the standard one only as its parts are.
 
-//: std::complex std::conj std::polar std::norm std::arg std::real std::imag
+//: std::complex std::polar
 #include <cuda/std/complex>
 #define __kp_complex_binary(op) \
     __device__ friend constexpr complex operator op(complex a, complex b) { return a.wide() op b.wide(); } \
@@ -310,6 +402,7 @@ public:
     __device__ constexpr T imag() const { return im; }
     __device__ __kp_constexpr14 void real(T x) { re = x; }
     __device__ __kp_constexpr14 void imag(T y) { im = y; }
+    __device__ constexpr complex operator+() const { return *this; }
     __device__ constexpr complex operator-() const { return {-re, -im}; }
     __device__ friend constexpr bool operator==(complex a, complex b) { return a.re == b.re && a.im == b.im; }
     __device__ friend constexpr bool operator!=(complex a, complex b) { return !(a == b); }
@@ -318,7 +411,14 @@ public:
 __kp_complex_unary(T, real) __kp_complex_unary(T, imag) __kp_complex_unary(T, abs) __kp_complex_unary(T, arg)
 __kp_complex_unary(T, norm) __kp_complex_unary(complex<T>, conj) __kp_complex_unary(complex<T>, exp)
 __kp_complex_unary(complex<T>, log) __kp_complex_unary(complex<T>, sqrt) __kp_complex_unary(complex<T>, sin)
-__kp_complex_unary(complex<T>, cos)
+__kp_complex_unary(complex<T>, cos) __kp_complex_unary(complex<T>, tan) __kp_complex_unary(complex<T>, asin)
+__kp_complex_unary(complex<T>, acos) __kp_complex_unary(complex<T>, atan) __kp_complex_unary(complex<T>, sinh)
+__kp_complex_unary(complex<T>, cosh) __kp_complex_unary(complex<T>, tanh) __kp_complex_unary(complex<T>, asinh)
+__kp_complex_unary(complex<T>, acosh) __kp_complex_unary(complex<T>, atanh)
+__kp_complex_unary(complex<T>, log10) __kp_complex_unary(complex<T>, proj)
+template <class T, class U> __device__ complex<decltype(T() + U())> pow(const complex<T> &z, const complex<U> &w) { return ::cuda::std::pow(z.wide(), w.wide()); }
+template <class T, class U, class = char[!__is_class(U)]> __device__ auto pow(const complex<T> &z, U w) -> complex<typename decltype(::cuda::std::pow(z.wide(), w))::value_type> { return ::cuda::std::pow(z.wide(), w); }
+template <class T, class U, class = char[!__is_class(T)]> __device__ auto pow(T z, const complex<U> &w) -> complex<typename decltype(::cuda::std::pow(z, w.wide()))::value_type> { return ::cuda::std::pow(z, w.wide()); }
 template <class T> __device__ complex<T> polar(const T &length, const T &angle = T()) { return ::cuda::std::polar(length, angle); }
 } // namespace std
 
