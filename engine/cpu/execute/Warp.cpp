@@ -87,6 +87,8 @@ void Warp::start()
     awaitedPhase.reset();
     completeMmaGroups = ++committedMmaGroups;
     m_lastPoll = nullptr;
+    if (std::exchange(m_pollCount, 0) != 0) // what the last block saw is no sign of a spin
+        m_lastPolls = {};
     for (Observer *observer : m_observers)
         observer->entered(WarpView(*this));
 }
