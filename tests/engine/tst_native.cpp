@@ -66,11 +66,11 @@ std::vector<std::uint64_t> randomInput(unsigned seed)
     return words;
 }
 
-Outcome runPtx(const std::string &ptx, const LaunchShape &shape, unsigned seed, const char *way)
+Outcome runPtx(const std::string &ptx, const LaunchShape &shape, unsigned seed, const char *way, unsigned cores = 1)
 {
     choose(way);
     const auto device = openCpuDevice();
-    device->options().cores = 1;
+    device->options().cores = cores;
     const std::uint64_t threads = shape.grid.volume() * shape.block.volume();
     Outcome outcome{.memory =
                         std::vector<std::byte>(RandomKernel::inputBytes + RandomKernel::keptResults * 8 * threads)};
@@ -234,6 +234,58 @@ private slots:
         }
     }
 
+    void lanesReadSections_data()
+    {
+        QTest::addColumn<QString>("start");
+        const auto row = [](const char *name, const char *array, const char *lane, int offset) {
+            QTest::newRow(name) << QString("ld.param.u64 from, [%1]; %2; mad.wide.u32 from, c, 1024, from; "
+                                           "add.u64 from, from, %3;")
+                                       .arg(array, lane, QString::number(offset));
+        };
+        row("up to the array's end", "in", "rem.u32 c, t, 16", 0);
+        row("past its end", "in", "rem.u32 c, t, 16", 300);
+        row("downward from lane to lane", "in", "not.b32 c, t; and.b32 c, c, 15", -8);
+        row("at a constant stride", "in", "mov.b32 c, t; setp.gt.u32 p, t, 14; @p ret", 4);
+        row("of the array that they change", "out", "rem.u32 c, t, 16", 0);
+    }
+
+    void lanesReadSections()
+    {
+        QFETCH(const QString, start);
+        for (const auto &[load, advance] :
+             {std::pair("ld.global.u8 v, [from];", 1),
+              {"ld.global.s16 v, [from+2]; ld.global.u16 n2, [from]; add.u32 v, v, n2;", 4},
+              {"ld.global.u32 v, [from];", 4}}) {
+            const std::string ptx = kernelWith(fmt::format(
+                R"(.reg .b32 n2; {0} mov.u32 c, 0; mov.u32 h, t;
+                LOOP: {1} mad.lo.u32 h, h, 3, v; and.b32 v, h, 1020; setp.lt.u32 q, v, 500; @q bra NEXT;
+                {{ .reg .b64 bin; mad.wide.u32 bin, v, 4, o; red.global.add.u32 [bin], 0x01010101; }}
+                NEXT: add.u64 from, from, {2}; add.u32 c, c, {2}; setp.lt.u32 r, c, 1024; @r bra LOOP;
+                st.global.u32 [own], h;)",
+                start.toStdString(), load, advance));
+            const Outcome reference = runPtx(ptx, {{2}, {32}}, 5, ways[0]);
+            for (const char *way : ways.subspan(1))
+                QCOMPARE(runPtx(ptx, {{2}, {32}}, 5, way).differenceFrom(reference), "");
+        }
+    }
+
+    // These give the same in any order.
+    void atomicsOfSeveralCoresAllArrive()
+    {
+        for (const char *last : {"red.global.add.u32 [own+64], t;", "red.global.add.u64 [own+64], 0xfffffff3;"}) {
+            const std::string ptx = kernelWith(fmt::format(R"(
+                mov.u32 c, %ctaid.x; mad.lo.u32 h, c, 977, t; mad.wide.u32 own, t, 4, o;
+                red.global.max.u32 [own], h; not.b32 v, h; red.global.min.s32 [o+32], v; red.global.or.b32 [o+36], h;
+                shr.u32 c, c, 9; mad.wide.u32 own, c, 8, o; setp.eq.u32 p, t, 1; @p ret; {})",
+                                                           last));
+            for (const LaunchShape &shape : {LaunchShape{{20000}, {1}}, LaunchShape{{8000}, {3}}}) {
+                const Outcome reference = runPtx(ptx, shape, 1, ways[0]);
+                for (const char *way : ways.subspan(1))
+                    QCOMPARE(runPtx(ptx, shape, 1, way, 4).differenceFrom(reference), "");
+            }
+        }
+    }
+
     void cases_data()
     {
         QTest::addColumn<Project>("project");
@@ -351,6 +403,16 @@ private slots:
         row("one thread's loop has bytes and doubles",
             "auto *from = (signed char *)out + t; auto *to = (double *)out + 500 + t; "
             "if (i == 0) for (int j = 0; j < n / 3; j++) to[j] = (from[j] + n) * 0.5;");
+        row("one thread reduces an array in several ways",
+            "if (i != 0) return; long long sum = -5, least = 9; int most = -n, odd = 0; for (int j = 3; j < n; j++) { "
+            "int v = out[j] * 0x9e3779b1; sum += v; least = min(least, v * 7LL); most = max(most, v); odd += v & 1; } "
+            "out[0] = sum >> 8; out[1] = least >> 4; out[2] = most; out[3] = odd;");
+        row("one thread counts bytes, past the array's end",
+            "if (i != 0) return; int c = 0; for (int j = 1; j < 6 * n; j++) c += ((char *)out)[j] == 5; out[0] = c;");
+        row("one thread sums into an element that it may read",
+            "if (i == 0) for (int k = 0; k < n; k += 700) for (int j = 9; j < n; j++) out[k] += out[j];");
+        row("one thread sums into an element past the array",
+            "if (i == 0) for (int j = 0; j < n; j++) out[2 * n] += out[j];");
         row("bits are rotated",
             "out[i] = __funnelshift_l(out[i], t, 7) ^ __funnelshift_r(out[i], ~t, 45) ^ __funnelshift_rc(t, i, 40);");
     }

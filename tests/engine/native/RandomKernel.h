@@ -185,7 +185,7 @@ private:
             "rcvt.<rzi|rni>.<s|u>32.f32 @, $f;",
             "rshfl.sync.<down|bfly|idx>.b32 @, $r, #r, <31|31|6175>, -1;",
             "rshfl.sync.up.b32 @, $r, #r, <0|4096>, -1;",
-            "ractivemask.b32 %index; vote.sync.ballot.b32 @, $p, %index;",
+            "r{ activemask.b32 %index; vote.sync.ballot.b32 @, $p, %index; }",
             "w<add.s64|sub.s64|mul.lo.s64|and.b64|or.b64|xor.b64|min.s64|max.u64> @, $w, #w;",
             "wmad.lo.s64 @, $w, #w, $w;",
             "w<shl.b64|shr.u64|shr.s64> @, $w, #r;",
@@ -300,7 +300,10 @@ private:
             "[to+?], v;",
             "ld.global.u32 v, [from+?]; setp.lt.s32 c, v, $r; selp.b32 u, v, #r, c; st.global.u32 [to+?], u; "
             "st.global.u32 [from+?], h;",
-            "st.global.u32 [to+?], <7|h>;"};
+            "st.global.u32 [to+?], <7|h>;",
+            "ld.global.u32 v, [from+?]; <add.s32|sub.s32|min.s32|max.u32|and.b32|or.b32|xor.b32> h, h, v;",
+            "ld.global.u32 v, [from+?]; <add.s32|sub.s32|max.s32|min.u32> h, v, h; st.global.u32 [%out+<4|600>], h;",
+            "ld.global.u32 v, [from+?]; mad.lo.u32 h, v, #r, h; <add.s32|xor.b32> h, h, v; st.global.u32 [to+?], v;"};
         const std::string work = expanded(oneOf(works), "");
         const unsigned elements = 1U << below(3);
         std::string body;
@@ -364,8 +367,8 @@ private:
                 const bool stored = std::exchange(m_stores, m_stores && below(2) == 0);
                 const bool wasInLoop = std::exchange(m_isInLoop, true);
                 // Long loops would make warps pause, and their order is then not fixed.
-                m_text +=
-                    expanded(fmt::format("and.b32 %count{0}, $r, {1};\nLOOP{0}:\n", label, depth < 2 ? 3 : 1), "");
+                const bool isShort = depth >= 2 || (m_callsLeft && !m_hasOneWarp);
+                m_text += expanded(fmt::format("and.b32 %count{0}, $r, {1};\nLOOP{0}:\n", label, isShort ? 1 : 3), "");
                 addScope(below(6), depth);
                 if (below(2) == 0)
                     m_text += expanded(fmt::format("<@|@!>$p bra {}{};\n", oneOf({"END", "NEXT"}), label), "");

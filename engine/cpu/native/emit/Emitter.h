@@ -123,6 +123,7 @@ private:
     // At the end of a pass through a CountedLoop, when that is due. Jumps if `answer` is then zero, or is not.
     void askRunner(Service service, Home answer, Flag flag, const Label &label);
     void emitStreamLoop(const StreamLoop &loop);
+    void combineParts(const StreamLoop::Reduction &reduction); // from home to home
     void takeLane(Value copy, const ValueInfo &original);
     void returnLane(Value copy);
 
@@ -206,6 +207,7 @@ private:
     void locateRuns(const AccessGroup &group);
     void checkActiveLanes(const AccessGroup &group, unsigned lane, const Reg64 &key, const Label &ifOutside);
     void locateLanes(const AccessGroup &group);
+    void locateInCopies(const AccessGroup &group); // with every value at its home
     void emitKeys(const AccessGroup &group, unsigned lane, const Ymm &to, const Ymm &origin);
     bool mayLeaveIndex(const AccessGroup &group) const;
     const Label &detourToFindArray(const AccessGroup &group);
@@ -245,8 +247,11 @@ private:
     // Updates.cpp
     void emitSwap();
     void emitUpdate();
-    // With the value in rsi. They change it, and rax.
-    void updateCell(const Address &cell, const Reg &old, const Xbyak::Operand &second);
+    bool mayUpdateWithLock() const;
+    void turnToPendingSum(const Reg64 &cell); // if other cores run; changes rax and rsi
+    // With the value in rsi. They change it, and rax. Given `retry`, it takes a lock, and goes there if it was too
+    // late.
+    void updateCell(const Address &cell, const Reg &old, const Xbyak::Operand &second, const Label *retry = nullptr);
     void addToFloat(const Address &cell, const Reg &old);
     void addToDouble(const Address &cell, const Reg &old);
 

@@ -63,8 +63,33 @@ void Emitter::emitStreamLoop(const StreamLoop &loop)
     }
     addInPlace(loop.rounds, -1);
     jnz(again);
+    if (!loop.reductions.empty())
+        writeBack(carried);
     restore({});
+    for (const StreamLoop::Reduction &reduction : loop.reductions)
+        combineParts(reduction);
     jmp(m_segmentLabels[loop.loop]);
+}
+
+void Emitter::combineParts(const StreamLoop::Reduction &reduction)
+{
+    const ValueInfo &parts = info(reduction.parts);
+    const Reg total = sized(rax, isWide(reduction.total));
+    const Reg part = sized(rcx, isWide(reduction.total));
+    mov(total, ptr[at(parts.home)]);
+    for (std::size_t lane = 1; lane < m_lanes; ++lane) {
+        mov(part, ptr[at(parts.home) + lane * parts.cellBytes()]);
+        switch (reduction.operation) {
+        case Operation::Add: add(total, part); break;
+        case Operation::And: and_(total, part); break;
+        case Operation::Or: or_(total, part); break;
+        case Operation::Xor: xor_(total, part); break;
+        default:
+            reduction.operation == Operation::Minimum ? cmp(part, total) : cmp(total, part);
+            moveIf(reduction.isSigned ? Flag::Less : Flag::Below, total, part);
+        }
+    }
+    mov(ptr[at(info(reduction.total).home)], total);
 }
 
 void Emitter::enterScalarLoop(const ScalarLoop &loop, Label &nextLane)

@@ -199,6 +199,10 @@ void Emitter::locateLanes(const AccessGroup &group)
     }
     testBits(faults, repeated(false, 1U << 31 | (group.unit() - 1)));
     jnz(detourTo(findArray));
+    if (group.copies) {
+        sub(dword[at(*group.copies) + offsetof(SectionCopies, delay)], 1);
+        js(detour([this, &group] { locateInCopies(group); }));
+    }
     mov(pointer, ptr[cache + offsetof(ArrayCache, data)]);
     if (isLocal)
         add(pointer, ptr[rbp + offsetof(WarpState, local)]);
@@ -211,12 +215,60 @@ void Emitter::locateLanes(const AccessGroup &group)
     setScalar(group.areNeighbours, 0, areNeighbours);
 }
 
+// The offsets have passed their check. Only AVX2 is used, whatever the segment's width.
+void Emitter::locateInCopies(const AccessGroup &group)
+{
+    constexpr unsigned cells = 8;
+    const Xbyak::RegExp copies = at(*group.copies);
+    const Address delay = dword[copies + offsetof(SectionCopies, delay)];
+    const std::uint32_t pitch = SectionCopies::bytesOfLane / group.offsetScale();
+    const auto findDistances = [&](std::size_t lane) { // in ymm13, and in ymm14 no more than a copy holds
+        vmovups(ymm13, ptr[offsetsOf(group) + 4 * lane]);
+        vpsubd(ymm13, ymm13, ptr[copies + offsetof(SectionCopies, starts) + 4 * lane]);
+        vpminud(ymm14, ymm13, pooled({group.copiedOffsets()}));
+    };
+    Label fits;
+    Label done;
+    for (unsigned lane = 0; lane < warpSize; lane += cells) {
+        findDistances(lane);
+        vpcmpeqd(ymm13, ymm13, ymm14);
+        vmovmskps(lane == 0 ? eax : ecx, ymm13);
+        if (lane != 0) {
+            shl(ecx, static_cast<int>(lane));
+            or_(eax, ecx);
+        }
+    }
+    andn(eax, eax, r15d);
+    jz(fits);
+    callService(copySections);
+    mov(rax, ptr[at(group.cache) + offsetof(ArrayCache, data)]);
+    cmp(delay, 0);
+    jg(done);
+
+    L(fits);
+    mov(delay, 0);
+    add(dword[copies + offsetof(SectionCopies, credit)], 1);
+    for (unsigned lane = 0; lane < warpSize; lane += cells) {
+        Words places;
+        for (unsigned cell = 0; cell < cells; ++cell)
+            places.push_back((lane + cell) * pitch);
+        findDistances(lane);
+        vpaddd(ymm14, ymm14, pooled(places));
+        vmovups(ptr[offsetsOf(group) + 4 * lane], ymm14);
+    }
+    lea(rax, ptr[copies + offsetof(SectionCopies, bytes) + static_cast<std::size_t>(-group.lowest)]);
+    L(done);
+    mov(ptr[at(info(group.pointer).home)], rax);
+    mov(dword[at(info(group.areNeighbours).home)], 0);
+}
+
 // Leaves the access to its handler if the group's check failed. Only a handler notices a spin, so it also gets a few
-// polls in a row now and then; and only a handler's atomics are safe from other cores.
+// polls in a row now and then; and it gets the atomics that have no code for a launch on several cores.
 Access Emitter::checkedAccess()
 {
     const AccessGroup &group = m_program.groups[step().group];
-    const bool mayContend = step().update && group.mode.space != Space::Shared && !(step().isSwap && group.isScalar);
+    const bool mayContend = step().update && group.mode.space != Space::Shared && !(step().isSwap && group.isScalar)
+        && !step().pendingSum && !mayUpdateWithLock();
     if ((!m_slowPath && m_segment->streamLanes == 0) || step().mayPoll || mayContend) {
         const Reg64 pointer = scalar(group.pointer, 0, rax);
         const Label &otherwise = step().operation() == Operation::Preload ? detour([] {}) : detourTo(callHandler);

@@ -1,4 +1,4 @@
-// Atomics, lane after lane. Only a swap in scalar code may be on memory that another core changes.
+// Atomics, lane after lane.
 
 #include "engine/cpu/native/emit/Emitter.h"
 
@@ -25,6 +25,36 @@ void Emitter::emitSwap()
     setScalar(result(), 0, to);
 }
 
+// These seldom change memory, and so seldom need the lock.
+bool Emitter::mayUpdateWithLock() const
+{
+    const auto [operation, type] = *step().update;
+    return !m_segment->isScalar && step().accessMode().space != Space::Shared && isInteger(type)
+        && (operation == AtomicMin || operation == AtomicMax || operation == AtomicAnd || operation == AtomicOr);
+}
+
+void Emitter::turnToPendingSum(const Reg64 &cell)
+{
+    cmp(byte[rbx + offsetof(SharedState, isConcurrent)], 0);
+    asideAndBack([this](const Label &shared) { jne(shared); },
+                 [this, cell] {
+                     const Address known = qword[at(*step().pendingSum) + offsetof(PendingSum, cell)];
+                     const Address sum = qword[at(*step().pendingSum) + offsetof(PendingSum, sum)];
+                     Label done;
+                     mov(rax, known);
+                     cmp(rax, cell);
+                     je(done);
+                     mov(known, cell);
+                     jumpUnless(rax, done);
+                     mov(rsi, sum);
+                     mov(sum, 0);
+                     lock();
+                     add(ptr[rax], sized(rsi, isWide(result())));
+                     L(done);
+                     lea(cell, sum);
+                 });
+}
+
 void Emitter::emitUpdate()
 {
     const Access access = checkedAccess();
@@ -32,8 +62,14 @@ void Emitter::emitUpdate()
     const bool wide = isWide(result());
     const Reg64 old = freshScalar();
     if (m_segment->isScalar) {
+        Xbyak::RegExp cell = access.addressOf(scalar(group.pointer, 0, rdx), 0);
+        if (step().pendingSum) {
+            lea(rdx, ptr[cell]);
+            turnToPendingSum(rdx);
+            cell = rdx;
+        }
         copyScalar(rsi, source(0), 0);
-        updateCell(ptr[access.addressOf(scalar(group.pointer, 0, rdx), 0)], sized(old, wide), rsi);
+        updateCell(ptr[cell], sized(old, wide), rsi);
         return setScalar(result(), 0, old);
     }
 
@@ -47,9 +83,11 @@ void Emitter::emitUpdate()
     const unsigned length = group.form.isVarying() ? m_lanes : runLengthOf(group.form);
     for (unsigned first = 0; first < m_lanes; first += length) {
         lea(start, ptr[access.addressOf(scalar(group.pointer, first, start), first)]);
+        if (step().pendingSum)
+            turnToPendingSum(start);
         rorx(edx, r15d, static_cast<std::uint8_t>(first));
         and_(edx, lowLanes(length));
-        eachLaneInEdx([&] {
+        const auto updateLane = [&](bool locks) {
             const Xbyak::RegExp own = rcx * cellBytes + first * cellBytes;
             Xbyak::RegExp cell = start;
             if (group.form.isVarying()) {
@@ -59,17 +97,30 @@ void Emitter::emitUpdate()
                 imul(offset, rcx, static_cast<int>(access.stride));
                 cell = start + offset;
             }
+            Label retry;
+            L(retry);
             mov(sized(rsi, wide), ptr[values + own]);
-            updateCell(ptr[cell], sized(old, wide), ptr[seconds + own]);
+            updateCell(ptr[cell], sized(old, wide), ptr[seconds + own], locks ? &retry : nullptr);
             if (needsResult)
                 mov(ptr[results + own], sized(old, wide));
-        });
+        };
+        Label done;
+        if (mayUpdateWithLock()) {
+            Label alone;
+            cmp(byte[rbx + offsetof(SharedState, isConcurrent)], 0);
+            je(alone);
+            eachLaneInEdx([&] { updateLane(true); });
+            jmp(done);
+            L(alone);
+        }
+        eachLaneInEdx([&] { updateLane(false); });
+        L(done);
     }
     if (needsResult)
         eachVector(result(), [&](unsigned lane, const Ymm &to) { vmovups(to, ptr[results + lane * cellBytes]); });
 }
 
-void Emitter::updateCell(const Address &cell, const Reg &old, const Xbyak::Operand &second)
+void Emitter::updateCell(const Address &cell, const Reg &old, const Xbyak::Operand &second, const Label *retry)
 {
     const auto [operation, type] = *step().update;
     const Reg value = sized(rsi, old.isREG(64));
@@ -105,7 +156,16 @@ void Emitter::updateCell(const Address &cell, const Reg &old, const Xbyak::Opera
         cmovb(value, eax);
         break;
     }
-    mov(cell, value);
+    if (!retry)
+        return mov(cell, value);
+    Label done;
+    cmp(value, old);
+    je(done);
+    mov(sized(rax, old.isREG(64)), old);
+    lock();
+    cmpxchg(cell, value);
+    jne(*retry);
+    L(done);
 }
 
 // Global memory flushes subnormals, which cannot change a sum of 2^-95 or more.

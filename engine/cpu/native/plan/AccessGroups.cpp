@@ -8,6 +8,45 @@ namespace {
 
 constexpr std::uint64_t widestGroup = 1 << 16; // in bytes; far less than lies between two arrays
 constexpr std::size_t mostOpenGroups = 16;
+constexpr unsigned mostCopiedGroups = 16;
+
+// Then the Runner can tell from the arguments which arrays no thread of the launch writes.
+bool storesOnlyNearArguments(const Program &program)
+{
+    const auto isKnown = [&](const Step &step) {
+        using enum Operation;
+        if (step.operation() != Store)
+            return step.isLanewise || !std::ranges::contains(std::array{Unknown, Interpreted, Call}, step.operation());
+        const Space space = step.accessMode().space;
+        return space == Space::Shared || space == Space::Local
+            || program.values[step.sources[step.sources.size() - 2]].bank == Bank::Launch;
+    };
+    return std::ranges::all_of(program.segments,
+                               [&](const Segment &segment) { return std::ranges::all_of(segment.steps, isKnown); });
+}
+
+// Of an access in a loop. An unrolled loop with no branch or atomic has a Preload for its words instead.
+bool mayReadSections(const Program &program, const Segment &segment, const Step &access)
+{
+    const AccessMode mode = access.accessMode();
+    const LaneForm form = addressForm(program, access);
+    const bool isWholeLoop = std::ranges::contains(segment.successors, &segment - program.segments.data());
+    const bool hasAtomic = std::ranges::any_of(segment.steps, [](const Step &step) { return step.update.has_value(); });
+    return access.operation() == Operation::Load && mode.space == Space::Global && mode.ordering == Ordering::Weak
+        && program.lanes == warpSize && !segment.isScalar && !segment.counted
+        && (form.isVarying() || (form.stride != 0 && form.stride % SectionCopies::conflictingDistance == 0))
+        && (!isWholeLoop || mode.width() < 4 || hasAtomic);
+}
+
+std::vector<bool> findSegmentsInLoops(const Program &program)
+{
+    std::vector<bool> isInLoop(program.segments.size());
+    for (std::uint32_t latch = 0; latch < isInLoop.size(); ++latch)
+        for (const std::uint32_t head : program.segments[latch].successors)
+            if (head <= latch)
+                std::fill(isInLoop.begin() + head, isInLoop.begin() + latch + 1, true);
+    return isInLoop;
+}
 
 AccessGroup groupFor(const Program &program, const Segment &segment, const Step &access)
 {
@@ -58,23 +97,35 @@ Step locateStep(Program &program, AccessGroup &group, const Step &access)
 
 void groupAccesses(Program &program)
 {
+    const std::vector<bool> isInLoop = findSegmentsInLoops(program);
+    unsigned copiesLeft = storesOnlyNearArguments(program) ? mostCopiedGroups : 0;
     for (Segment &segment : program.segments) {
         std::vector<std::uint32_t> open;
-        for (Step &step : std::exchange(segment.steps, {})) {
+        std::vector<Step> steps;
+        for (Step step : segment.steps) {
             if (step.isAccess()) {
                 AccessGroup own = groupFor(program, segment, step);
                 auto found = std::ranges::find_if(
                     open, [&](std::uint32_t group) { return belongTogether(program.groups[group], own); });
                 if (found == open.end()) {
                     open.resize(std::min(open.size(), mostOpenGroups));
-                    segment.steps.push_back(locateStep(program, own, step));
-                    found = open.insert(open.begin(), segment.steps.back().group);
+                    if (copiesLeft > 0 && isInLoop[&segment - program.segments.data()]
+                        && mayReadSections(program, segment, step)) {
+                        --copiesLeft;
+                        own.copies.emplace();
+                        own.form = LaneForm::varying();
+                    }
+                    steps.push_back(locateStep(program, own, step));
+                    found = open.insert(open.begin(), steps.back().group);
                     program.groups.push_back(own);
                 }
                 AccessGroup &group = program.groups[step.group = *found];
                 group.lowest = std::min(group.lowest, own.offset - group.offset);
                 group.highest = std::max(group.highest, own.offset - group.offset);
                 group.isWritten |= step.operation() == Operation::Store;
+                if (group.isWritten || group.spanBytes() > SectionCopies::bytesOfLane / 4
+                    || step.accessMode().ordering != Ordering::Weak)
+                    group.copies.reset();
             }
             // The warps share the pointers' homes, so none outlives a barrier or a call.
             std::erase_if(open, [&](std::uint32_t group) {
@@ -82,8 +133,9 @@ void groupAccesses(Program &program)
                     || std::ranges::contains(step.results, program.groups[group].base)
                     || std::ranges::contains(step.results, program.groups[group].index);
             });
-            segment.steps.push_back(std::move(step));
+            steps.push_back(std::move(step));
         }
+        segment.steps = std::move(steps);
     }
 }
 

@@ -129,16 +129,14 @@ std::optional<CountedLoop> findExit(const Program &program, std::uint32_t index,
     return found;
 }
 
-std::optional<std::vector<CountedLoop::Term>> findCounters(const Indices &live, const Sums &whole)
+void findCounters(CountedLoop &loop, const Indices &live, const Sums &whole)
 {
-    std::vector<CountedLoop::Term> counters;
     for (const Value value : live) {
         if (!whole.advanceOf(value))
-            return std::nullopt;
-        if (whole.isWritten(value))
-            counters.push_back({value, *whole.advanceOf(value)});
+            loop.accumulators.push_back(value);
+        else if (whole.isWritten(value))
+            loop.counters.push_back({value, *whole.advanceOf(value)});
     }
-    return counters;
 }
 
 } // namespace
@@ -156,7 +154,7 @@ std::optional<CountedLoop> findCountedLoop(Program &program, std::uint32_t index
     std::optional<CountedLoop> loop =
         findAdvances(program, segment, whole) ? findExit(program, index, whole) : std::nullopt;
     if (loop)
-        loop->counters = findCounters(live, whole);
+        findCounters(*loop, live, whole);
     return loop;
 }
 

@@ -6,6 +6,7 @@
 #include "engine/cpu/native/plan/Program.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace kernelpad::cpu::native {
@@ -51,6 +52,7 @@ public:
         const KernelCode &code = m_kernel.code();
         m_program.scratchBytes = code.bankBytes[std::to_underlying(Bank::Scratch)];
         m_program.hasProbes = m_kernel.options().hasProbes;
+        joinEqualFields();
         m_next = code.prologues[std::to_underlying(Bank::Block)].instructions.data();
         for (const Node &node : m_kernel.prologue(Bank::Block))
             add(m_program.prologue, node, false);
@@ -68,6 +70,19 @@ private:
     {
         m_program.values.push_back(value);
         return static_cast<Value>(m_program.values.size() - 1);
+    }
+
+    // Each comparison of 16 bits extends its constant or argument by itself, which would hide that two are alike.
+    void joinEqualFields()
+    {
+        std::map<std::tuple<Handler, std::uint32_t, Value>, Value> known;
+        for (const Node &node : m_kernel.prologue(Bank::Launch)) {
+            if (meaningOf(node.handler).operation != Operation::ExtractField)
+                continue;
+            const Value own = valueOf(node.destinations[0]);
+            m_values[node.destinations[0].code] =
+                known.try_emplace({node.handler, node.mode, valueOf(node.sources[0])}, own).first->second;
+        }
     }
 
     Values carriersOf(std::span<const Row> rows)

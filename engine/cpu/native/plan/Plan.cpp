@@ -168,6 +168,19 @@ void findFollowers(Program &program)
     }
 }
 
+// Nothing that the thread does can then tell when its sum reaches memory.
+bool isLastSum(const Program &program, const Segment &segment, const Step &step)
+{
+    if (!step.update || step.update->operation != AtomicAdd || !isInteger(step.update->type) || program.hasBarrier
+        || step.accessMode().space != Space::Global || !program.groups[step.group].form.isUniform()
+        || step.nextUses[0].step != NextUse::never)
+        return false;
+    const Step &last = segment.steps.back();
+    return &step + 1 == &last
+        && (last.operation() == Operation::Exit
+            || (last.operation() == Operation::Jump && program.segments[segment.successors[0]].onlyExits()));
+}
+
 // The small things come first, so that they share few cache lines.
 void giveHomes(Program &program)
 {
@@ -195,8 +208,13 @@ void giveHomes(Program &program)
         if (segment.counted)
             segment.counted->delay = take(false, sizeof(std::int32_t), sizeof(std::int32_t));
         letLanesWait(segment.waiting);
-        for (const Step &step : segment.steps)
+        for (Step &step : segment.steps) {
             mostOperands = std::max(mostOperands, step.results.size() + step.sources.size());
+            if (isLastSum(program, segment, step)) {
+                step.pendingSum = take(false, sizeof(PendingSum), alignof(PendingSum));
+                program.pendingSums.emplace_back(*step.pendingSum, program.values[step.results[0]].kind);
+            }
+        }
     }
     for (AccessGroup &group : program.groups)
         group.cache = take(false, sizeof(ArrayCache), alignof(ArrayCache));
@@ -213,6 +231,9 @@ void giveHomes(Program &program)
                 ? Home{false, scratch.offset + value.place->code - std::to_underlying(Bank::Scratch)}
                 : take(isOfWarp(value), bytesOf(value.kind), cacheLine);
     }
+    for (AccessGroup &group : program.groups)
+        if (group.copies)
+            group.copies = take(false, sizeof(SectionCopies), cacheLine);
     program.staging = take(false, mostOperands * bytesOf(RowKind::Wide), cacheLine);
     program.sharedAreaBytes = static_cast<std::uint32_t>(alignedUp(program.sharedAreaBytes, cacheLine));
     // An odd number of lines spreads the warps over the cache's sets.

@@ -68,6 +68,19 @@ struct ArrayCache {
     std::uint64_t lanePlaces; // how many fit for one lane, if AccessGroup::mayOverhang()
 };
 
+// Where each lane reads through a section of its own, and those lie a multiple of 1 KiB apart, their lines push each
+// other out of the processor's cache. A group then reads copies of the next bytes of each section, side by side.
+struct SectionCopies {
+    static constexpr std::uint32_t bytesOfLane = 128;
+    static constexpr std::int64_t conflictingDistance = 1024;
+    static constexpr std::uint32_t noStart = 1U << 31; // far from every offset
+
+    std::array<std::array<std::byte, bytesOfLane>, warpSize> bytes;
+    std::array<std::uint32_t, warpSize> starts; // the offset that each lane's copy is for
+    std::int32_t delay; // the accesses until the copies are tried again
+    std::int32_t credit; // goes up with each use, and down with each copying
+};
+
 // Loads and stores of one basic block whose addresses differ only by constants. One Locate step checks them all, and
 // gives a pointer into the host's memory for each run of lanes; the first is null if the handlers must do the work.
 // Where the address is varying it gives one pointer, a row of offsets, and whether each 4 lanes are neighbours.
@@ -91,6 +104,7 @@ struct AccessGroup {
     Value pointer = 0;
     Value offsets = 0;
     Value areNeighbours = 0;
+    std::optional<Home> copies; // SectionCopies
 
     bool hasNarrowAddress() const { return mode.space == Space::Shared || mode.space == Space::Local; }
     // Inactive lanes may lie outside the array.
@@ -99,6 +113,12 @@ struct AccessGroup {
         return mode.space == Space::Shared && form.stride > 0 && form.stride * warpSize <= sharedMarginBytes;
     }
     unsigned unit() const { return keyIsIndex ? 1 : mode.width(); }
+    std::int64_t spanBytes() const { return highest - lowest + mode.width(); }
+    // How far beyond its start an offset may lie in a lane's copy.
+    std::uint32_t copiedOffsets() const
+    {
+        return static_cast<std::uint32_t>(SectionCopies::bytesOfLane - spanBytes()) / offsetScale();
+    }
     // What an access multiplies the offsets by.
     unsigned offsetScale() const
     {
@@ -119,6 +139,12 @@ struct Update {
     ValueType type;
 };
 
+// What one core's threads have added to a global integer, as the last thing they did, and memory does not yet have.
+struct PendingSum {
+    void *cell;
+    std::uint64_t sum;
+};
+
 struct Step {
     Meaning meaning;
     const Instruction *instruction = nullptr;
@@ -128,6 +154,7 @@ struct Step {
     bool mayWriteShared = false;
     bool isSwap = false; // a compare-and-swap of 4 or 8 bytes. In a ScalarLoop it may be a Store with a result.
     std::optional<Update> update; // of a Store that is an atomic
+    std::optional<Home> pendingSum; // of such an atomic, for a launch on several cores
     bool mayPoll = false; // an atomic or a volatile load, in a loop
     std::int64_t advance = 0; // of an access in a CountedLoop: in bytes, from one pass to the next
 
@@ -167,8 +194,9 @@ struct CountedLoop {
     Meaning comparison;
     std::array<Comparand, 2> comparands;
     bool exitsIfHolds;
-    // All that a pass changes for the next, each with its advance. Nothing if one does not go up by a constant.
-    std::optional<std::vector<Term>> counters;
+    // What a pass changes for the next: the values that go up by a constant, each with its advance, and the others.
+    std::vector<Term> counters;
+    Values accumulators;
     Home delay; // the passes until the Runner is asked again
 };
 
@@ -209,10 +237,20 @@ struct StreamLoop {
         std::vector<std::uint32_t> steps;
     };
 
+    // An integer that the elements are combined into, in any order. Each lane of the body has a part of it.
+    struct Reduction {
+        Value total;
+        Value parts;
+        Operation operation; // Add, Minimum, Maximum, And, Or or Xor
+        bool isSigned;
+    };
+
     std::uint32_t loop; // its segment
     unsigned elementsInPass;
     Segment body; // has no last step
     std::vector<Stream> streams;
+    std::vector<Reduction> reductions;
+    Indices fixedGroups; // of the loop's stores to one address, which the body leaves to the last pass
     Value rounds = 0; // that are left
 };
 
@@ -277,6 +315,7 @@ struct Program {
     std::uint32_t scratchBytes = 0;
     std::vector<Function> functions;
     std::vector<CallSite> calls;
+    std::vector<std::pair<Home, RowKind>> pendingSums;
     bool hasProbes = false;
     bool hasBarrier = false;
 

@@ -89,6 +89,8 @@ void Runner::findArray(WarpState &state, LaneMask active, const Call &call)
     const std::uint64_t fixed = group.offset + (group.keyHasBase ? 0 : cellOf(base, at(base.home, state), 0))
         + (group.mode.space == Space::Local ? state.localOrigin : 0);
     new (at(group.cache, state)) ArrayCache(cacheFor(extent, group, m_program.lanes, fixed));
+    if (group.copies)
+        copiesOf(group).starts.fill(SectionCopies::noStart);
 
     std::memset(at(m_program.values[group.pointer].home, state), 0, sizeof(void *));
     if (!group.form.isVarying())

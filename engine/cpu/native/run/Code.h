@@ -90,6 +90,7 @@ Call makeCall(const Program &program, const Segment &segment, std::span<const St
 bool callHandler(Runner &, WarpState &, LaneMask active, const Call &);
 bool callProbe(Runner &, WarpState &, LaneMask active, const Call &);
 bool findArray(Runner &, WarpState &, LaneMask active, const Call &); // for a Locate whose ArrayCache did not fit
+bool copySections(Runner &, WarpState &, LaneMask active, const Call &); // or refuses, with a delay
 bool openFrame(Runner &, WarpState &, LaneMask active, const Call &); // of a function that has local memory
 // After a pass through a CountedLoop. They answer with a delay of 0 for the lanes to take turns, or with some rounds.
 bool testChunks(Runner &, WarpState &, LaneMask active, const Call &);

@@ -194,15 +194,24 @@ std::int64_t Runner::findRounds(WarpState &state, const StreamLoop &loop, std::i
                     sizeof(void *));
     }
 
+    const auto advanceOf = [&](std::size_t stream) { return steps[loop.streams[stream].steps[0]].advance; };
+    const auto bytesOf = [&](std::size_t stream) {
+        return Interval{starts[stream], starts[stream] + streamed * advanceOf(stream)};
+    };
+    for (const std::uint32_t index : loop.fixedGroups) {
+        const AccessGroup &group = m_program.groups[index];
+        const auto pointer = static_cast<std::int64_t>(cellIn(state, group.pointer, 0));
+        const Interval stored{pointer + group.lowest, pointer + group.highest + group.mode.width()};
+        for (std::size_t stream = 0; stream < starts.size(); ++stream)
+            if (pointer == 0 || stored.meets(bytesOf(stream)))
+                return 0;
+    }
+
     // Two streams may be the same one, if every element has its two accesses in the same order.
     for (std::size_t later = 0; later < starts.size(); ++later) {
         for (std::size_t earlier = 0; earlier < later; ++earlier) {
-            const auto advanceOf = [&](std::size_t stream) { return steps[loop.streams[stream].steps[0]].advance; };
             const auto isWritten = [&](std::size_t stream) {
                 return m_program.groups[loop.streams[stream].group].isWritten;
-            };
-            const auto bytesOf = [&](std::size_t stream) {
-                return Interval{starts[stream], starts[stream] + streamed * advanceOf(stream)};
             };
             if ((isWritten(earlier) || isWritten(later)) && bytesOf(earlier).meets(bytesOf(later))
                 && (starts[earlier] != starts[later] || advanceOf(earlier) != advanceOf(later)
@@ -224,9 +233,18 @@ void Runner::startStream(WarpState &state, const Segment &segment)
     counterAt(segment.counted->delay, state) = rounds == 0
         ? passesAfterRefusal
         : static_cast<std::int32_t>(std::min<std::int64_t>(passes - streamed - 1, passesAfterRefusal));
-    for (const auto &[counter, advance] : *segment.counted->counters) {
+    for (const auto &[counter, advance] : segment.counted->counters) {
         const std::uint64_t cell = cellIn(state, counter, 0) + streamed * advance;
         std::memcpy(at(m_program.values[counter].home, state), &cell, m_program.values[counter].cellBytes());
+    }
+    for (const StreamLoop::Reduction &reduction : loop.reductions) {
+        const ValueInfo &parts = m_program.values[reduction.parts];
+        const std::uint64_t total = cellIn(state, reduction.total, 0);
+        const bool mayRepeat = reduction.operation != Operation::Add && reduction.operation != Operation::Xor;
+        for (std::size_t lane = 0; lane < loop.body.streamLanes; ++lane) {
+            const std::uint64_t cell = lane == 0 || mayRepeat ? total : 0;
+            std::memcpy(at(parts.home, state) + lane * parts.cellBytes(), &cell, parts.cellBytes());
+        }
     }
 }
 

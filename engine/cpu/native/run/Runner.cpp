@@ -91,6 +91,7 @@ void Runner::forgetMarks()
 bool Runner::runRounds()
 {
     checkArrays();
+    dropCopies();
     // One by one, since a wider load would wait for the store that has just changed x.
     for (std::size_t axis = 0; const std::uint32_t Dim3::*along : {&Dim3::x, &Dim3::y, &Dim3::z})
         std::atomic_ref(sharedState().blockIndex[axis++]).store(m_block.position().*along, std::memory_order_relaxed);
@@ -101,6 +102,7 @@ bool Runner::runRounds()
     for (;;) {
         sharedState().isConcurrent = m_grid.isConcurrent();
         m_code.runRound(&sharedState(), m_states.front());
+        addPendingSums();
         stayInBlock(m_interruption.state);
         if (m_interruption.state)
             return false;
@@ -117,6 +119,17 @@ bool Runner::runRounds()
             m_block.noteRelease();
         else if (!resumeAfterRound())
             return false;
+    }
+}
+
+void Runner::addPendingSums()
+{
+    for (const auto &[home, kind] : m_program.pendingSums) {
+        const auto [cell, sum] = std::exchange(*reinterpret_cast<PendingSum *>(at(home, *m_states.front())), {});
+        if (cell && kind == RowKind::Wide)
+            std::atomic_ref(*static_cast<std::uint64_t *>(cell)) += sum;
+        else if (cell)
+            std::atomic_ref(*static_cast<std::uint32_t *>(cell)) += static_cast<std::uint32_t>(sum);
     }
 }
 
@@ -187,6 +200,7 @@ bool Runner::resumePaused()
     if (m_pauses == mostPausesInDivergence || !m_grid.mayRun(m_block.index()))
         return false;
     checkArrays();
+    dropCopies();
     return true;
 }
 

@@ -21,6 +21,7 @@ public:
     bool callHandler(WarpState &state, LaneMask active, const Call &call);
     bool callProbe(WarpState &state, LaneMask active, const Call &call);
     void findArray(WarpState &state, LaneMask active, const Call &call);
+    void copySections(WarpState &state, LaneMask active, const Call &call);
     void openFrame(WarpState &state);
     void testChunks(WarpState &state, LaneMask active, const Segment &segment);
     void startStream(WarpState &state, const Segment &segment);
@@ -53,6 +54,7 @@ private:
     bool probesRuns(WarpState &state, LaneMask active, const Call &call); // false if it needs rows
     void forgetMarks();
     bool runRounds();
+    void addPendingSums();
     void stayInBlock(const WarpState *running);
     bool resumeAfterRound();
     bool resumePaused();
@@ -69,6 +71,9 @@ private:
     void releaseFrames();
     void handOverCalls(WarpState &state, std::vector<Path> &paths);
     void checkArrays();
+    SectionCopies &copiesOf(const AccessGroup &group) const;
+    bool mayBeWritten(DeviceAddress address) const; // its array, by any thread of the launch
+    void dropCopies();
     std::uint64_t openShared(WarpState &state, LaneMask active, const AccessGroup &group, const Extent &extent);
     void clearShared();
     void locateRuns(WarpState &state, LaneMask active, const AccessGroup &group, const Extent &extent);
@@ -87,6 +92,7 @@ private:
     std::uint64_t m_unshareCount = 0;
     std::vector<std::uint64_t> m_openBytes; // at the start of each shared array: generated code stores to no others
     bool m_hasOtherStores = false; // a handler may have written anywhere in this block's shared memory
+    bool m_hasCopies = false;
     unsigned m_pauses = 0;
     std::uint64_t m_finishedBlocks = 0;
     std::uint64_t m_interpretedBlocks = 0;
