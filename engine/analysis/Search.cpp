@@ -6,6 +6,7 @@
 #include "engine/analysis/ranges/RangeSearch.h"
 #include "engine/analysis/ranges/Trial.h"
 #include "engine/cpu/execute/CorePool.h"
+#include "engine/device/EarlyEnd.h"
 
 #include <algorithm>
 #include <atomic>
@@ -271,6 +272,10 @@ Result<SearchOutcome> searchForBugs(LaunchCapture capture, Replayer &replayer, c
         capture, {capture, replayer, memory, *debugInfo, names, tokens, options.needsMemory, options.needsExactMemory},
         budgetSeconds, options, job);
     SearchOutcome outcome = KP_TRY(search.run());
+    if (auto warning = warningOfEarlyEnd(outcome.launch)) {
+        outcome.warning = std::move(warning);
+        markPartial(outcome);
+    }
     KP_TRY(analysis::findEarlyAccumulatorReads(outcome, capture, job));
     capture.memory.clear();
     if (options.needsMemory)

@@ -4,6 +4,7 @@
 #include "engine/base/Fail.h"
 #include "engine/base/Interrupt.h"
 #include "engine/base/Text.h"
+#include "engine/device/EarlyEnd.h"
 #include "engine/runner/UnwrittenOutput.h"
 
 #include <algorithm>
@@ -155,6 +156,9 @@ private:
         if (!launched && launched.error().kind != ErrorKind::Cancelled)
             launched = within(placeOfLaunch(m_project, point), std::move(launched));
         LaunchOutcome outcome = KP_TRY(std::move(launched));
+        // A launcher may have reasons of its own to stop.
+        if (auto warning = m_control.launcher ? std::nullopt : warningOfEarlyEnd(outcome))
+            m_result.diagnostics.push_back(*std::move(warning));
         record(point, planned, outcome);
         return outcome.finished;
     }

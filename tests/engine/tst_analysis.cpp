@@ -216,6 +216,20 @@ private slots:
         QCOMPARE(result.findings[0].launch, 1u);
     }
 
+    void aLaunchThatRunsOnBeyondItsArrayIsSearchedInPart()
+    {
+        Project project = twinProject("barriers.cu", "k", "40", "1");
+        project.code = R"(__global__ void k(int *, int *out, int *zeros) {
+            for (int i = 0; blockIdx.x == 0 && zeros[i] != 7; ++i) { }
+            out[5000] = 1;
+        })";
+        const RunResult result = search(project);
+        QCOMPARE(result.analysis, Coverage::Partial);
+        QVERIFY2(result.findings.size() == 1, listed(result.findings).c_str());
+        QCOMPARE(result.findings[0].location.line, 2);
+        KP_VERIFY_CONTAINS(result.diagnostics.at(0).message, "was ended early");
+    }
+
     void aBlockMayWaitForOneThatWasSkipped()
     {
         Project project = twinProject("barriers.cu", "k", "4000", "32");

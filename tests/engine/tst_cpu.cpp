@@ -309,6 +309,22 @@ private slots:
         QVERIFY(progress.secondsLeft > 0);
     }
 
+    void blocksAfterTheOneThatEndsALaunchLeaveNoFindings()
+    {
+        // Block 2 waits until later blocks have run, as they may by chance on other cores.
+        const std::string start = R"(out[100] = 1; printf("%d", blockIdx.x);
+            if (blockIdx.x != 2) { atomicAdd(out, 1); return; }
+            while (atomicAdd(out, 0) < 7) { })";
+        for (const char *end : {"for (int i = 0; out[i] != -1; ++i) { }", "__trap();"}) {
+            Rig rig{.shape = {{8}, {1}}};
+            const LaunchOutcome outcome = must(rig.run(builds(start + end)[1]));
+            QVERIFY(!outcome.finished);
+            QCOMPARE(outcome.findings.size(), 2);
+            QCOMPARE(outcome.findings[0].count, 3);
+            QCOMPARE(outcome.output, "012");
+        }
+    }
+
     void aSpinThatHoldsUpNobodyRunsToTheTimeLimit()
     {
         Rig rig{.shape = {{3}, {64}}, .timeLimit = 100ms};

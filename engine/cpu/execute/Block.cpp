@@ -129,13 +129,16 @@ std::uint64_t Block::fingerprint(bool withRegisters)
 Finding *Block::report(const Warp &warp, const Path &path, FindingCause cause, std::string subject)
 {
     KP_ASSERT(path.lanes != 0);
+    if (m_badAccesses == mostBadAccesses)
+        return nullptr;
     const Site &site = warp.userSite(warp.siteOf(*path.at), path.frame);
     // A GPU has long ended the kernel, and a loop that looks for something beyond its array may never end.
     if (kindOf(cause) == FindingKind::OutOfBounds && ++m_badAccesses == mostBadAccesses)
         m_core.grid().fail(m_index, std::nullopt);
     FindingLog::Entry &entry = m_core.findings()[{site.line, site.file, kindOf(cause), std::move(subject)}];
     LaneMask &counted = m_countedLanes[&entry][warp.index()];
-    entry.threads += std::popcount(path.lanes & ~counted);
+    if (const LaneMask fresh = path.lanes & ~counted)
+        entry.count(m_index, static_cast<unsigned>(std::popcount(fresh)));
     counted |= path.lanes;
 
     const std::pair firstThread(m_index, warp.index() * warpSize + firstLane(path.lanes));

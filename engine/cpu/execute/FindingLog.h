@@ -18,16 +18,25 @@ public:
         auto operator<=>(const Key &) const = default;
     };
 
+    // Blocks in a row, in each of which as many threads made the mistake.
+    struct Tally {
+        std::uint64_t firstBlock = 0;
+        std::uint64_t blocks = 0;
+        std::uint64_t threads = 0;
+    };
+
     struct Entry {
+        void count(std::uint64_t block, unsigned threads);
+
         Finding finding; // without its text
         std::pair<std::uint64_t, std::uint32_t> firstThread{~std::uint64_t{0}, 0}; // flat block and thread
-        std::uint64_t threads = 0;
+        std::vector<Tally> tallies;
     };
 
     Entry &operator[](const Key &key) { return m_entries[key]; }
     void merge(const FindingLog &other);
-    // In the order of their lines.
-    std::vector<Finding> findings() const;
+    // In the order of their lines, and as if no block after that one had run.
+    std::vector<Finding> findings(std::uint64_t lastBlock) const;
 
 private:
     std::map<Key, Entry> m_entries;

@@ -39,10 +39,11 @@ void OutputLog::add(std::uint64_t block, std::string text)
         m_lastUsefulBlock = m_texts.rbegin()->first;
 }
 
-void OutputLog::writeTo(LaunchOutcome &outcome) const
+void OutputLog::writeTo(LaunchOutcome &outcome, std::uint64_t lastBlock) const
 {
     for (const auto &[block, text] : m_texts)
-        outcome.output += text;
+        if (block <= lastBlock)
+            outcome.output += text;
     outcome.outputCut = outcome.output.size() > maxOutputBytes;
     if (outcome.outputCut)
         outcome.output.resize(maxOutputBytes);
@@ -113,8 +114,9 @@ Result<LaunchOutcome> Grid::run()
 
 LaunchOutcome Grid::gatherOutcome()
 {
-    LaunchOutcome outcome{.milliseconds = 1000 * secondsOf(Clock::now() - m_start), .findings = m_findings.findings()};
-    m_output.writeTo(outcome);
+    LaunchOutcome outcome{.milliseconds = 1000 * secondsOf(Clock::now() - m_start),
+                          .findings = m_findings.findings(m_lastReportedBlock)};
+    m_output.writeTo(outcome, m_lastReportedBlock);
     for (Finding &finding : outcome.findings) {
         const auto *invalid = std::get_if<cause::InvalidAddress>(&finding.cause);
         if (invalid && m_hasHeapRunOut && invalid->address >> 32 == 0) {
@@ -123,7 +125,7 @@ LaunchOutcome Grid::gatherOutcome()
         }
     }
     const bool isComplete = m_finishedBlocks == m_blocks.count;
-    outcome.finished = isComplete && !m_hasFailedAssertion;
+    outcome.finished = isComplete && !hasFailed();
     if (m_isPastDeadline && !isComplete && !m_failure) {
         const auto first = std::ranges::find_if(code().sites, [](const Site &site) { return site.line != 0; });
         m_failure = {.cause = cause::Timeout{}};
@@ -258,9 +260,12 @@ void Grid::fail(std::uint64_t block, std::optional<Finding> finding)
 {
     const std::scoped_lock lock(m_mutex);
     // An earlier block may be waiting for the one that failed, which is then the cause.
-    const bool isConsequence = m_failure && finding && finding->kind != m_failure->kind
+    const bool mayWait = finding
         && (finding->kind == FindingKind::Deadlock || finding->kind == FindingKind::Timeout
             || finding->kind == FindingKind::ResourceLimit);
+    const bool isConsequence = mayWait && m_failedBlock != never && (!m_failure || finding->kind != m_failure->kind);
+    if (!mayWait)
+        m_lastReportedBlock = std::min(m_lastReportedBlock, block);
     if (block >= m_failedBlock)
         return;
     m_failedBlock = block;

@@ -23,7 +23,7 @@ class OutputLog {
 public:
     void add(std::uint64_t block, std::string text);
     bool hasRoomFor(std::uint64_t block) const { return block <= m_lastUsefulBlock.load(std::memory_order_relaxed); }
-    void writeTo(LaunchOutcome &outcome) const;
+    void writeTo(LaunchOutcome &outcome, std::uint64_t lastBlock) const;
 
 private:
     std::mutex m_mutex;
@@ -98,8 +98,8 @@ public:
     void noteActivity() { ++m_activity; }
     bool isEveryCoreStuck(unsigned core, std::uint64_t sinceActivity);
 
-    // Ends the launch once the blocks before this one are done, so that the finding is the same on any cores. It needs
-    // none if the block has reported one.
+    // Ends the launch once the blocks before this one are done, so that the finding is the same on any cores. There is
+    // none if the block has made too many accesses out of bounds, which it has reported.
     void fail(std::uint64_t block, std::optional<Finding> finding);
     void fail(Error error);
     void stop() const { m_isStopped = true; }
@@ -142,6 +142,8 @@ private:
     std::mutex m_progressMutex;
     std::map<unsigned, std::uint64_t> m_stuckSince; // for each core at work
     std::optional<Finding> m_failure;
+    // The first block that ended the launch by a mistake of its own. Which later ones had run by then is chance.
+    std::uint64_t m_lastReportedBlock = never;
     std::optional<Error> m_error;
     FindingLog m_findings;
     OutputLog m_output;
