@@ -109,7 +109,7 @@ void BugFinder::launchEnded(cpu::LaunchView, LaunchOutcome &outcome)
     // After a wrong mask, a shuffle's missing lanes are the same mistake.
     const bool hasWrongMask = std::ranges::contains(findings, FindingKind::InvalidWarpMask, &Finding::kind);
 
-    for (const Finding &late : m_races->lateAccesses())
+    for (const Finding &late : m_races->mistimed())
         if (std::ranges::none_of(findings, [&](const Finding &other) {
                 return other.kind == late.kind && isSameLine(other.location, late.location);
             }))
@@ -244,7 +244,7 @@ void BugFinder::exited(cpu::WarpView warp, LaneMask lanes)
 
 void BugFinder::barrierReached(cpu::WarpView warp, const cpu::Site &site, unsigned barrier, bool waits)
 {
-    orderOf(warp).reachBarrier(warp.index(), barrier, waits);
+    m_races->reachBarrier(warp, site, barrier, waits);
     if (m_source)
         m_source->barriers.reachBarrier(warp, site);
 }

@@ -1,6 +1,7 @@
 // The RaceDetector's part for asynchronous copies, mbarriers and proxy fences.
 
 #include "engine/analysis/races/RaceDetector.h"
+#include "engine/analysis/races/ResultUse.h"
 
 #include <ranges>
 
@@ -89,12 +90,22 @@ void RaceDetector::useMbarrier(cpu::WarpView warp, const cpu::MbarrierEvent &eve
     } else if (event.kind == PhaseCompleted) {
         state.pending.completePhase(address);
         state.order.completePhase(address);
-    } else if (event.kind == WaitSucceeded && owner == block) {
+    } else if (event.kind == WaitSucceeded && owner == block && isWaitHeeded(warp, event.site)) {
         // The first thread to see the phase takes its copies, and all who wait after it come to know of them.
         if (const std::vector<PendingAccess> landed = state.pending.awaitPhase(address); !landed.empty())
             complete(landed, block, thread, state.order.landCopies(address));
         state.order.passWait(warp.index(), event.lane, address);
     }
+}
+
+// On a GPU, a try_wait can give up before the phase is complete, so one whose result is dropped orders nothing.
+bool RaceDetector::isWaitHeeded(cpu::WarpView warp, const cpu::Site &site)
+{
+    findCallPath(m_waitPath, warp, site);
+    const auto [known, isNew] = m_heededWaits.try_emplace(m_waitPath);
+    if (isNew)
+        known->second = isResultUsed(m_waitPath);
+    return known->second;
 }
 
 // It is kept as a read, since a cluster's relaxed arrival after fence.mbarrier_init orders it too.

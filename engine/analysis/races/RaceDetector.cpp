@@ -39,6 +39,7 @@ void RaceDetector::beginBlock(std::uint64_t block)
     BlockState &state = m_blocks.begin(block);
     state.order.begin(block, m_grid);
     state.pending = {};
+    state.arrivals = {};
     state.mbarrierInits.clear();
     state.tiles.clear();
     state.cached.clear();
@@ -58,7 +59,7 @@ void RaceDetector::endBlock(std::uint64_t block)
 {
     BlockState &state = m_blocks[block];
     m_log.endPhase();
-    state.fromPeers.check(m_launch, m_format, state.order, m_lateAccesses);
+    state.fromPeers.check(m_launch, m_format, state.order, m_mistimed);
     m_inheritedLines.inherit(state.cached, state.fencedAt, m_format);
     for (RegionAccesses &accesses : state.shared)
         m_history.memory().release(accesses.shadow);
@@ -67,9 +68,22 @@ void RaceDetector::endBlock(std::uint64_t block)
     m_history.memory().endBlock();
 }
 
+void RaceDetector::reachBarrier(cpu::WarpView warp, const cpu::Site &site, unsigned barrier, bool waits)
+{
+    const std::uint64_t block = warp.block().index();
+    BlockState &state = m_blocks[block];
+    if (m_traits.hasPartialBarriers && barrier < cpu::firstWarpgroupBarrier
+        && state.arrivals.arrive(state.order, barrier, warp.index(), waits,
+                                 m_format.pack(Role::Read, 0, block, warp.index() * warpSize, state.order.now()))
+        && !std::ranges::contains(m_mistimed, warp.userSite(site).location(), &Finding::location))
+        m_mistimed.push_back(withText(warp.findingAt(site, firstLane(warp.live()), cause::InvalidBarrier{barrier})));
+    state.order.reachBarrier(warp.index(), barrier, waits);
+}
+
 void RaceDetector::releaseBarrier(std::uint64_t block, const cpu::Site &site, unsigned barrier)
 {
     BlockState &state = m_blocks[block];
+    state.arrivals.release(barrier);
     const ptx::Argument *count = threadCountOf(*site.statement);
     const bool isForAll = barrier < cpu::firstWarpgroupBarrier && (!count || count->bits >= m_grid.threadsPerBlock());
     if (!state.order.releaseBarrier(barrier, isForAll))

@@ -7,6 +7,7 @@
 #include "engine/analysis/races/PeerAccesses.h"
 #include "engine/analysis/races/PendingAccesses.h"
 #include "engine/analysis/races/RaceLog.h"
+#include "engine/analysis/races/RepeatedArrivals.h"
 #include "engine/analysis/races/shadow/AccessHistory.h"
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -26,6 +27,7 @@ public:
     void beginBlock(std::uint64_t block);
     void endBlock(std::uint64_t block);
     BlockOrder &orderOf(std::uint64_t block) { return m_blocks[block].order; }
+    void reachBarrier(cpu::WarpView warp, const cpu::Site &site, unsigned barrier, bool waits);
     void releaseBarrier(std::uint64_t block, const cpu::Site &site, unsigned barrier);
     void access(const RegionAccess &request);
     void forget(const cpu::Region &region);
@@ -40,7 +42,8 @@ public:
     void fenceProxy(cpu::WarpView warp, const cpu::Site &site);
 
     std::vector<Finding> findings() const;
-    const std::vector<Finding> &lateAccesses() const { return m_lateAccesses; } // to a block that may have exited
+    // Accesses to a block that may have exited, and arrivals at a barrier that may not be complete.
+    const std::vector<Finding> &mistimed() const { return m_mistimed; }
 
 private:
     // A word that a block has read with an access that observes.
@@ -54,6 +57,7 @@ private:
         std::vector<RegionAccesses> shared; // by Region::id
         PendingAccesses pending;
         PeerAccesses fromPeers;
+        RepeatedArrivals arrivals;
         LibraryTiles tiles;
         boost::unordered_flat_map<DeviceAddress, Record> mbarrierInits;
 
@@ -82,6 +86,7 @@ private:
     void checkOwnReductions(const RegionAccess &request, const BlockState &block, Record laneZero);
     // From now on they count as this thread's own, at that time.
     void complete(std::span<const PendingAccess> accesses, std::uint64_t block, unsigned thread, Time time);
+    bool isWaitHeeded(cpu::WarpView warp, const cpu::Site &site);
     void checkInitialisation(cpu::WarpView warp, const cpu::MbarrierEvent &event, BlockState &owner,
                              DeviceAddress address);
     void checkProxyFence(const RegionAccess &request, const BlockOrder &order, RegionAccesses &accesses,
@@ -100,7 +105,9 @@ private:
     boost::unordered_flat_map<std::uint64_t, RegionAccesses> m_globals; // by Region::id
     CachedLines m_inheritedLines; // from blocks that have ended
     std::map<std::pair<const cpu::Site *, const cpu::Site *>, bool> m_mayOvertake; // by load and poll
-    std::vector<Finding> m_lateAccesses;
+    CallPath m_waitPath; // of the latest test of an mbarrier
+    std::map<CallPath, bool> m_heededWaits;
+    std::vector<Finding> m_mistimed;
 };
 
 } // namespace kernelpad::analysis

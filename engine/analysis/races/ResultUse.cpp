@@ -1,6 +1,7 @@
 #include "engine/analysis/races/ResultUse.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 namespace kernelpad::analysis {
@@ -22,7 +23,7 @@ bool namesAnyOf(const ptx::Argument &argument, const RegisterNames &names)
         || std::ranges::any_of(argument.elements, [&](const ptx::Argument &each) { return namesAnyOf(each, names); });
 }
 
-// The first operand is a result, unless it is an address.
+// The first operand is a result, unless it is an address or a branch's index.
 bool readsAnyOf(const ptx::Statement &statement, const RegisterNames &names)
 {
     const auto isNamed = [&](const ptx::Argument &argument) { return namesAnyOf(argument, names); };
@@ -30,8 +31,15 @@ bool readsAnyOf(const ptx::Statement &statement, const RegisterNames &names)
         return true;
     if (statement.arguments.empty())
         return false;
-    const bool readsFirst = statement.arguments[0].kind == ptx::Argument::Kind::Address;
+    const bool readsFirst = statement.arguments[0].kind == ptx::Argument::Kind::Address || statement.opcode == "brx";
     return std::any_of(statement.arguments.begin() + (readsFirst ? 0 : 1), statement.arguments.end(), isNamed);
+}
+
+// What the compiler makes of a conversion, also between a predicate, a bool and an integer.
+bool onlyComputes(const ptx::Statement &statement)
+{
+    constexpr auto opcodes = std::to_array<std::string_view>({"mov", "cvt", "selp", "setp", "and"});
+    return std::ranges::contains(opcodes, statement.opcode);
 }
 
 std::span<const ptx::Statement> statementsAfter(const cpu::Site &site)
@@ -57,6 +65,23 @@ RegisterNames registersSetBy(const cpu::Site &site)
     return loaded;
 }
 
+bool isInScope(const ptx::Function &function, const ptx::Statement &statement, std::uint32_t outer)
+{
+    std::uint32_t scope = statement.scope;
+    while (scope != outer && scope != ptx::none)
+        scope = function.enclosingScopes[scope];
+    return scope == outer;
+}
+
+// Inline PTX declares its registers in braces, and outside them the same names are other registers.
+RegisterNames outsideScopeOf(const cpu::Site &site, RegisterNames names)
+{
+    for (const ptx::Variable &variable : site.function->variables)
+        if (variable.scope == site.statement->scope)
+            names.erase(variable.name);
+    return names;
+}
+
 } // namespace
 
 bool isResultUsed(const CallPath &path)
@@ -66,10 +91,12 @@ bool isResultUsed(const CallPath &path)
         bool isReturned = false;
         for (std::size_t known = 0; known != names.size();) {
             known = names.size();
+            const RegisterNames outside = outsideScopeOf(*site, names);
             for (const ptx::Statement &statement : site->function->statements) {
-                if (&statement == site->statement || !readsAnyOf(statement, names))
+                const bool isInside = isInScope(*site->function, statement, site->statement->scope);
+                if (&statement == site->statement || !readsAnyOf(statement, isInside ? names : outside))
                     continue;
-                if (statement.opcode == "mov" || statement.opcode == "cvt")
+                if (onlyComputes(statement))
                     addNamesOf(statement.arguments[0], names);
                 else if (statement.opcode == "st" && statement.arguments[0].name.starts_with("func_retval"))
                     isReturned = true;

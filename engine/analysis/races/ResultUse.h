@@ -2,7 +2,8 @@
 
 #include "engine/analysis/CallPath.h"
 
-// What a thread does with the value that an atomic or a volatile load gave it, as far as the PTX shows.
+// What a thread does with the value that an atomic, a volatile load or a test of an mbarrier gave it, as far as the PTX
+// shows.
 namespace kernelpad::analysis {
 
 // False when the result of the path's first statement is only passed up the calls and dropped.

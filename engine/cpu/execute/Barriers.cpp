@@ -44,6 +44,7 @@ void Block::arrive(Warp &warp, std::span<const Path> paths, std::uint32_t number
         for (const Path &path : paths)
             if (!barrier.elsewhere.warp && !isSamePlace(path, barrier.first.path))
                 barrier.elsewhere = {path, &warp};
+    barrier.repeats += (barrier.warps & bit) != 0 ? 1 : 0;
     barrier.warps |= bit;
     barrier.hasVotes |= (instruction.mode & BarrierVotes) != 0;
     const bool waits = (instruction.mode & BarrierWaits) != 0;
@@ -69,7 +70,9 @@ void Block::releaseIfComplete(std::uint32_t number)
     Barrier &barrier = m_barriers[number];
     // Threads that have exited count as arrived only where the barrier is for the whole block.
     const bool isForAll = barrier.threads == 0 || barrier.threads == m_warps.size() * warpSize;
-    if (isForAll ? (m_liveWarps & ~barrier.warps) != 0 : std::popcount(barrier.warps) * warpSize < barrier.threads)
+    const bool hasItsCount =
+        barrier.threads != 0 && (std::popcount(barrier.warps) + barrier.repeats) * warpSize >= barrier.threads;
+    if (!hasItsCount && (!isForAll || (m_liveWarps & ~barrier.warps) != 0))
         return;
     if (barrier.elsewhere.warp || (m_hasExits && m_passedMarks != 0 && barrier.threads == 0)) [[unlikely]]
         checkDivergence(barrier);

@@ -109,6 +109,7 @@ private:
         std::uint32_t warps = 0;
         std::uint32_t waitingWarps = 0;
         std::uint32_t threads = 0;
+        std::uint32_t repeats = 0; // a warp that arrives and then waits counts twice, which FlashAttention-3 relies on
         Arrival first;
         Arrival elsewhere; // in another instruction than the first
         bool hasVotes = false;

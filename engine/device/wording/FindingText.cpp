@@ -133,6 +133,15 @@ static Text textOf(const cause::MissingLanes &cause, const Finding &finding)
 static Text textOf(const cause::InvalidBarrier &cause, const Finding &finding)
 {
     constexpr std::uint32_t lastBarrier = 15;
+    // With valid operands, what is wrong is the time of the arrival.
+    if (cause.barrier <= lastBarrier && cause.threads % 32 == 0) {
+        return {once(finding,
+                     fmt::format("arrived at barrier {} again, with nothing to show that the barrier had completed "
+                                 "since its warp last did",
+                                 cause.barrier)),
+                "A GPU may count both arrivals for one use of the barrier. Between them, wait at a second barrier that "
+                "the other warps reach after this one, or give each arrival a barrier of its own."};
+    }
     return {once(finding,
                  cause.barrier > lastBarrier
                      ? fmt::format("used barrier {}, but a block has only barriers 0 to {}", cause.barrier, lastBarrier)

@@ -196,7 +196,7 @@ std::string adviceAfterCopy(const Race &race, const Finding &finding)
     case cause::Async::BulkLoad:
         return fmt::format(
             "A bulk load {} until the phase of its mbarrier is complete. Expect all of its bytes in that "
-            "phase, and let each thread wait for it with mbarrier.try_wait before {}.{}",
+            "phase, and let each thread wait for it in a loop on mbarrier.try_wait before {}.{}",
             isSource ? "reads its source" : "goes on", use, reuse);
     case cause::Async::BulkStore:
         return fmt::format("Before {}, the thread that starts the bulk store on {} must commit it and wait with a "

@@ -241,3 +241,47 @@ KERNEL(writerReturnsBeforeBarrier, 1, 64)
     __syncthreads();
     out[T] = staged[63 - T];
 }
+
+#define NAMED(action, barrier, threads) asm volatile("bar." #action " %0, %1;" ::"r"(barrier), "r"(threads) : "memory")
+
+// The consumer happens to be waiting already, so the first arrival completes the barrier.
+// Advice: A GPU may count both arrivals for one use of the barrier. Between them, wait at a second barrier that the
+//   other warps reach after this one, or give each arrival a barrier of its own.
+KERNEL(producerRunsAhead, 1, 64)
+{
+    for (int round = 0; round < 2; ++round) {
+        if (T < 32) {
+            NAMED(sync, 1, 64);
+            FIX(NAMED(arrive, 2, 64));
+        } else {
+            NAMED(arrive, 1, 64); // fault
+            FIX(NAMED(sync, 2, 64));
+        }
+    }
+}
+
+KERNEL(twoArrivalsCompleteTheBarrier, 1, 96)
+{
+    if (T < 32) {
+        NAMED(arrive, 1, 64);
+        NAMED(arrive, EITHER(1, 2), 64); // fault
+    } else if (T < 64) {
+        FIX(NAMED(sync, 1, 64); NAMED(sync, 2, 64));
+    }
+}
+
+// The first group gives itself the first turn, by arriving at the barrier at which it then waits.
+KERNEL(groupsTakeTurns, 2, 128)
+{
+    __shared__ int sums[64];
+    const int group = T / 64;
+    if (group == 0) {
+        sums[T] = 0;
+        NAMED(arrive, 1, 128);
+    }
+    for (int round = 0; round < 3; ++round) {
+        NAMED(sync, 1 + group, 128);
+        out[I] = sums[T % 64] += in[I];
+        NAMED(arrive, 2 - group, 128);
+    }
+}

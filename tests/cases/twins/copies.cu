@@ -74,8 +74,8 @@ KERNEL(laterArrivalCoversEarlierCopies, 1, 32)
 }
 
 // Advice: A bulk load goes on until the phase of its mbarrier is complete. Expect all of its bytes in that phase, and
-//   let each thread wait for it with mbarrier.try_wait before line +11. The next copy into that place must wait at a
-//   barrier for those who use it.
+//   let each thread wait for it in a loop on mbarrier.try_wait before line +11. The next copy into that place must
+//   wait at a barrier for those who use it.
 KERNEL(fewerBytesExpectedThanCopied, 1, 64)
 {
     STAGES;
@@ -91,8 +91,8 @@ KERNEL(fewerBytesExpectedThanCopied, 1, 64)
 }
 
 // Advice: A bulk load goes on until the phase of its mbarrier is complete. Expect all of its bytes in that phase, and
-//   let each thread wait for it with mbarrier.try_wait before line +11. The next copy into that place must wait at a
-//   barrier for those who use it.
+//   let each thread wait for it in a loop on mbarrier.try_wait before line +11. The next copy into that place must
+//   wait at a barrier for those who use it.
 KERNEL(laterWarpLoadsAndNobodyWaits, 1, 64)
 {
     STAGES;
@@ -108,7 +108,7 @@ KERNEL(laterWarpLoadsAndNobodyWaits, 1, 64)
 }
 
 // Advice: A bulk load reads its source until the phase of its mbarrier is complete. Expect all of its bytes in that
-//   phase, and let each thread wait for it with mbarrier.try_wait before line +10.
+//   phase, and let each thread wait for it in a loop on mbarrier.try_wait before line +10.
 KERNEL(sourceOfABulkLoadIsOverwritten, 1, 64)
 {
     STAGES;
@@ -124,7 +124,7 @@ KERNEL(sourceOfABulkLoadIsOverwritten, 1, 64)
 }
 
 // Advice: A bulk load goes on until the phase of its mbarrier is complete. Expect all of its bytes in that phase, and
-//   let each thread wait for it with mbarrier.try_wait before line +7.
+//   let each thread wait for it in a loop on mbarrier.try_wait before line +7.
 KERNEL(bulkLoadIsStoredEarly, 1, 1)
 {
     STAGES;
@@ -317,4 +317,54 @@ KERNEL(emptyStageIsAwaitedWithParityZero, 1, 1)
     INIT(empty, 1);
     WAIT(empty, EITHER(0, 1)); // deadlock
     ARRIVE(empty);
+}
+
+__device__ __noinline__ bool hasCompleted(unsigned long long *barrier)
+{
+    unsigned result;
+    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }"
+                 : "=r"(result) : AT(barrier) : "memory");
+    return result;
+}
+
+// Advice: A bulk load goes on until the phase of its mbarrier is complete. Expect all of its bytes in that phase, and
+//   let each thread wait for it in a loop on mbarrier.try_wait before line +7.
+KERNEL(resultOfTheWaitIsDropped, 1, 1)
+{
+    STAGES;
+    INIT(full, 1);
+    EXPECT(full, 256);
+    LOAD(stages[0], in, full);
+    EITHER(hasCompleted(full), while (!hasCompleted(full)) { });
+    out[0] = stages[0][0]; // race
+}
+
+KERNEL(oneTryBesideALoop, 1, 64)
+{
+    STAGES;
+    if (T == 0)
+        INIT(full, 64);
+    __syncthreads();
+    stages[0][T] = in[T];
+    ARRIVE(full);
+    if (T < 32) {
+        WAIT(full, 0);
+    } else {
+        asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%0], 0; }" ::AT(full) : "memory");
+        FIX(WAIT(full, 0));
+        out[T] = stages[0][T - 32]; // race
+    }
+}
+
+// As CUTLASS does, which tries early and waits only if that failed.
+KERNEL(resultOfTheWaitIsKeptForLater, 1, 1)
+{
+    STAGES;
+    INIT(full, 1);
+    EXPECT(full, 256);
+    LOAD(stages[0], in, full);
+    const struct { bool isReady; } token{hasCompleted(full)};
+    if (!token.isReady)
+        WAIT(full, 0);
+    out[0] = stages[0][0];
 }
