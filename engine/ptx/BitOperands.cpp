@@ -40,6 +40,10 @@ std::vector<const Argument *> decidingOperandsOf(const Function &function, const
     }
     if ((opcode == "vote" || opcode == "match" || opcode == "redux") && arguments.size() == 3)
         return {&arguments[2]};
+    const std::size_t operand = opcode == "atom" ? 2 : 1;
+    if ((opcode == "atom" || opcode == "red") && operand < arguments.size()
+        && (std::ranges::contains(statement.modifiers, "and") || std::ranges::contains(statement.modifiers, "or")))
+        return {&arguments[operand]};
     const bool isMask = opcode == "and" || opcode == "or";
     if (isMask && arguments.size() == 3 && arguments[2].name.empty())
         return {&arguments[2]};

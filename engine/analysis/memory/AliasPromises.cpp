@@ -65,6 +65,7 @@ RestrictPointers::RestrictPointers(cpu::LaunchView launch, SourceTokens &source,
                                    const ArrayNames &names, PointerTracer &pointers)
     : m_names(names)
     , m_tracer(pointers)
+    , m_swapped(launch)
 {
     const ptx::Function *previous = nullptr;
     for (const cpu::Site &site : launch.sites()) {
@@ -89,6 +90,10 @@ RestrictPointers::RestrictPointers(cpu::LaunchView launch, SourceTokens &source,
         }
     }
 
+    for (const ptx::Function *function : m_functions | std::views::keys)
+        if (function != &launch.kernel())
+            m_swapped.watch(*function, m_tracer.sourcesIn(*function));
+
     const auto kernel = m_functions.find(&launch.kernel());
     if (kernel == m_functions.end())
         return;
@@ -104,6 +109,8 @@ RestrictPointers::RestrictPointers(cpu::LaunchView launch, SourceTokens &source,
             return each.isRestrict && each.region && std::ranges::count(parameters, each.region, &Pointer::region) > 1;
         }))
         m_functions.erase(kernel);
+    else
+        m_swapped.watch(launch.kernel(), m_tracer.sourcesIn(launch.kernel()));
 }
 
 void RestrictPointers::enter(cpu::WarpView warp)
@@ -115,6 +122,7 @@ void RestrictPointers::enter(cpu::WarpView warp)
 
 void RestrictPointers::run(cpu::WarpView warp, const cpu::SequenceEvent &event)
 {
+    m_swapped.run(warp, event);
     for (auto [entry, end] = m_entries.equal_range(event.sites.back().sequence); entry != end; ++entry)
         m_calls.erase({warp.frame().key(), entry->second});
 }
@@ -146,6 +154,7 @@ void RestrictPointers::access(const RegionAccess &request)
 {
     if (m_functions.empty() && m_inlined.empty())
         return;
+    m_swapped.reach(request.view, request.event.site);
     m_tracer.follow(request.view.frame(), m_tracer.addressOf(request.event.site),
                     [&](const cpu::FrameView &call, const PointerUse &use) {
                         const auto [reached, isNew] = m_reached.try_emplace(&use);
@@ -153,7 +162,22 @@ void RestrictPointers::access(const RegionAccess &request)
                             reached->second = promisesAbout(use);
                         for (const auto &[function, pointer] : reached->second)
                             accessThrough(request, call, *function, pointer);
+                        if (use.source.kind == PointerSource::Kind::Unknown)
+                            accessThroughSwapped(request, call, use);
                     });
+}
+
+void RestrictPointers::accessThroughSwapped(RegionAccess request, const cpu::FrameView &frame, const PointerUse &use)
+{
+    const SwappedPointers::Parameters *parameters = m_swapped.find(frame, use.name);
+    for (LaneMask left = parameters ? request.lanes : 0; left != 0; left &= ~request.lanes) {
+        const std::uint8_t parameter = (*parameters)[firstLane(left)];
+        request.lanes = 0;
+        for (const unsigned lane : eachLane(left))
+            request.lanes |= LaneMask{(*parameters)[lane] == parameter} << lane;
+        if (parameter != SwappedPointers::unknown)
+            accessThrough(request, frame, m_functions.at(&frame.function()), parameter);
+    }
 }
 
 void RestrictPointers::record(Pages &pages, const Access &access, bool isKernel, const auto &visit)

@@ -4,6 +4,7 @@
 #include "engine/analysis/RegionAccess.h"
 #include "engine/analysis/memory/PointerTracer.h"
 #include "engine/analysis/memory/RestrictPromises.h"
+#include "engine/analysis/memory/SwappedPointers.h"
 
 #include <bitset>
 #include <boost/unordered_map.hpp>
@@ -91,6 +92,7 @@ private:
 
     Reached promisesAbout(const PointerUse &use);
     void accessThrough(const RegionAccess &request, const cpu::FrameView &frame, Function &function, std::uint8_t own);
+    void accessThroughSwapped(RegionAccess request, const cpu::FrameView &frame, const PointerUse &use);
     // Calls visit(lane, users) for each byte, before it adds the access to them.
     static void record(Pages &pages, const Access &access, bool isKernel, const auto &visit);
     void report(const RegionAccess &request, unsigned lane, std::string_view function, const Pointer &own,
@@ -98,6 +100,7 @@ private:
 
     const ArrayNames &m_names;
     PointerTracer &m_tracer;
+    SwappedPointers m_swapped;
     std::map<const ptx::Function *, Function> m_functions;
     std::multimap<const ptx::Function *, Function> m_inlined;
     std::multimap<std::uint32_t, const Function *> m_entries; // by Site::sequence

@@ -50,10 +50,10 @@ bool isAllWritten(const RegionAccess &request, auto &words)
     return unwritten == 0;
 }
 
-bool usesOldValue(const cpu::MemoryEvent &event)
+// Of the bytes from `offset` on, in the word that has their bits.
+std::uint32_t unwrittenIn(std::uint64_t word, std::uint64_t offset, unsigned width)
 {
-    return event.kind == cpu::AccessKind::Load
-        || (event.kind == cpu::AccessKind::Atomic && !std::ranges::contains(event.site.statement->modifiers, "exch"));
+    return static_cast<std::uint32_t>(~word >> offset % bitsPerWord & bitsOfWidth(width));
 }
 
 } // namespace
@@ -137,7 +137,7 @@ const UnwrittenRead *InitialisationChecker::access(const RegionAccess &request)
     WrittenBytes &written = writtenOf(request);
     if (written.unwritten == 0)
         return nullptr;
-    const bool isBad = usesOldValue(request.event) && !isAllWritten(request, written);
+    const bool isBad = request.event.kind != cpu::AccessKind::Store && !isAllWritten(request, written);
     const UnwrittenRead *read = isBad ? checkRead(request, written) : nullptr;
     const std::uint64_t newBytes = request.event.kind == cpu::AccessKind::Load ? 0 : markWritten(request, written);
     written.unwritten -= newBytes;
@@ -148,10 +148,7 @@ const UnwrittenRead *InitialisationChecker::checkRead(const RegionAccess &reques
 {
     m_latestRead = {};
     for (const unsigned lane : eachLane(request.lanes)) {
-        const std::uint64_t offset = request.offset(lane);
-        const std::uint64_t unwritten =
-            ~written[offset / bitsPerWord] >> offset % bitsPerWord & bitsOfWidth(request.event.width);
-        m_latestRead.bytes[lane] = unwritten == 0 ? 0 : dataBytes(request, lane, unwritten);
+        m_latestRead.bytes[lane] = dataBytes(request, lane, written[request.offset(lane) / bitsPerWord]);
         if (m_latestRead.bytes[lane] != 0)
             report(request, lane, firstLane(m_latestRead.bytes[lane]));
     }
@@ -159,19 +156,27 @@ const UnwrittenRead *InitialisationChecker::checkRead(const RegionAccess &reques
 }
 
 // Those of an access's unwritten bytes that are not padding.
-std::uint32_t InitialisationChecker::dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t unwritten)
+std::uint32_t InitialisationChecker::dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t word)
 {
-    // Where the type is unknown or only bytes, the rest of a partly written access may well be a struct's padding.
-    // Whole words of a load are followed, since the use tells.
+    constexpr unsigned mostAlignment = 16;
+    const std::uint64_t offset = request.offset(lane);
+    std::uint32_t bytes = unwrittenIn(word, offset, request.event.width);
+    if (bytes == 0)
+        return 0;
     const Type &element = m_names.elementTypeOf(request.region);
-    auto bytes = static_cast<std::uint32_t>(unwritten);
-    if ((element.size <= 1 || request.region.isDynamic) && unwritten != bitsOfWidth(request.event.width)) {
-        const std::uint32_t words = bytes & bytes >> 1 & bytes >> 2 & bytes >> 3 & 0x11111111;
-        const bool isKept = words != 0 && request.event.site.statement->opcode == "ld";
+    const bool hasType = element.size > 1 && !request.region.isDynamic;
+    // Where the type is unknown or only bytes, the rest of a partly written access may well be a struct's padding.
+    // That of a load is followed, since the use tells.
+    if (!hasType && bytes != bitsOfWidth(request.event.width)) {
+        const bool isKept = request.event.site.statement->opcode == "ld";
         m_latestRead.mayBePadding |= isKept;
-        return isKept ? 15 * words : 0;
+        return isKept ? bytes : 0;
     }
-    if (element.size <= 1 || request.region.isDynamic)
+    unsigned gap = mostAlignment;
+    while (!hasType && gap > 1 && unwrittenIn(word, offset - offset % gap, gap) != bitsOfWidth(gap))
+        gap /= 2;
+    m_latestRead.longestGap = std::max(m_latestRead.longestGap, gap);
+    if (!hasType)
         return bytes;
     for (const unsigned byte : eachLane(bytes))
         if (isPadding(element, (request.offset(lane) + byte) % element.size))

@@ -14,6 +14,7 @@ struct UnwrittenRead {
     bool *isUsed = nullptr;
     std::array<std::uint32_t, warpSize> bytes{}; // for each lane, a bit for each that is not padding
     bool mayBePadding = false; // all the same, where the memory has no type
+    unsigned longestGap = 0; // the longest aligned run of unwritten bytes around a lane's; 16 in memory with a type
 };
 
 // Finds reads of global and shared memory that nothing has written.
@@ -56,7 +57,7 @@ private:
 
     WrittenBytes &writtenOf(const RegionAccess &request);
     const UnwrittenRead *checkRead(const RegionAccess &request, WrittenBytes &written);
-    std::uint32_t dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t unwritten);
+    std::uint32_t dataBytes(const RegionAccess &request, unsigned lane, std::uint64_t word);
     void report(const RegionAccess &request, unsigned lane, unsigned byte);
 
     const ArrayNames &m_names;

@@ -9,8 +9,6 @@ namespace kernelpad::analysis {
 using ptx::Argument;
 using ptx::Statement;
 
-namespace {
-
 bool makesFrameAddress(const Statement &statement)
 {
     const std::vector<Argument> &arguments = statement.arguments;
@@ -18,7 +16,6 @@ bool makesFrameAddress(const Statement &statement)
         && (arguments[1].name == "%SP" || arguments[1].name == "%SPL");
 }
 
-// The registers whose pointer a statement passes on.
 std::vector<std::string_view> pointersBehind(const Statement &statement)
 {
     const std::vector<Argument> &arguments = statement.arguments;
@@ -30,8 +27,6 @@ std::vector<std::string_view> pointersBehind(const Statement &statement)
         return {arguments[1].name};
     return {};
 }
-
-} // namespace
 
 std::string_view addressRegisterOf(const Statement &access)
 {

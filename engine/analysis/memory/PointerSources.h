@@ -28,6 +28,10 @@ struct PointerSource {
 // The register that a statement accesses memory through. Empty if there is none.
 std::string_view addressRegisterOf(const ptx::Statement &access);
 
+bool makesFrameAddress(const ptx::Statement &statement);
+// The registers whose pointer a statement passes on.
+std::vector<std::string_view> pointersBehind(const ptx::Statement &statement);
+
 // Follows registers back through one function of a -G build, where a local variable's address is always made by
 // `add %rd, %SP, offset`. A pointer with sources of two kinds is Unknown.
 class PointerSources {

@@ -47,6 +47,11 @@ bool isExtension(const Value &value)
 
 } // namespace
 
+unsigned Step::accessBytes() const
+{
+    return ptx::bytesOf(*type) * elementsOf(*this);
+}
+
 void Evaluator::probe(ProbeForm form, Offset address)
 {
     if (form.space == Space::Local && !m_setting.facts.isDebugBuild())
@@ -56,7 +61,7 @@ void Evaluator::probe(ProbeForm form, Offset address)
 }
 
 // Leaving a row is a mistake only where the memory's type has one. That of a buffer is known at the launch.
-void Evaluator::checkRow(ValueId address, ValueId start, const Bound &bound)
+void Evaluator::checkRow(ValueId address, ValueId start, const Bound &bound, unsigned width)
 {
     using Basis = ptx::IndexedRow::Basis;
     if (bound.basis == Basis::Declaration) {
@@ -73,7 +78,8 @@ void Evaluator::checkRow(ValueId address, ValueId start, const Bound &bound)
         if (!type || !hasRow(*type, bound.bytes))
             return;
     }
-    Value &check = m_graph.values[append(m_graph.check(isOutside(address, start, bound.bytes)))];
+    const std::uint64_t tail = bound.basis == Basis::Pointer ? std::min<std::uint64_t>(width - 1, bound.bytes) : 0;
+    Value &check = m_graph.values[append(m_graph.check(isOutside(address, start, bound.bytes - tail)))];
     if (root == none) {
         check.operands.push_back(m_graph.split(address).base == none ? address : m_graph.split(address).base);
         check.bits = bound.bytes;
@@ -243,7 +249,7 @@ bool Evaluator::access(const Routine &routine, const Step &step, Path &path, Val
         m_graph.split(operands[0]).base != none && m_graph[m_graph.split(operands[0]).base].op == Op::Frame;
     const ValueId whole = wholeAddress(step, operands[0]);
     for (const auto &[start, bound] : rowsAround(step, path))
-        checkRow(whole, start, bound);
+        checkRow(whole, start, bound, step.accessBytes());
 
     Offset address = m_graph.split(whole);
     Space space = step.space;
@@ -254,7 +260,7 @@ bool Evaluator::access(const Routine &routine, const Step &step, Path &path, Val
         space = isLocal ? Space::Local : Space::Shared;
         address.bits -= isGeneric ? cpu::addresses::windowOf(space) : 0;
     }
-    const unsigned width = ptx::bytesOf(*step.type) * elementsOf(step);
+    const unsigned width = step.accessBytes();
     if (isLocal != (space == Space::Local) || (isLocal && step.rule == Step::Rule::Atomic))
         return false;
     if (isLocal) {

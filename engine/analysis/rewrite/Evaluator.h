@@ -80,7 +80,7 @@ private:
     bool accessPromoted(const Routine &routine, const Step &step, Path &path, const ValueIds &operands, Offset address);
     void requireApart(const Pointers &pointers);
     PassedRows rowsAround(const Step &step, const Path &path) const;
-    void checkRow(ValueId address, ValueId start, const Bound &bound);
+    void checkRow(ValueId address, ValueId start, const Bound &bound, unsigned width);
     ValueId isOutside(ValueId address, ValueId start, std::uint64_t bytes);
     std::pair<Offset, ValueId> sharedAddress(Offset address);
     void probe(ProbeForm form, Offset address);

@@ -75,6 +75,7 @@ struct Step {
     const ptx::Function *callee = nullptr;
 
     bool has(std::string_view modifier) const;
+    unsigned accessBytes() const; // of a load, a store or an atomic
 };
 
 struct RoutineBlock {

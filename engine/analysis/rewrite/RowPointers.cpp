@@ -32,11 +32,13 @@ bool Evaluator::runStepWithRows(Routine &routine, const Step &step, Path &path)
     KeptRow row = step.sources.empty() ? KeptRow() : rowOf(routine, step.sources[0], path);
     if (isAccess && step.row.isHeld && row.bytes != undefinedValue) {
         if (const auto bytes = m_graph.bitsOf(row.bytes)) {
-            checkRow(address, row.start, {.bytes = *bytes, .basis = ptx::IndexedRow::Basis::Pointer});
+            checkRow(address, row.start, {.bytes = *bytes, .basis = ptx::IndexedRow::Basis::Pointer},
+                     step.accessBytes());
         } else {
             const ValueId distance = m_graph.pure("sub.s64 =, ?, ?", Width::Wide, {address, row.start});
             const ValueId last = m_graph.add(Width::Wide, {row.bytes, ~std::uint64_t{0}});
-            append(m_graph.check(m_graph.pure("setp.gt.u64 =, ?, ?", Width::Predicate, {distance, last})));
+            for (const ValueId byte : {distance, m_graph.add(Width::Wide, {distance, step.accessBytes() - 1})})
+                append(m_graph.check(m_graph.pure("setp.gt.u64 =, ?, ?", Width::Predicate, {byte, last})));
         }
     }
     if (!runStep(routine, step, path))

@@ -23,7 +23,8 @@ using Redeclarations = std::multimap<const ptx::Statement *, std::optional<std::
 // What the exact checks know of a -G build. With no debug information, none of them is made.
 struct SourceFacts {
     const debug::DebugInfo &debugInfo;
-    std::function<bool(const ptx::Function &)> hasFoldedReads; // of variables that are never set
+    // Whether it reads variables that are never set, or prints a local string. No access shows either.
+    std::function<bool(const ptx::Function &)> hasHiddenReads;
     // Of an access's address, or of one of a call's arguments.
     std::function<PointerFacts(const ptx::Function &, const ptx::Statement &, std::optional<std::size_t>)> pointerOf;
     std::function<std::vector<bool>(const ptx::Function &)> restrictParameters; // empty when there are none

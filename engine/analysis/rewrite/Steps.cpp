@@ -119,7 +119,7 @@ StepReader::StepReader(const ptx::Function &function, RoutineSetting &setting, R
         routine.isRestrict = setting.facts.restrictParameters(function);
     m_restricts = setting.facts.inlinedRestricts(function);
     m_redeclarations = setting.facts.redeclarations(function);
-    routine.isSupported &= !setting.facts.isDebugBuild() || !setting.facts.hasFoldedReads(function);
+    routine.isSupported &= !setting.facts.isDebugBuild() || !setting.facts.hasHiddenReads(function);
     for (const ptx::Variable &variable : function.variables)
         declare(variable);
     if (setting.facts.rowFlowOf)

@@ -1,5 +1,7 @@
 #include "engine/analysis/rows/InnerArrays.h"
 
+#include "engine/analysis/rows/FirstMembers.h"
+
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -136,11 +138,6 @@ bool hasMoreSubscripts(source::Tokens tokens, std::string_view name, unsigned su
     return false;
 }
 
-bool isSymbolOf(std::string_view symbol, std::string_view name)
-{
-    return symbol == name || symbol.contains(std::to_string(name.size()).append(name));
-}
-
 // Of the call that the store of an argument belongs to.
 bool callsAtomic(const cpu::Site &argument)
 {
@@ -164,15 +161,19 @@ std::vector<ptx::IndexedRow> InnerArrays::around(const PointerUse &use)
     std::vector<ptx::IndexedRow> rows;
     if (!isArgument || callsAtomic(site))
         rows = subscripted(site, isArgument);
-    if (std::ranges::any_of(rows, [](const ptx::IndexedRow &row) {
+    // The subscript of `((float4 *)tile[y])[x]` is not one of the row.
+    const bool isCast = !isArgument && !rows.empty() && spelledAt(m_source, site).hasUnnamedPointer;
+    if (!isCast && std::ranges::any_of(rows, [](const ptx::IndexedRow &row) {
             return row.elementBytes != 0 && row.basis != ptx::IndexedRow::Basis::Spelling;
         }))
         return rows;
+    if (const std::uint64_t bytes = isArgument ? bytesOfRowMadeAt(site) : 0; bytes != 0)
+        return {{use.name, bytes, 0, ptx::IndexedRow::Basis::Pointer}};
     const ptx::Statement *start =
         m_pointers.sourcesIn(*site.function).startOf(use.name, [&](const ptx::Statement &each) {
-            return each.opcode == "add" && bytesOfRowMadeAt(siteOf(each, site)) != 0;
+            return bytesOfRowMadeAt(siteOf(each, site)) != 0;
         });
-    if (start && !std::ranges::contains(rows, start->arguments[0].name, &ptx::IndexedRow::address))
+    if (start && (isCast || !std::ranges::contains(rows, start->arguments[0].name, &ptx::IndexedRow::address)))
         rows.push_back(
             {start->arguments[0].name, bytesOfRowMadeAt(siteOf(*start, site)), 0, ptx::IndexedRow::Basis::Pointer});
     return rows;
@@ -203,12 +204,19 @@ std::uint64_t InnerArrays::bytesOfRowMadeAt(const cpu::Site &sum)
 {
     const auto [entry, isNew] = m_rowBytes.try_emplace(&sum);
     std::uint64_t &bytes = entry->second;
-    if (!isNew || sum.isLibrary || sum.isMerged || !ptx::mayMakeRowPointer(*sum.function, *sum.statement))
+    const bool isCopy = (sum.statement->opcode == "mov" || sum.statement->opcode == "st")
+        && sum.statement->arguments.size() == 2 && std::ranges::contains(sum.statement->modifiers, "b64");
+    if (!isNew || sum.isLibrary || sum.isMerged || !(isCopy || ptx::mayMakeRowPointer(*sum.function, *sum.statement)))
         return bytes;
     const debug::Function *function = m_debugInfo.findFunction(sum.function->name);
     const SpelledArrays spelled = spelledAt(m_source, sum);
     if (!function || spelled.takesAddress)
         return 0;
+    if (isCopy)
+        return bytes = spelled.bareMembers.empty()
+            ? 0
+            : bytesOfFirstMember(sum, m_source.file(sum.file).statementAt(sum.line),
+                                 m_pointers.sourcesIn(*sum.function), *function, m_names);
     const std::uint64_t stride = ptx::strideOf(*sum.function, *sum.statement);
     const std::uint64_t constant = stride == 0 ? sum.statement->arguments[2].bits : 0;
     for (const auto &[name, subscripts] : spelled.indexed) {

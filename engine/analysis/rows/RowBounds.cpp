@@ -39,6 +39,13 @@ const Type *rowAt(const Type &type, std::uint64_t offset, const ptx::IndexedRow 
     return inside(field.type, field.offset, "." + field.name);
 }
 
+// Only a pointer to a row holds all of a wide access to it: `&tile[y][x]` may stand for what follows.
+bool leaves(const RegionAccess &request, unsigned lane, DeviceAddress start, const ptx::IndexedRow &row)
+{
+    const std::uint64_t offset = request.offset(lane) - offsetIn(request.region, start);
+    return offset >= row.rowBytes || (row.basis == Basis::Pointer && offset + request.event.width > row.rowBytes);
+}
+
 bool isCompound(const Type &type)
 {
     return type.kind == TypeKind::Struct || type.kind == TypeKind::Array;
@@ -59,9 +66,8 @@ void RowBounds::access(const RegionAccess &request)
     bool isDone = false;
     for (const unsigned lane : eachLane(kept && mayHaveRows ? kept->lanes & request.lanes : 0)) {
         const auto [start, bytes] = kept->each[lane];
-        if (request.offset(lane) - offsetIn(region, start) >= bytes)
-            isDone |=
-                report(request, {.rowBytes = bytes, .basis = Basis::Pointer}, laneBit(lane), offsetIn(region, start));
+        if (const ptx::IndexedRow row{.rowBytes = bytes, .basis = Basis::Pointer}; leaves(request, lane, start, row))
+            isDone |= report(request, row, laneBit(lane), offsetIn(region, start));
     }
     m_tracer.follow(
         request.view.frame(), m_tracer.addressOf(site), [&](const cpu::FrameView &frame, const PointerUse &use) {
@@ -74,7 +80,7 @@ void RowBounds::access(const RegionAccess &request)
                     : frame.wideRegister(row.address);
                 LaneMask outside = 0;
                 for (const unsigned lane : eachLane(starts ? request.lanes : 0))
-                    outside |= LaneMask{request.offset(lane) - offsetIn(region, starts[lane]) >= row.rowBytes} << lane;
+                    outside |= LaneMask{leaves(request, lane, starts[lane], row)} << lane;
                 // Lanes may have other rows, of which only the first stands for the whole table.
                 for (LaneMask left = outside; left != 0 && !isDone; left &= row.basis == Basis::Pointer ? left - 1 : 0)
                     isDone = report(request, row, left, offsetIn(region, starts[firstLane(left)]));
@@ -107,7 +113,11 @@ bool RowBounds::report(const RegionAccess &request, const ptx::IndexedRow &row, 
     const auto [entry, isNew] = m_overruns.try_emplace({request.site.file, request.site.line, name});
     if (isNew) {
         const Type element = found ? found->inner.front() : Type{.kind = TypeKind::Opaque, .size = row.elementBytes};
-        const ElementId inRow = nameElement({name, element}, offset - rowStart, request.event.width).id;
+        // Of an access that starts in the row, the first element past it is named.
+        const std::int64_t outside = offset < rowStart
+            ? offset - rowStart
+            : std::max(offset - rowStart, static_cast<std::int64_t>(row.rowBytes));
+        const ElementId inRow = nameElement({name, element}, outside, request.event.width).id;
         entry->second.first = request.view.findingAt(request.event.site, lane,
                                                      cause::RowOverrun{request.event.kind,
                                                                        found ? path : fmt::format("{}[...]", row.table),

@@ -2,6 +2,7 @@
 
 #include "engine/analysis/memory/RestrictPromises.h"
 #include "engine/analysis/values/FoldedReads.h"
+#include "engine/analysis/values/PrintfArguments.h"
 #include "engine/analysis/values/Redeclarations.h"
 
 #include <ranges>
@@ -10,7 +11,8 @@ namespace kernelpad::analysis {
 
 FactFinder::FactFinder(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                        const ArrayNames &names)
-    : m_debugInfo(debugInfo)
+    : m_module(launch.module())
+    , m_debugInfo(debugInfo)
     , m_names(names)
     , m_source(source)
     , m_tracer(launch)
@@ -49,9 +51,10 @@ rewrite::SourceFacts FactFinder::facts()
         return m_rowFlows[siteAt(function, statement).index];
     };
     return {.debugInfo = m_debugInfo,
-            .hasFoldedReads =
+            .hasHiddenReads =
                 [this](const ptx::Function &function) {
-                    return !foldedReadsIn(sitesOf(function), m_debugInfo.findFunction(function.name), m_source).empty();
+                    return !foldedReadsIn(sitesOf(function), m_debugInfo.findFunction(function.name), m_source).empty()
+                        || !printedLocalStringsIn(m_module, function).empty();
                 },
             .pointerOf = std::bind_front(&FactFinder::pointerOf, this),
             .restrictParameters =

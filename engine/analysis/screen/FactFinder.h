@@ -19,6 +19,7 @@ private:
     rewrite::PointerFacts pointerOf(const ptx::Function &function, const ptx::Statement &statement,
                                     std::optional<std::size_t> argument);
 
+    const ptx::Module &m_module;
     const debug::DebugInfo &m_debugInfo;
     const ArrayNames &m_names;
     SourceTokens &m_source;

@@ -1,10 +1,11 @@
 #include "engine/analysis/values/FlowPlan.h"
 
-#include "engine/analysis/memory/PointerSources.h"
+#include "engine/analysis/values/PrintfArguments.h"
 #include "engine/ptx/BitOperands.h"
 
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>
+#include <numeric>
 #include <ranges>
 #include <unordered_map>
 #include <utility>
@@ -66,8 +67,9 @@ public:
             m_plan.result = bytesOf(m_function.results.front().name);
         for (const Statement &statement : m_function.statements) {
             m_plan.steps.push_back(stepOf(statement));
-            if (statement.opcode == "call" && std::ranges::contains(statement.arguments, "vprintf", &Argument::name))
-                markPrintfArguments(statement);
+            if (callsPrintf(statement))
+                for (const Statement *store : printfArgumentsOf(m_function, statement, pointers()))
+                    m_plan.steps[store - m_function.statements.data()].isPrintfArgument = true;
         }
         markStructCopies();
         return std::move(m_plan);
@@ -194,35 +196,59 @@ private:
                                                                                    : Rule::Any;
     }
 
-    void markStructCopies()
-    {
-        std::map<std::uint32_t, FlowStep *> latest; // by place
-        for (std::size_t index = 0; index < m_plan.steps.size(); ++index) {
-            const Statement &store = m_function.statements[index];
-            FlowStep &step = m_plan.steps[index];
-            if (store.opcode != "st" || hasModifier(store, "param") || addressRegisterOf(store) == "%SP")
-                continue;
-            step.isAmongStores = step.sources.size() > 1;
-            if (FlowStep *earlier = std::exchange(latest[store.place], &step))
-                step.isAmongStores = earlier->isAmongStores = true;
-        }
-    }
-
-    // They are stored side by side in the frame, just before the call.
-    void markPrintfArguments(const Statement &call)
+    const PointerSources &pointers()
     {
         if (!m_pointers)
             m_pointers.emplace(m_function);
-        const PointerSource buffer = m_pointers->of(m_pointers->argumentOf(call, 1).second);
-        for (std::size_t index = m_plan.steps.size() - 1; buffer.kind == PointerSource::Kind::Frame && index-- > 0;) {
-            const Statement &store = m_function.statements[index];
-            if (store.opcode == "call" || store.opcode == "bra")
-                return;
-            if (store.opcode != "st" || store.arguments[0].name != "%SP" || store.arguments[0].bits < buffer.place)
+        return *m_pointers;
+    }
+
+    // An access's address as a register and a constant.
+    std::pair<std::string_view, std::int64_t> splitAddress(const Statement &access)
+    {
+        const Argument &address = *std::ranges::find(access.arguments, Argument::Kind::Address, &Argument::kind);
+        std::string_view base = address.name;
+        std::uint64_t offset = address.bits;
+        for (const Statement *reader = &access;;) {
+            const auto made = pointers().definitionsOf(base);
+            if (made.size() != 1 || made[0] >= reader || !isAmong(made[0]->opcode, {"add", "or"})
+                || made[0]->arguments.size() != 3 || made[0]->arguments[2].kind != Argument::Kind::Integer)
+                return {base, static_cast<std::int64_t>(offset)};
+            reader = made[0];
+            base = reader->arguments[1].name;
+            offset += reader->arguments[2].bits;
+        }
+    }
+
+    void markStructCopies()
+    {
+        struct Part {
+            std::int64_t begin;
+            std::int64_t end;
+            FlowStep *step;
+        };
+        // By place, opcode and base.
+        std::map<std::tuple<std::uint32_t, std::string_view, std::string_view>, std::vector<Part>> groups;
+        for (std::size_t index = 0; index < m_plan.steps.size(); ++index) {
+            const Statement &access = m_function.statements[index];
+            FlowStep &step = m_plan.steps[index];
+            const auto type = access.modifiers.empty() ? std::nullopt : ptx::valueTypeNamed(access.modifiers.back());
+            if (!step.isTransfer || !type || hasModifier(access, "param") || addressRegisterOf(access) == "%SP")
                 continue;
-            m_plan.steps[index].isPrintfArgument = true;
-            if (store.arguments[0].bits == buffer.place)
-                return;
+            const auto [base, offset] = splitAddress(access);
+            const std::int64_t bytes =
+                ptx::bytesOf(*type) * std::max(std::ssize(step.results), std::ssize(step.sources));
+            groups[{access.place, access.opcode, base}].emplace_back(offset, offset + bytes, &step);
+        }
+        const auto adjoin = [](const Part &left, const Part &right) { return left.end >= right.begin; };
+        for (std::vector<Part> &parts : groups | std::views::values) {
+            std::ranges::sort(parts, {}, &Part::begin);
+            for (const auto copy : parts | std::views::chunk_by(adjoin)) {
+                constexpr std::int64_t mostAlignment = 16;
+                const std::int64_t alignment = std::gcd(copy.back().end - copy.front().begin, mostAlignment);
+                for (const Part &part : copy)
+                    part.step->copyAlignment = static_cast<std::uint8_t>(copy.size() > 1 ? alignment : 0);
+            }
         }
     }
 

@@ -39,9 +39,12 @@ struct FlowStep {
     Rule rule = Rule::Any;
     bool isTransfer = false; // a plain ld or st, whose registers each stand for an equal part of its bytes
     bool isSigned = false; // such a load
-    bool isAmongStores = false; // of its line, as when a struct is copied
     bool isArithmetic = false;
     bool isPrintfArgument = false;
+    bool isPrintedString = false; // and points into the frame
+    // Of a load or store that adjoins others of its line, as when a struct is copied: the most that this struct can be
+    // aligned to. 0 for one that stands alone.
+    std::uint8_t copyAlignment = 0;
     std::uint8_t partBits = 0; // of Pack and Unpack
     BitFlow bits;
     // A null one's value cannot be had, since several registers have its name.

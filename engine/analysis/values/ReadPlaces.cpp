@@ -115,7 +115,7 @@ public:
         const Consumer consumer = consumerOf(m_tokens, indexOf(*m_read.token));
         if (consumer.kind == Consumer::Kind::Statement)
             return {storesOfStatement(variables), true};
-        const std::optional<std::size_t> branch = branchOf(consumer);
+        const std::optional<std::size_t> branch = branchOf(consumer, variables);
         if (!branch || consumer.kind == Consumer::Kind::Condition)
             return {branch ? std::vector{*branch} : std::vector<std::size_t>()};
 
@@ -151,7 +151,45 @@ private:
         return label == labels.end() ? 0 : label->statement;
     }
 
-    std::optional<std::size_t> branchOf(Consumer consumer) const
+    // A constexpr variable or a template's parameter.
+    bool namesConstant(std::string_view name, std::span<const debug::LocalVariable> variables) const
+    {
+        bool isDeclared = false;
+        for (std::size_t at = 0; at < m_begin; ++at) {
+            if (m_tokens[at] == "template" && tokenAt(m_tokens, at + 1) == "<")
+                isDeclared |= std::ranges::contains(
+                    source::between(m_tokens, at + 1, source::closingAngle(m_tokens, at + 1)), name, &Token::text);
+            if (m_tokens[at] != "constexpr")
+                continue;
+            while (tokenAt(m_tokens, at + 1).isIdentifier())
+                ++at;
+            if (m_tokens[at] == name && tokenAt(m_tokens, at + 1) == "=")
+                return std::ranges::count(variables, name, &debug::LocalVariable::name) <= 1;
+        }
+        return isDeclared && !std::ranges::contains(variables, name, &debug::LocalVariable::name);
+    }
+
+    // Whether the ? or the ) of an if ends a condition that the compiler decides, which leaves no branch.
+    bool isDecided(std::size_t end, std::span<const debug::LocalVariable> variables) const
+    {
+        const bool isChoice = m_tokens[end] == "?";
+        std::size_t at = isChoice ? separatorBefore(m_tokens, end) : enclosingBracket(m_tokens, end);
+        if (isChoice ? tokenAt(m_tokens, at).isOneOf({"&&", "||"}) : tokenAt(m_tokens, at - 1) != "if")
+            return false;
+        for (std::size_t each = at + 1; each < end; ++each)
+            if (isAssignment(m_tokens[each]) || m_tokens[each] == "return")
+                at = each;
+        while (++at < end) {
+            const Token &token = m_tokens[at];
+            if (token == "sizeof" && tokenAt(m_tokens, at + 1) == "(")
+                at = source::closingBracket(m_tokens, at + 1);
+            else if (token.isIdentifier() && !token.isOneOf({"true", "false"}) && !namesConstant(token.text, variables))
+                return false;
+        }
+        return true;
+    }
+
+    std::optional<std::size_t> branchOf(Consumer consumer, std::span<const debug::LocalVariable> variables) const
     {
         std::set<std::size_t> written;
         for (std::size_t at = m_begin; at < m_end; ++at)
@@ -160,6 +198,9 @@ private:
         const auto branches = m_statements
             | std::views::filter([&](std::size_t index) { return statementAt(index).guard.has_value(); })
             | std::ranges::to<std::vector>();
+        if (branches.size() < written.size())
+            std::erase_if(written,
+                          [&](std::size_t at) { return m_tokens[at].isOneOf({"?", ")"}) && isDecided(at, variables); });
         // A switch has many.
         const bool isOnlyCondition = written.size() == 1 && consumer.kind == Consumer::Kind::Condition;
         if (branches.empty() || !written.contains(consumer.branch)

@@ -4,6 +4,7 @@
 #include "engine/analysis/values/ValueTracker.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace kernelpad::analysis {
 namespace {
@@ -73,6 +74,14 @@ bool setsRegisters(const RegionAccess &request, const FlowStep &step)
     return !step.results.empty() && (step.isTransfer || opcode == "ldmatrix" || opcode == "atom");
 }
 
+// An atomicAnd or an atomicOr.
+bool isAtomicMask(const RegionAccess &request)
+{
+    const auto &modifiers = request.event.site.statement->modifiers;
+    return request.event.kind == cpu::AccessKind::Atomic && !request.event.isAsync
+        && (std::ranges::contains(modifiers, "and") || std::ranges::contains(modifiers, "or"));
+}
+
 bool isSameInAllLanes(const RegionAccess &request)
 {
     return request.span.end - request.span.begin == request.event.width;
@@ -111,6 +120,8 @@ void ValueTracker::access(const RegionAccess &request, const UnwrittenRead *unwr
         storeToGlobal(request, call, step);
     if (unwritten)
         loadUnwritten(request, call, step, *unwritten);
+    if (request.isShared() && isAtomicMask(request))
+        defineDecidedBits(request, call, step);
 }
 
 void ValueTracker::accessLocal(const RegionAccess &request, Call &call, const FlowStep &step)
@@ -127,6 +138,8 @@ void ValueTracker::accessLocal(const RegionAccess &request, Call &call, const Fl
             return UndefinedByte{local.at(lane, offset), local.originAt(offset)};
         });
     }
+    if (step.isPrintedString)
+        printString(request, local);
     // frexpf() and its kin have a second result.
     const bool isResult = call.decision.lanes != 0 && frame->depth() < request.view.frame().depth()
         && !request.event.site.function->name.starts_with("_Z");
@@ -142,6 +155,23 @@ void ValueTracker::accessLocal(const RegionAccess &request, Call &call, const Fl
         for (const unsigned lane : eachLane(request.lanes))
             local.store(laneBit(lane), request.offset(lane) + first, bytes, value);
     });
+}
+
+// The store is that of the string's address.
+void ValueTracker::printString(const RegionAccess &request, const LocalBits &local)
+{
+    Undefined text;
+    for (const unsigned lane : eachLane(request.lanes)) {
+        DeviceAddress address = 0;
+        std::memcpy(&address, request.event.values + lane * sizeof address, sizeof address);
+        const std::span<const std::byte> bytes = request.view.frame().local(lane);
+        std::uint64_t at = offsetInFrame(address);
+        while (at < bytes.size() && local.at(lane, at) == 0 && bytes[at] != std::byte{0})
+            ++at;
+        if (local.at(lane, at) != 0)
+            text.include({laneBit(lane), local.originAt(at)});
+    }
+    m_log.use(request.view, request.event.site, text, Use::Printf);
 }
 
 void ValueTracker::accessShared(const RegionAccess &request, Call &call, const FlowStep &step)
@@ -188,7 +218,7 @@ void ValueTracker::storeMatrices(const RegionAccess &request, const Call &call, 
     }
 }
 
-// What a copy leaves in shared memory is as unwritten as what it read.
+// What a copy or an atomic mask leaves in shared memory is as unwritten as what it read.
 void ValueTracker::keepUnwritten(const RegionAccess &request, const UnwrittenRead &read)
 {
     std::vector<SharedByte> &memory = m_shared[request.owner()][request.region.id];
@@ -197,6 +227,25 @@ void ValueTracker::keepUnwritten(const RegionAccess &request, const UnwrittenRea
     for (const unsigned lane : eachLane(request.lanes))
         for (const unsigned byte : eachLane(read.bytes[lane]))
             memory[request.offset(lane) + byte] = {origin, 0xff};
+}
+
+// The zeros of an atomicAnd and the ones of an atomicOr replace what was there.
+void ValueTracker::defineDecidedBits(const RegionAccess &request, const Call &call, const FlowStep &step)
+{
+    auto &variables = m_shared[request.owner()];
+    const auto memory = variables.find(request.region.id);
+    if (memory == variables.end() || memory->second.empty())
+        return;
+    const ptx::Statement &statement = *request.event.site.statement;
+    const ptx::Argument &operand = statement.arguments.at(statement.opcode == "atom" ? 2 : 1);
+    const Bits kept = std::ranges::contains(statement.modifiers, "and") ? allBits : 0;
+    for (const unsigned lane : eachLane(request.lanes)) {
+        const Bits mask =
+            operand.name.empty() ? operand.bits : request.view.frame().registerValue(operand.name, lane).value_or(kept);
+        const Bits decided = (mask ^ kept) & ~call[step.sources.front()].bitsIn(lane);
+        for (unsigned index = 0; index < request.event.width; ++index)
+            memory->second[request.offset(lane) + index].bits &= static_cast<std::uint8_t>(~decided >> 8 * index);
+    }
 }
 
 void ValueTracker::loadShared(const RegionAccess &request, Call &call, const FlowStep &step,
@@ -231,7 +280,7 @@ void ValueTracker::storeToGlobal(const RegionAccess &request, const Call &call, 
         const Type &element = m_names.elementTypeOf(request.region);
         const Undefined data = Undefined::of(value.lanes, value.origin, [&](unsigned lane) {
             const Bits bits = value.bitsIn(lane);
-            const bool isNumber = bits == lowBits(8 * bytes) && !step.isAmongStores;
+            const bool isNumber = bits == lowBits(8 * bytes) && step.copyAlignment == 0 && step.sources.size() <= 1;
             const bool isForgiven = UndefinedLog::mayBePadding(value.origin) && !isNumber;
             if (element.kind != TypeKind::Struct)
                 return isForgiven ? 0 : bits;
@@ -257,11 +306,17 @@ void ValueTracker::loadUnwritten(const RegionAccess &request, Call &call, const 
             m_copied.bytes[lane] = read.bytes[lane];
         return;
     }
-    if (request.event.kind != cpu::AccessKind::Load || !setsRegisters(request, step)) {
+    if (request.isShared() && isAtomicMask(request)) {
+        keepUnwritten(request, read);
+    } else if (!setsRegisters(request, step)
+               || (request.event.kind != cpu::AccessKind::Load
+                   && !std::ranges::contains(statement.modifiers, "exch"))) {
         *read.isUsed = true;
         return;
     }
-    const std::uint32_t origin = m_log.unwrittenRead(read);
+    // Padding is shorter than its struct's alignment.
+    const std::uint32_t origin =
+        UndefinedLog::asPadding(m_log.unwrittenRead(read), read.mayBePadding || read.longestGap < step.copyAlignment);
     loadBytes(request, call, step, [&](unsigned lane, unsigned index) {
         return UndefinedByte{hasLane(read.bytes[lane], index) ? Bits{0xff} : 0, origin};
     });

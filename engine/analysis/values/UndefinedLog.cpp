@@ -61,8 +61,7 @@ std::uint32_t UndefinedLog::temporaries(const debug::Function &function)
 std::uint32_t UndefinedLog::unwrittenRead(const UnwrittenRead &read)
 {
     const auto known = m_numbers.find(read.isUsed);
-    return asPadding(known != m_numbers.end() ? known->second : add(read.isUsed, {.isUsed = read.isUsed}),
-                     read.mayBePadding);
+    return known != m_numbers.end() ? known->second : add(read.isUsed, {.isUsed = read.isUsed});
 }
 
 void UndefinedLog::lose(const Undefined &value) const

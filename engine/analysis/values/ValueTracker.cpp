@@ -3,6 +3,7 @@
 #include "engine/analysis/values/ValueTracker.h"
 
 #include "engine/analysis/values/FoldedReads.h"
+#include "engine/analysis/values/PrintfArguments.h"
 #include "engine/analysis/values/Redeclarations.h"
 
 #include <algorithm>
@@ -45,7 +46,8 @@ void ValueTracker::Call::set(ValueSlot slot, LaneMask active, const Undefined &v
 
 ValueTracker::ValueTracker(cpu::LaunchView launch, SourceTokens &source, const debug::DebugInfo &debugInfo,
                            const ArrayNames &names)
-    : m_sites(launch.sites())
+    : m_module(launch.module())
+    , m_sites(launch.sites())
     , m_source(source)
     , m_debugInfo(debugInfo)
     , m_names(names)
@@ -65,6 +67,8 @@ const ValueTracker::Function &ValueTracker::functionOf(const cpu::FrameView &fra
     if (std::ranges::all_of(sites, [](const cpu::Site &site) { return site.isLibrary || site.line == 0; }))
         return function;
 
+    for (const ptx::Statement *store : printedLocalStringsIn(m_module, syntax))
+        function.plan.steps[store - syntax.statements.data()].isPrintedString = true;
     const debug::Function *described = m_debugInfo.findFunction(syntax.name);
     for (const UnsetRegister &unset : unsetRegistersOf(syntax, function.plan)) {
         // The copy that joins two paths has the line of what follows it.

@@ -68,14 +68,17 @@ private:
     void moveParameter(Call &call, const FlowStep &step, LaneMask lanes) const;
 
     void accessLocal(const RegionAccess &request, Call &call, const FlowStep &step);
+    void printString(const RegionAccess &request, const LocalBits &local);
     void accessShared(const RegionAccess &request, Call &call, const FlowStep &step);
     void loadShared(const RegionAccess &request, Call &call, const FlowStep &step, std::span<const SharedByte> memory);
     static void storeMatrices(const RegionAccess &request, const Call &call, const FlowStep &step,
                               std::vector<SharedByte> &memory);
     void keepUnwritten(const RegionAccess &request, const UnwrittenRead &read);
+    void defineDecidedBits(const RegionAccess &request, const Call &call, const FlowStep &step);
     void storeToGlobal(const RegionAccess &request, const Call &call, const FlowStep &step);
     void loadUnwritten(const RegionAccess &request, Call &call, const FlowStep &step, const UnwrittenRead &read);
 
+    const ptx::Module &m_module;
     std::span<const cpu::Site> m_sites;
     SourceTokens &m_source;
     const debug::DebugInfo &m_debugInfo;

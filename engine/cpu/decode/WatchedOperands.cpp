@@ -4,7 +4,27 @@
 #include "engine/ptx/BitOperands.h"
 #include "engine/ptx/RowAccess.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace kernelpad::cpu {
+namespace {
+
+// As when a struct's first member is passed.
+bool copiesAddressOfVariable(const ptx::Function &function, const ptx::Statement &copy)
+{
+    const bool isCopy = copy.opcode == "mov" || (copy.opcode == "st" && std::ranges::contains(copy.modifiers, "param"));
+    if (!isCopy || copy.arguments.size() != 2 || copy.arguments[0].name.empty() || copy.arguments[1].name.empty()
+        || !std::ranges::contains(copy.modifiers, "b64"))
+        return false;
+    for (const ptx::Statement &made : std::span(function.statements.data(), &copy) | std::views::reverse)
+        if (made.arguments.size() >= 2 && made.arguments[0].kind == ptx::Argument::Kind::Name
+            && made.arguments[0].name == copy.arguments[1].name)
+            return made.opcode == "cvta" || made.arguments[1].name == "%SP";
+    return false;
+}
+
+} // namespace
 
 void watchOperands(FunctionBuilder &function, FunctionCode &code, const ptx::Statement &statement)
 {
@@ -26,6 +46,8 @@ void watchOperands(FunctionBuilder &function, FunctionCode &code, const ptx::Sta
         keep(subscript.array);
     if (ptx::mayMakeRowPointer(function.syntax(), statement))
         keep(statement.arguments[0].name);
+    if (copiesAddressOfVariable(function.syntax(), statement))
+        keep(statement.arguments[statement.opcode == "st" ? 1 : 0].name);
     for (const ptx::Argument *operand : ptx::decidingOperandsOf(function.syntax(), statement))
         if (!operand->name.empty())
             keep(operand->name);
