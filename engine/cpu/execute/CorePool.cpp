@@ -1,5 +1,7 @@
 #include "engine/cpu/execute/CorePool.h"
 
+#include "engine/base/BlockedSignals.h"
+
 #include <algorithm>
 #include <chrono>
 
@@ -40,10 +42,12 @@ void CorePool::callMoreThreads()
     constexpr int atOnce = 3;
     try {
         for (int calls = 0; calls < atOnce && m_called + 1 < m_nextCore + m_freePlaces; ++calls) {
-            if (m_called++ < m_threads.size())
+            if (m_called++ < m_threads.size()) {
                 m_hasWork.notify_one();
-            else
+            } else {
+                const BlockedSignals blocked;
                 m_threads.emplace_back(&CorePool::serve, this);
+            }
         }
     } catch (const std::exception &) {
         // The cores that did start share all the work.

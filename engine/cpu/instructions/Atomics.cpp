@@ -5,8 +5,8 @@
 #include "engine/cpu/decode/InstructionSet.h"
 #include "engine/cpu/execute/Core.h"
 #include "engine/cpu/instructions/Async.h"
+#include "engine/cpu/instructions/LoggedAtomics.h"
 #include "engine/cpu/instructions/Memory.h"
-#include "engine/cpu/probes/LoggedAtomics.h"
 #include "engine/data/SmallFloat.h"
 
 #include <atomic>

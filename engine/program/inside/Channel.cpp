@@ -1,5 +1,6 @@
 #include "engine/program/inside/Channel.h"
 
+#include "engine/base/BlockedSignals.h"
 #include "engine/base/Files.h"
 #include "engine/base/Text.h"
 #include "engine/worker/Frame.h"
@@ -104,18 +105,13 @@ private:
 
     void startSender()
     {
-        // The program's own signals are not for this thread.
-        sigset_t all;
-        sigset_t before;
-        ::sigfillset(&all);
-        ::pthread_sigmask(SIG_SETMASK, &all, &before);
+        const BlockedSignals blocked;
         std::thread([this] {
             while (true) {
                 std::this_thread::sleep_for(std::chrono::milliseconds(50));
                 flush();
             }
         }).detach();
-        ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
     }
 
     const Settings m_settings;

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <dlfcn.h>
+#include <string>
 
 namespace kernelpad::runtime {
 namespace {
@@ -21,6 +22,12 @@ void noteFailedOpen(const char *path)
     errno = ENOENT;
 }
 
+// The system fails on a page that the PageGuard has closed, where a load of ours gets through.
+std::string copyOf(const char *path)
+{
+    return path ? path : "";
+}
+
 } // namespace
 
 std::FILE *openStream(const char *path, const char *mode) asm("fopen");
@@ -30,7 +37,7 @@ int openDescriptor(const char *path, int flags, unsigned permissions) asm("open"
 std::FILE *openStream(const char *path, const char *mode)
 {
     static const auto next = reinterpret_cast<decltype(&openStream)>(::dlsym(RTLD_NEXT, "fopen"));
-    std::FILE *stream = next(path, mode);
+    std::FILE *stream = next(copyOf(path).c_str(), mode);
     if (!stream)
         noteFailedOpen(path);
     return stream;
@@ -44,7 +51,7 @@ std::FILE *openLargeStream(const char *path, const char *mode)
 int openDescriptor(const char *path, int flags, unsigned permissions)
 {
     static const auto next = reinterpret_cast<int (*)(const char *, int, ...)>(::dlsym(RTLD_NEXT, "open"));
-    const int descriptor = next(path, flags, permissions);
+    const int descriptor = next(copyOf(path).c_str(), flags, permissions);
     if (descriptor < 0)
         noteFailedOpen(path);
     return descriptor;

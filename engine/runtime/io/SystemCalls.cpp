@@ -17,11 +17,19 @@ using SystemFunction = Argument (*)(Argument, Argument, Argument, Argument, Argu
 
 enum class Buffer : std::uint8_t { Read, Written, Unknown, UsedLater };
 
+// Without the runtime's handler a fault would be taken for a crash.
+void noteHandler(Argument signal, Argument handler)
+{
+    if (PageGuard *guard = activeGuard;
+        guard && static_cast<int>(signal) == SIGSEGV && handler != 0 && !isInsideRuntime && !PageGuard::isInterrupted())
+        guard->stop();
+}
+
 class OpenBuffer {
 public:
     OpenBuffer(Buffer buffer, DeviceAddress begin, std::uint64_t bytes)
     {
-        PageGuard *guard = activeGuard;
+        PageGuard *guard = PageGuard::isInterrupted() ? nullptr : activeGuard.load();
         const DeviceAddress end = begin + bytes;
         if (guard && buffer == Buffer::UsedLater)
             guard->stop();
@@ -47,8 +55,10 @@ public:
         const int savedError = errno;
         if (m_guard)
             m_guard->countSystemCalls(-1);
+        // The call that has the lock may be waiting for this thread, and closes them too.
         if (m_isToBeClosed)
-            const Call closesPagesAtItsEnd("host code");
+            if (const auto lock = Call::tryLock())
+                const Call closesPagesAtItsEnd("host code");
         errno = savedError;
     }
 
@@ -60,14 +70,15 @@ private:
 } // namespace
 
 // The arguments are a to f.
-#define KP_SYSTEM_CALL(name, buffer, begin, bytes)                                                                     \
+#define KP_REPLACE(name, before)                                                                                       \
     Argument guarded_##name(Argument, Argument, Argument, Argument, Argument, Argument) asm(#name);                    \
     Argument guarded_##name(Argument a, Argument b, Argument c, Argument d, Argument e, Argument f)                    \
     {                                                                                                                  \
         static const auto real = reinterpret_cast<SystemFunction>(dlsym(RTLD_NEXT, #name));                            \
-        const OpenBuffer open(Buffer::buffer, begin, bytes);                                                           \
+        before;                                                                                                        \
         return real(a, b, c, d, e, f);                                                                                 \
     }
+#define KP_SYSTEM_CALL(name, buffer, begin, bytes) KP_REPLACE(name, const OpenBuffer open(Buffer::buffer, begin, bytes))
 #define KP_TRANSFERS(in, out, begin, bytes)                                                                            \
     KP_SYSTEM_CALL(in, Written, begin, bytes) KP_SYSTEM_CALL(out, Read, begin, bytes)
 #define KP_ANYWHERE(buffer, in, out)                                                                                   \
@@ -87,9 +98,12 @@ KP_ANYWHERE(Unknown, recvmsg, sendmsg)
 KP_ANYWHERE(UsedLater, aio_read, aio_write)
 KP_ANYWHERE(UsedLater, aio_read64, aio_write64)
 KP_ANYWHERE(UsedLater, lio_listio, lio_listio64)
+KP_REPLACE(signal, noteHandler(a, b))
+KP_REPLACE(sigaction, noteHandler(a, b))
 #undef KP_ANYWHERE
 #undef KP_TRANSFERS
 #undef KP_SYSTEM_CALL
+#undef KP_REPLACE
 
 // A fault kills a thread that has blocked all signals.
 extern "C" int __wrap_sigfillset(sigset_t *signals)

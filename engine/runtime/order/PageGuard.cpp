@@ -1,12 +1,15 @@
 #include "engine/runtime/order/PageGuard.h"
 
 #include "engine/runtime/core/Crash.h"
+#include "engine/runtime/core/ThreadState.h"
 
 #include <ranges>
 #include <sys/mman.h>
 
 namespace kernelpad::runtime {
 namespace {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::atomic<unsigned> guardDepth = 0;
 
 void protectPages(DeviceAddress begin, DeviceAddress end, int protection)
 {
@@ -22,6 +25,25 @@ void closePages(const Hazards::Pages &pages)
 } // namespace
 
 constinit std::atomic<PageGuard *> activeGuard = nullptr;
+
+// A signal's handler sees the depth above 0 for all the time that this thread may hold the mutex.
+void PageGuard::Mutex::lock()
+{
+    if (guardDepth++ == 0)
+        m_outermost.lock();
+}
+
+void PageGuard::Mutex::unlock()
+{
+    if (guardDepth == 1)
+        m_outermost.unlock();
+    --guardDepth;
+}
+
+bool PageGuard::isInterrupted()
+{
+    return guardDepth > 0;
+}
 
 template <class Self>
 auto PageGuard::blocksIn(this Self &self, DeviceAddress begin, DeviceAddress end)
@@ -83,15 +105,15 @@ bool PageGuard::close(Memory &memory, const Hazards &hazards)
 {
     // Each run of pages is a mapping, of which a process may have 65,530.
     constexpr std::size_t mostClosedBlocks = 256;
+    bool hasClosedAll = !m_hasLeftOpen || !m_hasLeftOpen.exchange(false);
     if (!m_hasOpened)
-        return true;
+        return hasClosedAll;
     const std::scoped_lock lock(m_mutex);
     if (m_systemCalls > 0)
-        return true;
+        return hasClosedAll;
     m_hasOpened = false;
     m_faults = 0;
     std::optional<bool> mayClose;
-    bool hasClosedAll = true;
     for (const DeviceAddress address : std::exchange(m_opened, {})) {
         std::vector<Hazards::Pages> closed = hazards.pagesInUse(*memory.find(address));
         if (closed.empty())
@@ -147,6 +169,8 @@ bool PageGuard::letThrough(DeviceAddress address, bool mayStep)
         }
     }
     m_steps += steps;
+    if (!steps && !isInsideRuntime)
+        m_hasLeftOpen = true;
     protectPages(page, page + hostPageBytes, PROT_READ | PROT_WRITE);
     return steps;
 }

@@ -12,6 +12,12 @@ namespace kernelpad::runtime {
 // A system call fails on a closed page, so the functions that make one open their buffer first.
 class PageGuard {
 public:
+    // In a signal's handler: whether it has interrupted one of these functions, so that it can call none.
+    static bool isInterrupted();
+    // Around fork(), so that the child gets no lock that another thread holds.
+    void beforeFork() { m_mutex.lock(); }
+    void afterFork() { m_mutex.unlock(); }
+
     // For a new block on the host, and whenever its hazards change.
     void refresh(const Block &block);
     void remove(DeviceAddress block);
@@ -22,7 +28,8 @@ public:
     // Leaves the blocks that are open as they are, until their hazards change.
     void keepOpen();
     void stop(); // for good
-    // Needs the Process's lock. The rest has a lock of its own. False if a block in use cannot be closed.
+    // Needs the Process's lock. The rest has a lock of its own. False if a block in use cannot be closed, or if one of
+    // its pages has been left open since the last call.
     bool close(Memory &memory, const Hazards &hazards);
 
     bool guards(DeviceAddress begin, DeviceAddress end) const;
@@ -42,15 +49,25 @@ private:
         std::vector<Hazards::Pages> closed;
     };
 
+    class Mutex {
+    public:
+        void lock();
+        void unlock();
+
+    private:
+        std::mutex m_outermost;
+    };
+
     template <class Self>
     auto blocksIn(this Self &self, DeviceAddress begin, DeviceAddress end);
 
-    mutable std::recursive_mutex m_mutex; // a signal's handler may call write()
+    mutable Mutex m_mutex; // recursive
     std::map<DeviceAddress, Guarded> m_blocks;
     std::set<DeviceAddress> m_closed;
     std::set<DeviceAddress> m_opened; // since the last close()
     std::vector<Hazards::Pages> m_stepped;
     std::atomic<bool> m_hasOpened = false;
+    std::atomic<bool> m_hasLeftOpen = false;
     int m_systemCalls = 0;
     unsigned m_faults = 0; // since the last close()
     unsigned m_steps = 0;

@@ -57,6 +57,11 @@ Call::~Call()
     isInsideRuntime = m_wasInside;
 }
 
+std::unique_lock<std::recursive_timed_mutex> Call::tryLock()
+{
+    return {theProcess().m_mutex, std::chrono::milliseconds(100)};
+}
+
 void Call::record(const Failure &failure, std::string_view errorName, bool isLastError) const
 {
     if (m_wasInside) {

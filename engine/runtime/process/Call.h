@@ -17,6 +17,9 @@ public:
     Call(const Call &) = delete;
     Call &operator=(const Call &) = delete;
 
+    // For code that may hold a lock of a library's, which the call that runs now may need. Nothing after a short wait.
+    static std::unique_lock<std::recursive_timed_mutex> tryLock();
+
     Process &process() const { return m_process; }
 
     // For a library with a status type of its own. It is a finding if the program drops the result.

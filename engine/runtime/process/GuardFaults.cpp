@@ -1,7 +1,6 @@
 #include "engine/runtime/process/GuardFaults.h"
 
 #include "engine/runtime/core/ThreadState.h"
-#include "engine/runtime/launch/KernelRunner.h"
 #include "engine/runtime/order/HostOrder.h"
 #include "engine/runtime/process/Call.h"
 
@@ -95,9 +94,7 @@ bool judgeAccess(Process &process, const Block &block, DeviceAddress address, bo
         return true;
     }
     const bool isSure = isWrite || address % vectorBytes != 0 || address % hostPageBytes < hostPageBytes - lookedAround;
-    const DeviceAddress nextRace = process.hazards.checkHost(block, address, address + (isSure ? 1 : 0), isWrite);
-    if (nextRace < std::min(block.address + block.size, roundedUp(address + 1, hostPageBytes)))
-        process.kernels().noteUnsearchedWork();
+    process.hazards.checkHost(block, address, address + (isSure ? 1 : 0), isWrite);
     return false;
 }
 
@@ -115,7 +112,7 @@ bool resolveGuardFault(DeviceAddress address, bool isWrite, ucontext_t &context)
         guard.letThrough(address, false);
     } else {
         bool isWorthStepping = false;
-        {
+        if (const auto lock = Call::tryLock()) {
             const Call scope("host code");
             if (const Block *block = scope.process().memory.find(address))
                 isWorthStepping = judgeAccess(scope.process(), *block, address, isWrite,

@@ -72,7 +72,7 @@ Status<> Process::execute(const HostWork &work, Actor &actor, const Clock &after
             isInsideRuntime = false;
             hasStarted.release();
             work.run();
-            end.set_value();
+            end.set_value_at_thread_exit(); // destructors of its thread_local objects may need the lock
         });
         hasStarted.acquire();
         for (auto wait = timeBetweenTurns; ended.wait_for(std::exchange(wait, {})) != std::future_status::ready;)

@@ -33,6 +33,8 @@ Process::Process()
                                [](const char *name) { return dlsym(RTLD_DEFAULT, name) != nullptr; }))
         guard.stop();
     activeGuard = &guard;
+    const auto afterFork = [] { activeGuard.load()->afterFork(); };
+    pthread_atfork([] { activeGuard.load()->beforeFork(); }, afterFork, afterFork);
     installCrashHandler(
         [this](std::span<const std::uint64_t> addresses, bool isWrite) { return explainCrash(addresses, isWrite); },
         resolveGuardFault);

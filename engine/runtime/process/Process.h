@@ -143,7 +143,7 @@ private:
     std::deque<HeldOutput> m_output;
     std::size_t m_outputBytes = 0;
     bool m_advancesHeldWork = false; // a thread does, while the host's own code runs
-    std::recursive_mutex m_mutex;
+    std::recursive_timed_mutex m_mutex;
     unsigned m_lockDepth = 0;
     const char *m_callName = nullptr;
     const program::HostSite *m_site = nullptr;

@@ -26,7 +26,7 @@ template <class T> T* managed(int count) {
 }
 void correct(State* s, int* pinned, int* v);
 void anyData();
-
+void otherCalls(State* s);
 int main(int count, char** arguments) {
     const std::string mistake = count > 1 ? arguments[1] : "";
     const auto cure = [&] { if (count > 2) OK(cudaDeviceSynchronize()); };
@@ -70,6 +70,7 @@ int main(int count, char** arguments) {
         for (int index = 0; index < (1 << 19) - (count < 3); ++index) many[index] = index;
         increase<<<1, n>>>(many + (1 << 19) - n);
     }
+    if (mistake == "other_calls_of_the_system") otherCalls(s);
     if (mistake.empty()) correct(s, pinned, v), anyData(), puts("ok");
 }
 
@@ -113,4 +114,46 @@ void anyData() {
         const std::vector<unsigned> same(n, value == 0 ? 0x0bad0bad : 0x01010101u * value);
         EXPECT(*(volatile unsigned*)&same[5] == same.back() && same.back() != 0);
     }
+}
+
+#include <csignal>
+#include <sys/time.h>
+#include <sys/wait.h>
+__global__ void printAndCompute(State* s) { s->items[0].value = 1, printf("\n"); }
+
+// None of these may fail or hang because pages are protected, or because the runtime has threads.
+void otherCalls(State* s) {
+    static const int null = open("/dev/null", O_WRONLY);
+    static std::atomic<bool> isDone;
+    strcpy(s->name, "/dev/null");
+    compute<<<1, n>>>(s);
+    EXPECT(fopen(s->name, "r") != nullptr);
+    std::thread printer([&] { while (!isDone) printf("%.1s", s->name), write(null, "x", 1), usleep(20); });
+    for (int round = 0; round < 20; ++round) {
+        printAndCompute<<<1, 1>>>(s);
+        OK(cudaDeviceSynchronize());
+        if (fork() == 0) _exit(write(null, "x", 1) != 1);
+        int status = 1;
+        EXPECT(wait(&status) > 0 && status == 0);
+    }
+    isDone = true, printer.join();
+
+    signal(SIGVTALRM, [](int) { write(null, "x", 1); });
+    const itimerval often{{0, 200}, {0, 200}}, never{};
+    setitimer(ITIMER_VIRTUAL, &often, nullptr);
+    for (int turn = 0; turn < 300000; ++turn) write(null, "x", 1);
+    setitimer(ITIMER_VIRTUAL, &never, nullptr);
+
+    struct Tally { int* to = nullptr; ~Tally() { *to = 7; } };
+    OK(cudaLaunchHostFunc(0, [](void* to) { thread_local Tally tally; tally.to = (int*)to; }, managed<int>(1)));
+    compute<<<1, n>>>(s);
+    signal(SIGSEGV, [](int) { _exit(9); });
+    EXPECT(s->name[0] == '/');
+    OK(cudaDeviceSynchronize());
+
+    sigset_t alarms;
+    sigemptyset(&alarms), sigaddset(&alarms, SIGALRM), sigprocmask(SIG_BLOCK, &alarms, nullptr);
+    kill(getpid(), SIGALRM), usleep(10000);
+    int taken = 0;
+    EXPECT(sigwait(&alarms, &taken) == 0 && taken == SIGALRM);
 }
