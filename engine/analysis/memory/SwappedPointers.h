@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/analysis/RegionAccess.h"
+#include "engine/analysis/SequenceCursor.h"
 #include "engine/analysis/memory/PointerTracer.h"
-#include "engine/analysis/values/SequenceCursor.h"
 
 namespace kernelpad::analysis {
 

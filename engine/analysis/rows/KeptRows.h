@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/analysis/RegionAccess.h"
+#include "engine/analysis/SequenceCursor.h"
 #include "engine/analysis/rows/RowFlow.h"
 #include "engine/analysis/values/FlowPlan.h"
-#include "engine/analysis/values/SequenceCursor.h"
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <set>

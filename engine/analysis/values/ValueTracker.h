@@ -1,9 +1,9 @@
 #pragma once
 
+#include "engine/analysis/SequenceCursor.h"
 #include "engine/analysis/UserSource.h"
 #include "engine/analysis/memory/InitialisationChecker.h"
 #include "engine/analysis/values/LocalBits.h"
-#include "engine/analysis/values/SequenceCursor.h"
 #include "engine/analysis/values/UndefinedLog.h"
 
 #include <unordered_map>

@@ -15,6 +15,7 @@
 #include <csignal>
 #include <ctime>
 #include <fmt/ranges.h>
+#include <thread>
 #include <unistd.h>
 #include <utility>
 
@@ -57,6 +58,18 @@ void catchInterruptInKernels()
     };
     action.sa_flags = SA_RESETHAND | SA_RESTART;
     sigaction(SIGINT, &action, nullptr);
+}
+
+// After a Ctrl+C during its search the launch itself runs for a moment, so that there are output and threads to report.
+std::jthread postponeInterrupt()
+{
+    if (!isInterrupted())
+        return {};
+    setInterrupted(false);
+    return std::jthread([] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        setInterrupted(true);
+    });
 }
 
 bool neverEnds(const Finding &finding)
@@ -277,6 +290,7 @@ Status<KernelResult> KernelRunner::run(const KernelWork &work, const Actor &acto
     analysis::WorkObserver counter(counted.counters);
     if (m_settings.counters)
         observers.push_back(&counter);
+    const std::jthread interrupter = postponeInterrupt();
     bool hasPaused = false;
     Result<LaunchOutcome> outcome = pause ? launchPausing(work, std::move(observers), pause, hasPaused)
                                           : launch(work, work.launch, std::move(observers));
