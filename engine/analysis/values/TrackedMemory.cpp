@@ -197,7 +197,7 @@ void ValueTracker::accessShared(const RegionAccess &request, Call &call, const F
                 memory[request.offset(lane) + first + index] = {
                     value.origin, static_cast<std::uint8_t>(value.bitsIn(lane) >> 8 * index % 64)};
     });
-    if (m_copied.isUsed && request.event.isAsync)
+    if (m_copied.isUsed != nullptr && request.event.isAsync)
         keepUnwritten(request, std::exchange(m_copied, {}));
 }
 

@@ -296,10 +296,10 @@ private:
         // For one element, at offset ?.
         static const std::vector<std::string> works{
             "ld.global.u32 v, [from+?]; mad.lo.u32 h, h, 3, v; st.global.u32 [to+?], h;",
-            "ld.global.u32 v, [from+?]; ld.global.u32 u, [to+?]; <add.f32|min.s32|div.u32> v, v, u; st.global.u32 "
-            "[to+?], v;",
-            "ld.global.u32 v, [from+?]; setp.lt.s32 c, v, $r; selp.b32 u, v, #r, c; st.global.u32 [to+?], u; "
-            "st.global.u32 [from+?], h;",
+            ("ld.global.u32 v, [from+?]; ld.global.u32 u, [to+?]; <add.f32|min.s32|div.u32> v, v, u; "
+             "st.global.u32 [to+?], v;"),
+            ("ld.global.u32 v, [from+?]; setp.lt.s32 c, v, $r; selp.b32 u, v, #r, c; st.global.u32 [to+?], u; "
+             "st.global.u32 [from+?], h;"),
             "st.global.u32 [to+?], <7|h>;",
             "ld.global.u32 v, [from+?]; <add.s32|sub.s32|min.s32|max.u32|and.b32|or.b32|xor.b32> h, h, v;",
             "ld.global.u32 v, [from+?]; <add.s32|sub.s32|max.s32|min.u32> h, v, h; st.global.u32 [%out+<4|600>], h;",
