@@ -90,8 +90,7 @@ std::string adviceAtMbarrier(const cause::MbarrierPhase &phase)
                "other parity: it is 0 for the first phase and flips with each, and a wait for 1 passes at the start.";
     }
     return "This phase never completes. Initialise the mbarrier or cuda::barrier with the number of arrivals that "
-           "there "
-           "are, or let the other threads arrive too.";
+           "there are, or let the other threads arrive too.";
 }
 
 } // namespace
@@ -105,8 +104,8 @@ static Text textOf(const cause::SkippedBarrier &cause, const Finding &finding)
                              describe(finding.otherThread.value_or(ThreadId{}).thread),
                              cause.reachedBarrier ? "waited at another, on" : "went on to", lineText(cause.reached))),
         "Every thread of a block must reach the same __syncthreads(), as often as the others. Move it out of the "
-        "branch "
-        "that only some threads take; in a loop, give all threads the same turns and guard only the work inside."};
+        "branch that only some threads take; in a loop, give all threads the same turns and guard only the work "
+        "inside."};
 }
 
 static Text textOf(const cause::LaneNotInMask &cause, const Finding &finding)
